@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"time"
 
+	"proofgate/internal/concurrent"
 	"proofgate/internal/finding"
 	"proofgate/internal/oracle"
 	"proofgate/internal/repro"
@@ -36,7 +37,7 @@ type Runner struct {
 	Config
 	finder   *toolchain.Finder
 	slots    chan struct{}
-	prepared memo[prepareKey, *sandbox.Layer]
+	prepared concurrent.Memo[prepareKey, *sandbox.Layer]
 }
 
 // NewRunner starts nothing yet.
@@ -56,12 +57,12 @@ type Subject struct {
 	// Pins holds the content of the pinned files, which goes with the proof to every revision.
 	Pins map[string][]byte
 
-	stages memo[stageKey, *stage]
+	stages concurrent.Memo[stageKey, *stage]
 }
 
 // Release frees the subject's builds. No attempt of it may be running.
 func (s *Subject) Release() {
-	for _, stage := range s.stages.drain() {
+	for _, stage := range s.stages.Drain() {
 		if stage != nil && stage.release != nil {
 			stage.release()
 		}

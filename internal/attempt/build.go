@@ -76,7 +76,7 @@ func (r *Runner) prepare(ctx context.Context, key prepareKey, tree *sandbox.Tree
 	if len(r.Workspace.Prepare) == 0 {
 		return nil
 	}
-	layer, err := r.prepared.get(key, func() (layer *sandbox.Layer, err error) {
+	layer, err := r.prepared.Get(key, func() (layer *sandbox.Layer, err error) {
 		project := step{name: "workspace.prepare", code: finding.CodePrepareFailed, revision: key.revision}
 		err = r.runProject(ctx, project, r.Workspace.Prepare, tree, func(box sandbox.Box) (err error) {
 			layer, _, err = box.Snapshot(ctx)

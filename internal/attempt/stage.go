@@ -45,7 +45,7 @@ type stage struct {
 
 func (r *Runner) stage(ctx context.Context, revision *workspace.Revision, subject *Subject, knockout bool) (*stage, error) {
 	key := stageKey{revision, knockout}
-	return subject.stages.get(key, func() (*stage, error) {
+	return subject.stages.Get(key, func() (*stage, error) {
 		s := &stage{Runner: r, stageKey: key, subject: subject, reproducer: subject.Reproducer}
 		for _, step := range []func(context.Context) error{s.checkBackend, s.locateTargets, s.findTools, s.assemble, s.buildShared} {
 			if err := step(ctx); err != nil {

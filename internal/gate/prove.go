@@ -10,9 +10,9 @@ import (
 	"runtime"
 	"slices"
 	"sync"
-	"sync/atomic"
 
 	"proofgate/internal/attempt"
+	"proofgate/internal/concurrent"
 	"proofgate/internal/finding"
 	"proofgate/internal/proof"
 	"proofgate/internal/sandbox"
@@ -50,7 +50,7 @@ func (r *run) prove(ctx context.Context) error {
 		defer r.Progress.Stop()
 	}
 	// More proofs than jobs are under way, so that one's slowest attempt leaves no core idle.
-	inParallel(len(r.cases), 2*r.jobs(), func(i int) {
+	err = concurrent.Each(ctx, len(r.cases), 2*r.jobs(), func(i int) {
 		c := r.cases[i]
 		it := cmp.Or(c.ofHead, c.ofBase)
 		c.FindingID, c.Forced, c.Waived = it.ID, r.policy.Forced(it.Finding), r.policy.Waives(it.ID, r.facts.Today)
@@ -59,7 +59,7 @@ func (r *run) prove(ctx context.Context) error {
 			r.Progress.Done(it.ID, c.outcome())
 		}
 	})
-	return closeEngine()
+	return errors.Join(err, closeEngine())
 }
 
 func (c *proofCase) outcome() finding.Outcome {
@@ -68,19 +68,6 @@ func (c *proofCase) outcome() finding.Outcome {
 }
 
 func (r *run) jobs() int { return cmp.Or(r.Jobs, runtime.GOMAXPROCS(0)) }
-
-func inParallel(count, workers int, do func(index int)) {
-	var next atomic.Int64
-	var all sync.WaitGroup
-	for range min(workers, count) {
-		all.Go(func() {
-			for i := int(next.Add(1)) - 1; i < count; i = int(next.Add(1)) - 1 {
-				do(i)
-			}
-		})
-	}
-	all.Wait()
-}
 
 // startEngine opens a sandbox only if something is to run in one.
 func (r *run) startEngine(ctx context.Context) (engine *proof.Engine, closeEngine func() error, err error) {

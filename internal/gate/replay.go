@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"proofgate/internal/concurrent"
 	"proofgate/internal/finding"
 	"proofgate/internal/proof"
 	"proofgate/internal/report"
@@ -118,12 +119,12 @@ func (p *replayer) replayProofs(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	inParallel(len(p.cases), 2*p.jobs(), func(i int) {
+	err = concurrent.Each(ctx, len(p.cases), 2*p.jobs(), func(i int) {
 		revision := p.head
 		if p.Proofs[i].OnBase {
 			revision = p.base
 		}
 		p.Proofs[i].Now = engine.ProveOn(ctx, p.cases[i].Case, revision.Revision)
 	})
-	return closeEngine()
+	return errors.Join(err, closeEngine())
 }

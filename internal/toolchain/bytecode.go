@@ -11,6 +11,7 @@ import (
 	"sync"
 	"time"
 
+	"proofgate/internal/concurrent"
 	"proofgate/internal/sandbox"
 )
 
@@ -20,7 +21,7 @@ var pythonCompiler string
 // bytecode holds the witness's Python, compiled by each interpreter in use. Compiling it at every
 // start would cost several times what it takes to run.
 type bytecode struct {
-	once  memo[string, struct{}]
+	once  concurrent.Memo[string, struct{}]
 	mutex sync.Mutex
 	// files have paths relative to the witness's directory.
 	files []sandbox.File
@@ -39,7 +40,7 @@ func (f *Finder) WitnessBytecode(w Watch) []sandbox.File {
 
 // prepare runs the host's own Python, in a box with nothing of the repository in it.
 func (b *bytecode) prepare(ctx context.Context, backend sandbox.Backend, kit Kit, limits sandbox.Limits) error {
-	_, err := b.once.get(kit.hostPython, func() (struct{}, error) {
+	_, err := b.once.Get(kit.hostPython, func() (struct{}, error) {
 		box, err := backend.Open(ctx, sandbox.Spec{Scratch: "warm" + rand.Text(), Visible: kit.Visible, Limits: limits})
 		if err != nil {
 			return struct{}{}, err

@@ -33,7 +33,7 @@ func configureNode(a *assembly, found *installation) error {
 
 func (a *assembly) typeScriptFlags(node installation) (string, error) {
 	const quiet = " --disable-warning=ExperimentalWarning"
-	installed, _ := a.finder.nodes.get(node.program, func() (version, error) { return nodeVersion(node), nil })
+	installed, _ := a.finder.nodes.Get(node.program, func() (version, error) { return nodeVersion(node), nil })
 	switch {
 	case installed == nil || installed.atLeast(26):
 		return "", nil

@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 
+	"proofgate/internal/concurrent"
 	"proofgate/internal/finding"
 )
 
@@ -14,7 +15,7 @@ const (
 	maxQuoted = 300
 )
 
-var patterns memo[string, *regexp.Regexp]
+var patterns concurrent.Memo[string, *regexp.Regexp]
 
 // match is the submatches of a pattern in a line that holds hint, or nil.
 // Most output holds no hint, so most patterns are never compiled.
@@ -22,7 +23,7 @@ func match(line, hint, pattern string) []string {
 	if !strings.Contains(line, hint) {
 		return nil
 	}
-	compiled, _ := patterns.get(pattern, func() (*regexp.Regexp, error) { return regexp.MustCompile(pattern), nil })
+	compiled, _ := patterns.Get(pattern, func() (*regexp.Regexp, error) { return regexp.MustCompile(pattern), nil })
 	return compiled.FindStringSubmatch(line)
 }
 

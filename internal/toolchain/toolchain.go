@@ -11,8 +11,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 
+	"proofgate/internal/concurrent"
 	"proofgate/internal/sandbox"
 )
 
@@ -54,8 +54,8 @@ type Finder struct {
 	home      string
 	path      []string
 
-	found    memo[lookup, installation]
-	nodes    memo[string, version]
+	found    concurrent.Memo[lookup, installation]
+	nodes    concurrent.Memo[string, version]
 	goCache  goCache
 	bytecode bytecode
 }
@@ -192,7 +192,7 @@ func (a *assembly) locate(t tool, names ...string) (installation, error) {
 	if !a.finder.hostTools {
 		return installation{program: names[0]}, nil
 	}
-	return a.finder.found.get(lookup{a.request.Root, a.request.Absent, strings.Join(names, " ")}, func() (installation, error) {
+	return a.finder.found.Get(lookup{a.request.Root, a.request.Absent, strings.Join(names, " ")}, func() (installation, error) {
 		return a.finder.searchFrom(a.request.Root).without(a.request.Absent).find(t, names)
 	})
 }
@@ -231,12 +231,4 @@ func words(argv []string) []string {
 		}
 	}
 	return all
-}
-
-// memo computes each value once.
-type memo[K comparable, V any] struct{ entries sync.Map }
-
-func (m *memo[K, V]) get(key K, compute func() (V, error)) (V, error) {
-	entry, _ := m.entries.LoadOrStore(key, sync.OnceValues(compute))
-	return entry.(func() (V, error))()
 }

@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"proofgate/internal/concurrent"
 )
 
 // Commit is a commit's files with the installed dependencies of head, which must come from Head.
@@ -17,7 +19,7 @@ func (r *Repo) Commit(ctx context.Context, ref string, head *Revision) (*Revisio
 	if r.repo == nil {
 		return nil, fmt.Errorf("cannot read the base %q for %q: %w (--base-dir and --patch need no repository)", ref, r.root, r.noRepo)
 	}
-	waitForHead := background(func() (listing, error) { return head.files(ctx) })
+	waitForHead := concurrent.Ahead(func() (listing, error) { return head.files(ctx) })
 	id, err := r.repo.commitID(ctx, ref)
 	if err != nil {
 		return nil, fmt.Errorf("reading the base %q: %w", ref, err)
@@ -38,7 +40,7 @@ func (r *Repo) Commit(ctx context.Context, ref string, head *Revision) (*Revisio
 
 // editFor writes the files of a commit that differ from the working tree.
 func (r *Repo) editFor(ctx context.Context, id string, scanned *checkout, waitForHead func() (listing, error)) (*edit, error) {
-	waitForOutside := background(func() ([]string, error) { return r.repo.changesOutside(ctx, id) })
+	waitForOutside := concurrent.Ahead(func() ([]string, error) { return r.repo.changesOutside(ctx, id) })
 	committed, err := r.repo.readCommit(ctx, id)
 	if err != nil {
 		return nil, err

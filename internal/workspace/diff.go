@@ -4,9 +4,12 @@ import (
 	"context"
 	"os"
 	"path"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
+
+	"proofgate/internal/concurrent"
 )
 
 // Diff is how a head differs from its base. It is safe for concurrent use.
@@ -21,14 +24,14 @@ type Diff struct {
 
 	lines    func() map[string][]lineRange
 	renames  func() map[string]string
-	resolved memo[[]string]
+	resolved concurrent.Memo[string, []string]
 }
 
 type modification struct{ before, after *entry }
 
 // Compare finds the files that differ. Lines and renames are worked out when first asked for, under the same context.
 func Compare(ctx context.Context, base, head *Revision) (*Diff, error) {
-	waitForBase := background(func() (listing, error) { return base.files(ctx) })
+	waitForBase := concurrent.Ahead(func() (listing, error) { return base.files(ctx) })
 	after, err := head.files(ctx)
 	if err != nil {
 		return nil, err
@@ -50,7 +53,7 @@ func Compare(ctx context.Context, base, head *Revision) (*Diff, error) {
 		}
 	})
 	differs := make([]bool, len(candidates))
-	if err := inParallel(ctx, len(candidates), func(i int) { differs[i] = candidates[i].differs() }); err != nil {
+	if err := concurrent.Each(ctx, len(candidates), runtime.GOMAXPROCS(0), func(i int) { differs[i] = candidates[i].differs() }); err != nil {
 		return nil, err
 	}
 	for i, candidate := range candidates {
@@ -133,7 +136,7 @@ func (d *Diff) spellings(name string) []string {
 	if !ok {
 		return nil
 	}
-	names, _ := d.resolved.get(clean, func() ([]string, error) {
+	names, _ := d.resolved.Get(clean, func() ([]string, error) {
 		return sortedSet(append(d.head.resolveAll([]string{clean}), clean)), nil
 	})
 	return names

@@ -23,7 +23,7 @@ func (v *Revision) Emptied(targets []string) (*sandbox.Layer, error) {
 	if err != nil {
 		return nil, err
 	}
-	return v.settings.Load().knockouts.get(strings.Join(resolved, "\x00"), func() (*sandbox.Layer, error) {
+	return v.settings.Load().knockouts.Get(strings.Join(resolved, "\x00"), func() (*sandbox.Layer, error) {
 		files, err := seen.filesAt(resolved)
 		if err != nil {
 			return nil, fmt.Errorf("listing the target's files: %w", err)

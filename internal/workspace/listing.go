@@ -4,8 +4,11 @@ import (
 	"context"
 	"io/fs"
 	"os"
+	"runtime"
 	"slices"
 	"strings"
+
+	"proofgate/internal/concurrent"
 )
 
 // Git's file modes.
@@ -92,7 +95,7 @@ func modeOf(mode fs.FileMode) string {
 // list gives the checkout's own files, with an id wherever the index vouches for one.
 func (c *checkout) list(ctx context.Context) (listing, error) {
 	lists, errs := make([]listing, len(c.parts)), make([]error, len(c.parts))
-	if err := inParallel(ctx, len(c.parts), func(i int) { lists[i], errs[i] = c.parts[i].list(ctx, c.root) }); err != nil {
+	if err := concurrent.Each(ctx, len(c.parts), runtime.GOMAXPROCS(0), func(i int) { lists[i], errs[i] = c.parts[i].list(ctx, c.root) }); err != nil {
 		return nil, err
 	}
 	for _, err := range errs {
@@ -107,7 +110,7 @@ func (c *checkout) list(ctx context.Context) (listing, error) {
 }
 
 func (p *part) list(ctx context.Context, root string) (listing, error) {
-	waitForTouched := background(func() (pathSet, error) { return p.touched(ctx) })
+	waitForTouched := concurrent.Ahead(func() (pathSet, error) { return p.touched(ctx) })
 	index, err := p.index()
 	names := slices.Sorted(slices.Values(p.files))
 	touched, touchedErr := waitForTouched()

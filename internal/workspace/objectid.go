@@ -10,13 +10,16 @@ import (
 	"hash"
 	"io"
 	"os"
+	"runtime"
 	"strings"
+
+	"proofgate/internal/concurrent"
 )
 
 // identify fills in the ids that git would give to files on disk. One that cannot be read stays without.
 func identify(ctx context.Context, files []*entry) error {
 	convertible := make([]bool, len(files))
-	if err := inParallel(ctx, len(files), func(i int) { files[i].id, convertible[i] = files[i].blobID() }); err != nil {
+	if err := concurrent.Each(ctx, len(files), runtime.GOMAXPROCS(0), func(i int) { files[i].id, convertible[i] = files[i].blobID() }); err != nil {
 		return err
 	}
 	bySource := map[*repository][]*entry{}

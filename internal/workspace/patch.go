@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"proofgate/internal/concurrent"
 )
 
 const maxPatch = 256 << 20
@@ -22,7 +24,7 @@ func (r *Repo) Patched(ctx context.Context, patchFile string, base *Revision) (*
 	if err != nil {
 		return nil, fmt.Errorf("--patch: %w", err)
 	}
-	waitForBase := background(func() (listing, error) { return base.files(ctx) })
+	waitForBase := concurrent.Ahead(func() (listing, error) { return base.files(ctx) })
 	dir, touched, err := r.apply(ctx, patch, base, 1)
 	if err != nil && ctx.Err() == nil {
 		// As from git diff --no-prefix.
@@ -104,7 +106,7 @@ func (r *Repo) apply(ctx context.Context, patch string, base *Revision, strip in
 // patchPaths lists the paths on both sides of a patch: git names a renamed file's old one only in reverse.
 func patchPaths(ctx context.Context, tool git, patch string, strip int) ([]string, error) {
 	args := []string{"apply", "--numstat", "-z", "-p" + strconv.Itoa(strip)}
-	waitForOld := background(func() (string, error) { return tool.feed(ctx, patch, append(slices.Clone(args), "--reverse")...) })
+	waitForOld := concurrent.Ahead(func() (string, error) { return tool.feed(ctx, patch, append(slices.Clone(args), "--reverse")...) })
 	newSide, err := tool.feed(ctx, patch, args...)
 	oldSide, oldErr := waitForOld()
 	if err == nil {

@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
+
+	"proofgate/internal/concurrent"
 )
 
 // Repo is the directory under test, with or without git. Nothing here changes it,
@@ -105,7 +107,7 @@ func (r *Repo) Head(ctx context.Context, hide []string) (*Revision, error) {
 		r.hide = append(r.hide, realPath(host))
 	}
 	r.mutex.Unlock()
-	waitForID := background(func() (string, error) {
+	waitForID := concurrent.Ahead(func() (string, error) {
 		if r.repo == nil {
 			return "", nil
 		}

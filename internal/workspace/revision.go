@@ -10,6 +10,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"proofgate/internal/concurrent"
 	"proofgate/internal/sandbox"
 )
 
@@ -29,7 +30,7 @@ type Revision struct {
 	// own has the revision's own files, and unfiltered also those that are ignored.
 	own, unfiltered view
 
-	listed   memo[listing]
+	listed   concurrent.Memo[string, listing]
 	settings atomic.Pointer[settings]
 }
 
@@ -57,10 +58,10 @@ type settings struct {
 	// kept are the installed dependencies.
 	kept []string
 	// views are keyed by the ignored directories that they have for the sake of targets.
-	views     memo[workspaceView]
-	secrets   memo[[]string]
-	knockouts memo[*sandbox.Layer]
-	origins   memo[bool]
+	views     concurrent.Memo[string, workspaceView]
+	secrets   concurrent.Memo[string, []string]
+	knockouts concurrent.Memo[string, *sandbox.Layer]
+	origins   concurrent.Memo[string, bool]
 	// ownPackages names the npm packages that the repository itself defines.
 	ownPackages func() pathSet
 }
@@ -112,7 +113,7 @@ func (v *Revision) files(ctx context.Context) (listing, error) {
 	if v.edit != nil {
 		return v.edit.files, nil
 	}
-	return v.listed.get("", func() (listing, error) { return v.checkout.list(ctx) })
+	return v.listed.Get("", func() (listing, error) { return v.checkout.list(ctx) })
 }
 
 // FS has the revision's own files, tracked or not ignored. It follows no link out of them.
@@ -162,12 +163,12 @@ func (v *Revision) workspace(targets ...string) (workspaceView, error) {
 		}
 	}
 	forTargets = sortedSet(forTargets)
-	return s.views.get(strings.Join(forTargets, "\x00"), func() (workspaceView, error) {
+	return s.views.Get(strings.Join(forTargets, "\x00"), func() (workspaceView, error) {
 		kept := setOf(s.kept, forTargets).outermost()
 		hidden := v.checkout.ignoredExcept(kept)
 		removed := slices.Concat(v.checkout.withheld, hidden)
 		for _, name := range kept {
-			secrets, _ := s.secrets.get(name, func() ([]string, error) { return v.checkout.secretsIn(name), nil })
+			secrets, _ := s.secrets.Get(name, func() ([]string, error) { return v.checkout.secretsIn(name), nil })
 			removed = append(removed, secrets...)
 		}
 		return workspaceView{v.stack(removed, kept), hidden}, nil

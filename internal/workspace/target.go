@@ -83,7 +83,7 @@ func (v *Revision) Locate(name string) (Target, bool) {
 	_, target.Dependency = s.keep.covering(found.path)
 	target.Dependency = target.Dependency || slices.ContainsFunc(strings.Split(found.path, "/"), isSitePackages)
 	if target.Dependency {
-		target.FromRegistry, _ = s.origins.get(found.path, func() (bool, error) {
+		target.FromRegistry, _ = s.origins.Get(found.path, func() (bool, error) {
 			return v.fromRegistry(seen.view, found, s), nil
 		})
 	}

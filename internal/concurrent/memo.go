@@ -1,14 +1,15 @@
-package attempt
+package concurrent
 
 import "sync"
 
-// memo computes each key's value once, however many goroutines ask. Its zero value is ready.
-type memo[K comparable, V any] struct {
+// Memo computes each key's value once, however many goroutines ask. Its zero value is ready.
+type Memo[K comparable, V any] struct {
 	mutex   sync.Mutex
 	entries map[K]func() (V, error)
 }
 
-func (m *memo[K, V]) get(key K, compute func() (V, error)) (V, error) {
+// Get returns the value for a key, or the error that computing it gave.
+func (m *Memo[K, V]) Get(key K, compute func() (V, error)) (V, error) {
 	m.mutex.Lock()
 	entry, known := m.entries[key]
 	if !known {
@@ -22,8 +23,8 @@ func (m *memo[K, V]) get(key K, compute func() (V, error)) (V, error) {
 	return entry()
 }
 
-// drain forgets every value, and returns those that were computed without error.
-func (m *memo[K, V]) drain() []V {
+// Drain forgets every value, and returns those that were computed without error.
+func (m *Memo[K, V]) Drain() []V {
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
 	var values []V
