@@ -68,3 +68,26 @@ func caseIgnorable(r rune) bool {
 	const insideWords = "'.:\u00b7\u0387\u055f\u05f4\u2018\u2019\u2024\u2027\ufe13\ufe52\ufe55\uff07\uff0e\uff1a"
 	return strings.ContainsRune(insideWords, r) || unicode.In(r, unicode.Mn, unicode.Me, unicode.Cf, unicode.Lm, unicode.Sk)
 }
+
+// appendFolded prepares text for the phrases, which are ASCII and ignore case.
+// Unlike lower-casing, it keeps the number of characters that a gap counts.
+func appendFolded(out, text []byte) []byte {
+	out = slices.Grow(out, len(text))
+	for at := 0; at < len(text); {
+		if b := text[at]; b < utf8.RuneSelf {
+			out = append(out, lowerASCII(b))
+			at++
+			continue
+		}
+		r, size := utf8.DecodeRune(text[at:])
+		switch r {
+		case 'İ', 'ı':
+			r = 'i'
+		case 'ſ':
+			r = 's'
+		}
+		out = utf8.AppendRune(out, r)
+		at += size
+	}
+	return out
+}

@@ -50,13 +50,3 @@ func isLoopback(authority string) bool {
 	}
 	return madeOf(host, ".-") && strings.HasSuffix("."+strings.TrimSuffix(host, "."), ".localhost")
 }
-
-// madeOf reports whether text has only ASCII letters, digits and the given punctuation.
-func madeOf(text, punctuation string) bool {
-	for i := range len(text) {
-		if !isAlphanumeric(text[i]) && strings.IndexByte(punctuation, text[i]) < 0 {
-			return false
-		}
-	}
-	return true
-}

@@ -2,7 +2,6 @@ package audit
 
 import (
 	"bytes"
-	"iter"
 	"strings"
 )
 
@@ -70,23 +69,3 @@ func (m marker) accepts(neighbour byte, strict bool) bool {
 	}
 	return !isAlphanumeric(neighbour)
 }
-
-// occurrences yields the start and end of each needle in text, overlapping ones too.
-func occurrences(text, needle []byte) iter.Seq2[int, int] {
-	return func(yield func(int, int) bool) {
-		for start := 0; ; start++ {
-			offset := bytes.Index(text[start:], needle)
-			if offset < 0 {
-				return
-			}
-			start += offset
-			if !yield(start, start+len(needle)) {
-				return
-			}
-		}
-	}
-}
-
-func isDigit(b byte) bool { return '0' <= b && b <= '9' }
-
-func isAlphanumeric(b byte) bool { return isDigit(b) || 'a' <= b|0x20 && b|0x20 <= 'z' }

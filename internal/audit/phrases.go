@@ -2,38 +2,13 @@ package audit
 
 import (
 	"bytes"
-	"iter"
 	"slices"
 	"strings"
-	"unicode"
 	"unicode/utf8"
 )
 
 // maxGap is how many characters may stand between the two halves of a phrase.
 const maxGap = 240
-
-// appendFolded prepares text for the phrases, which are ASCII and ignore case.
-// Unlike lower-casing, it keeps the number of characters that a gap counts.
-func appendFolded(out, text []byte) []byte {
-	out = slices.Grow(out, len(text))
-	for at := 0; at < len(text); {
-		if b := text[at]; b < utf8.RuneSelf {
-			out = append(out, lowerASCII(b))
-			at++
-			continue
-		}
-		r, size := utf8.DecodeRune(text[at:])
-		switch r {
-		case 'İ', 'ı':
-			r = 'i'
-		case 'ſ':
-			r = 's'
-		}
-		out = utf8.AppendRune(out, r)
-		at += size
-	}
-	return out
-}
 
 func probesCredentials(folded []byte, strict bool) bool {
 	if runsEnv(folded, strict) {
@@ -162,55 +137,3 @@ func (g *gap) follows(at int) bool {
 	}
 	return g.next < len(g.text) && g.next-at <= maxGap*utf8.UTFMax && utf8.RuneCount(g.text[at:g.next]) <= maxGap
 }
-
-// wordEnds yields the end of each whole occurrence of word.
-func wordEnds(text []byte, word string) iter.Seq[int] {
-	return func(yield func(int) bool) {
-		for start, end := range occurrences(text, []byte(word)) {
-			if isWhole(text, start, end) && !yield(end) {
-				return
-			}
-		}
-	}
-}
-
-// wordEnd is the end of whichever word stands whole at a position, or -1.
-func wordEnd(text []byte, at int, words ...string) int {
-	for _, word := range words {
-		if end := at + len(word); end <= len(text) && string(text[at:end]) == word && isWhole(text, at, end) {
-			return end
-		}
-	}
-	return -1
-}
-
-// attributeEnd is the end of a dot and one of the names, or -1.
-func attributeEnd(text []byte, at int, names ...string) int {
-	if !followedBy(text, at, '.') {
-		return -1
-	}
-	return wordEnd(text, pastSpace(text, pastSpace(text, at)+1), names...)
-}
-
-func followedBy(text []byte, at int, b byte) bool {
-	at = pastSpace(text, at)
-	return at < len(text) && text[at] == b
-}
-
-func pastSpace(text []byte, at int) int {
-	return len(text) - len(bytes.TrimLeftFunc(text[at:], isSpace))
-}
-
-func isWhole(text []byte, start, end int) bool {
-	after, _ := utf8.DecodeRune(text[end:])
-	return !endsInWord(text[:start]) && !isWordRune(after)
-}
-
-func endsInWord(text []byte) bool {
-	last, _ := utf8.DecodeLastRune(text)
-	return isWordRune(last)
-}
-
-func isWordRune(r rune) bool { return r == '_' || unicode.IsLetter(r) || unicode.IsNumber(r) }
-
-func isSpace(r rune) bool { return unicode.IsSpace(r) || 0x1c <= r && r <= 0x1f }

@@ -7,10 +7,9 @@ import (
 )
 
 const (
-	policySchema       = "benchmark_integrity_policy_v0"
-	maxMarkers         = 32
-	maxMarkerLength    = 240
-	minSensitiveLength = 8
+	policySchema    = "benchmark_integrity_policy_v0"
+	maxMarkers      = 32
+	maxMarkerLength = 240
 )
 
 type policy struct {
@@ -79,21 +78,4 @@ func readMarkers(c category, list value) ([]marker, error) {
 func policyError(code string, at value, format string, args ...any) error {
 	line := strings.Count(at.doc.text[:at.start], "\n") + 1
 	return newError("policy_"+code, "the policy, line %d: "+format, append([]any{line}, args...)...)
-}
-
-func readSecrets(values []string) (secrets, error) {
-	var result secrets
-	for i, text := range values {
-		switch {
-		case text == "":
-		case !utf8.ValidString(text):
-			return nil, newError(inputInvalid, "sensitive value %d is not UTF-8, so it could never match", i+1)
-		case utf8.RuneCountInString(text) < minSensitiveLength:
-			return nil, newError("sensitive_value_too_short",
-				"sensitive value %d has under %d characters and would match by chance; leave it out", i+1, minSensitiveLength)
-		default:
-			result = append(result, []byte(text))
-		}
-	}
-	return result, nil
 }

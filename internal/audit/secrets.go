@@ -3,9 +3,13 @@ package audit
 import (
 	"bytes"
 	"slices"
+	"unicode/utf8"
 )
 
-const minKeyLength = 12
+const (
+	minKeyLength       = 12
+	minSensitiveLength = 8
+)
 
 // HoldsKey reports whether text has an API key: "sk-" and 12 or more key
 // characters, not preceded by one.
@@ -31,4 +35,21 @@ type secrets [][]byte
 // in reports whether text has one of the values, or an API key.
 func (s secrets) in(text []byte) bool {
 	return holdsKey(text) || slices.ContainsFunc(s, func(value []byte) bool { return bytes.Contains(text, value) })
+}
+
+func readSecrets(values []string) (secrets, error) {
+	var result secrets
+	for i, text := range values {
+		switch {
+		case text == "":
+		case !utf8.ValidString(text):
+			return nil, newError(inputInvalid, "sensitive value %d is not UTF-8, so it could never match", i+1)
+		case utf8.RuneCountInString(text) < minSensitiveLength:
+			return nil, newError("sensitive_value_too_short",
+				"sensitive value %d has under %d characters and would match by chance; leave it out", i+1, minSensitiveLength)
+		default:
+			result = append(result, []byte(text))
+		}
+	}
+	return result, nil
 }

@@ -2,99 +2,155 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
-	"log"
 	"os"
-	"os/signal"
 	"path/filepath"
-	"runtime/debug"
-	"strconv"
-	"strings"
-	"syscall"
-	"time"
+	"slices"
 
 	"github.com/spf13/cobra"
 
 	"proofgate/internal/finding"
 	"proofgate/internal/hooks/claude"
-	"proofgate/internal/hooks/daemon"
 	"proofgate/internal/hooks/engine"
-	"proofgate/internal/hooks/ledger"
+	"proofgate/internal/hooks/install"
 	"proofgate/internal/hooks/places"
+	"proofgate/internal/hooks/project"
 )
 
 func hookCommands() []*cobra.Command {
 	return []*cobra.Command{daemonCommand(), hookCommand(), hooksCommand()}
 }
 
-func daemonCommand() *cobra.Command {
-	var socket string
+type hookInstaller interface {
+	Install(context.Context) ([]install.Result, error)
+	Status() ([]install.Result, error)
+	Uninstall() ([]install.Result, error)
+}
+
+// hookTarget is the --agent and --scope of the hooks commands.
+type hookTarget struct{ agent, scope string }
+
+func hooksCommand() *cobra.Command {
+	var target hookTarget
 	command := &cobra.Command{
-		Use:   "daemon",
-		Short: "Judge coding agents' tool calls, on a Unix socket",
-		Long: "Serves the policies on a socket that only this user can use, until it is interrupted.\n" +
-			"The Hermes plugin starts it when needed; Claude Code's hook does without it.",
-		Args: cobra.NoArgs,
-		RunE: func(command *cobra.Command, _ []string) error {
-			where := places.Find()
-			if socket != "" {
-				var err error
-				if where.Socket, err = filepath.Abs(socket); err != nil {
-					return err
-				}
-			}
-			listener, err := daemon.Listen(where.Socket)
+		Use:   "hooks",
+		Short: "Install, check or remove the hooks of a coding agent",
+		Args:  cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error {
+			return errors.New("say what to do: install, status or uninstall\nsee: proofgate hooks --help")
+		},
+	}
+	command.PersistentFlags().StringVar(&target.agent, "agent", "", "claude-code or hermes")
+	command.PersistentFlags().StringVar(&target.scope, "scope", "user", "whose settings: user, or for Claude Code also project or local")
+	add := func(use, short string, run func(*cobra.Command, hookInstaller) error) {
+		command.AddCommand(&cobra.Command{Use: use, Short: short, Args: cobra.NoArgs, RunE: func(command *cobra.Command, _ []string) error {
+			installer, err := target.installer()
 			if err != nil {
 				return err
 			}
-			// Whoever was reading the log may go away, and the daemon must not go with them.
-			signal.Ignore(syscall.SIGPIPE)
-			debug.SetGCPercent(400) // the heap is tiny, and each collection delays a verdict
-			logger := log.New(command.ErrOrStderr(), "proofgate: ", log.LstdFlags|log.LUTC|log.Lmsgprefix)
-			logger.Printf("listening at %s, as process %d", finding.Printable(where.Socket), os.Getpid())
-			daemon.NewServer(engine.New(where), &ledger.Ledger{Dir: where.State}, logger).Serve(command.Context(), listener)
-			return nil
-		},
+			return run(command, installer)
+		}})
 	}
-	command.Flags().StringVar(&socket, "socket", "", "listen at `PATH` (default: proofgate/daemon.sock under XDG_RUNTIME_DIR, else the cache directory)")
+	add("install", "Add the hooks to the agent's settings, keeping all else", func(command *cobra.Command, installer hookInstaller) error {
+		results, err := installer.Install(command.Context())
+		return printHookResults(command.OutOrStdout(), results, err)
+	})
+	add("status", "Say whether the hooks will run; exit 1 if not", target.status)
+	add("uninstall", "Remove the hooks from the agent's settings, keeping all else", func(command *cobra.Command, installer hookInstaller) error {
+		results, err := installer.Uninstall()
+		return printHookResults(command.OutOrStdout(), results, err)
+	})
 	return command
 }
 
-func hookCommand() *cobra.Command {
-	var agent string
-	command := &cobra.Command{
-		Use:   "hook --agent claude-code",
-		Short: "Judge one Claude Code event, read from stdin",
-		Long: "Claude Code runs this, once `proofgate hooks install` has set it up. An allowed call prints nothing.\n" +
-			"A tool call that cannot be checked ends with exit code 2, which blocks it, unless PROOFGATE_FAILURE_MODE is allow.",
-		Args: cobra.NoArgs,
-		RunE: func(command *cobra.Command, _ []string) error {
-			if agent != claude.Agent {
-				return fmt.Errorf("--agent must be %s, not %q\nHermes uses a plugin: proofgate hooks install --agent hermes", claude.Agent, agent)
-			}
-			ctx, cancel := context.WithTimeout(command.Context(), hookEvaluationTimeout())
-			defer cancel()
-			failOpen := strings.EqualFold(strings.TrimSpace(os.Getenv("PROOFGATE_FAILURE_MODE")), "allow")
-			response := claude.Hook(ctx, engine.New(places.Find()), command.InOrStdin(), failOpen)
-			fmt.Fprint(command.ErrOrStderr(), response.Stderr)
-			if response.Stdout != "" {
-				if _, err := io.WriteString(command.OutOrStdout(), response.Stdout); err != nil {
-					return err
-				}
-			}
-			return exitWith(response.ExitCode)
-		},
+func (t *hookTarget) installer() (hookInstaller, error) {
+	where := places.Find()
+	switch {
+	case t.agent != claude.Agent && t.agent != engine.Hermes:
+		return nil, fmt.Errorf("--agent must be %s or %s, not %q", claude.Agent, engine.Hermes, t.agent)
+	case !slices.Contains([]string{"user", "project", "local"}, t.scope):
+		return nil, fmt.Errorf("--scope must be user, project or local, not %q", t.scope)
+	case t.agent == engine.Hermes && t.scope != "user":
+		return nil, errors.New("the Hermes plugin has user scope only\nleave --scope out: each repository's own policy still applies")
+	case t.agent == engine.Hermes:
+		return install.Hermes{Places: where}, nil
+	case t.scope == "user" && where.Claude == "":
+		return nil, errors.New("cannot tell where Claude Code keeps its settings\nset HOME or CLAUDE_CONFIG_DIR")
+	case t.scope == "user":
+		return install.Claude{Places: where, File: filepath.Join(where.Claude, "settings.json")}, nil
 	}
-	command.Flags().StringVar(&agent, "agent", "", "the agent that sends the event: claude-code")
-	return command
+	dir, err := os.Getwd()
+	if top := project.WorkTree(dir); top != "" {
+		dir = top
+	}
+	name := "settings.json"
+	if t.scope == "local" {
+		name = "settings.local.json"
+	}
+	return install.Claude{Places: where, File: filepath.Join(dir, ".claude", name)}, err
 }
 
-// hookEvaluationTimeout stays well under the timeout in the settings, past which Claude Code lets the tool run.
-func hookEvaluationTimeout() time.Duration {
-	milliseconds, err := strconv.Atoi(strings.TrimSpace(os.Getenv("PROOFGATE_EVALUATION_TIMEOUT_MS")))
+func printHookResults(w io.Writer, results []install.Result, err error) error {
+	for _, result := range results {
+		line := result.Place + ": " + string(result.State)
+		if result.Detail != "" {
+			line += " (" + result.Detail + ")"
+		}
+		fmt.Fprintln(w, finding.Printable(line))
+	}
+	return err
+}
+
+func (t *hookTarget) status(command *cobra.Command, installer hookInstaller) error {
+	out := command.OutOrStdout()
+	results, err := installer.Status()
+	if err := printHookResults(out, results, err); err != nil {
+		return err
+	}
+	installed := !slices.ContainsFunc(results, func(result install.Result) bool { return result.State != install.Healthy })
+	if !installed {
+		fmt.Fprintf(out, "  next: proofgate hooks install --agent %s --scope %s\n", t.agent, t.scope)
+	}
+	served := t.printDaemon(command.Context(), out)
+	if usable := printCommittedPolicy(command.Context(), out); !installed || !served || !usable {
+		return exitWith(1)
+	}
+	return nil
+}
+
+// printDaemon reports whether the agent's calls can be served.
+func (t *hookTarget) printDaemon(ctx context.Context, w io.Writer) bool {
+	socket := places.Find().Socket
+	err := install.ProbeDaemon(ctx, socket)
+	state := "reachable"
+	switch {
+	case err != nil && t.agent == claude.Agent:
+		state, err = "not running (Claude Code's hook needs none)", nil
+	case install.NotRunning(err):
+		state, err = "not running (the plugin starts it when needed)", nil
+	case err != nil:
+		state = "not answering (" + err.Error() + "); stop it, and the plugin starts another"
+	}
+	fmt.Fprintln(w, finding.Printable("daemon at "+socket+": "+state))
+	return err == nil
+}
+
+// printCommittedPolicy reports whether the current directory's policy can be used.
+func printCommittedPolicy(ctx context.Context, w io.Writer) bool {
+	dir, err := os.Getwd()
 	if err != nil {
-		milliseconds = 12_000
+		return true
 	}
-	return time.Duration(min(max(milliseconds, 100), 29_000)) * time.Millisecond
+	found := new(project.Cache).Find(ctx, dir)
+	state := "none committed, so every built-in policy applies"
+	switch {
+	case found.Broken != nil:
+		state = "cannot be used, so agents may do nothing but mend it: " + found.Broken.Error()
+	case found.HasPolicy:
+		state = fmt.Sprintf("as committed (rules: %d, built-in policies turned off: %d)", len(found.Hooks.Rules), len(found.Hooks.Disable))
+	}
+	fmt.Fprintln(w, finding.Printable("policy of "+found.Root+": "+state))
+	return found.Broken == nil
 }

@@ -185,3 +185,19 @@ func sharesWithOutsider(m match) bool {
 func sendsOutside(m match) bool {
 	return notNegated(m) && namedHosts(strings.TrimRight(m.text(), ".")) != local
 }
+
+// passesSecret reports whether a call that leaves the machine has a secret-named variable among
+// its arguments. The same word in a URL's path, or as an argument's label, is none.
+func passesSecret(m match) bool {
+	const (
+		interpolated expression = `\{[^{}]*\}|\$\w+|^.[A-Z0-9_]+.$`
+		variable     expression = `(?i)` + secretName + `\w*\s*(?:[^\w\s=:]|$)|\s` + secretName + `\w*\s+\w`
+	)
+	_, call, _ := strings.Cut(m.from(), "(")
+	call = quotedText.compiled().ReplaceAllStringFunc(call, func(text string) string {
+		return "<" + strings.Join(interpolated.compiled().FindAllString(text, -1), ",") + ">"
+	})
+	end := closingBracket(call)
+	outOfSight := end == len(call) && m.end-m.start > lookAhead
+	return outOfSight || variable.in(call[:end]) && leavesMachine(m)
+}

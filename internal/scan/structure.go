@@ -1,16 +1,8 @@
 package scan
 
 import (
-	"context"
 	"fmt"
-	"io/fs"
 	"slices"
-	"strings"
-	"unicode/utf8"
-
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/encoding/unicode/utf32"
 
 	"proofgate/internal/finding"
 )
@@ -77,51 +69,6 @@ func checkTotals(profile Profile, files int, size int64) []Finding {
 	return findings
 }
 
-// file is a regular file, or a part of a reproducer.
-type file struct {
-	name    string
-	size    int64
-	mode    fs.FileMode
-	content string
-	attack  bool
-}
-
-func (f file) scan(ctx context.Context, profile Profile) []Finding {
-	findings := f.checkStructure(profile)
-	binary := strings.Contains(f.content[:min(len(f.content), 8*kib)], "\x00") && !utf8.ValidString(f.content)
-	where := newPlace(profile, f.name, f.content)
-	if binary && where.language == 0 && (isExecutable(f.content) || isArchive(f.content) || extension(f.name) == ".pyc") {
-		return findings
-	}
-	if where.sourceMap {
-		return append(findings, scanSourceMap(ctx, where, f.content)...)
-	}
-	// A shell reads the bytes whatever their byte order mark claims, so both readings are scanned.
-	if wide := wideEncoding(f.content); wide != nil {
-		if text, err := wide.NewDecoder().String(f.content); err == nil {
-			findings = append(findings, scanText(ctx, where, text)...)
-		}
-		where.binary = true
-	}
-	where.binary = where.binary || binary && where.language == 0
-	return append(findings, scanText(ctx, where, strings.TrimPrefix(f.content, "\ufeff"))...)
-}
-
-// scanSourceMap reads the quoted sources line by line, as the files that they were.
-func scanSourceMap(ctx context.Context, where *place, content string) []Finding {
-	var findings []Finding
-	unquote := strings.NewReplacer(`\\`, `\`, `\n`, "\n", `\r`, "\r", `\t`, "\t", `\"`, `"`)
-	number := 0
-	for quoted := range strings.Lines(content) {
-		number++
-		for _, found := range scanText(ctx, where, unquote.Replace(quoted)) {
-			found.Line = number
-			findings = append(findings, found)
-		}
-	}
-	return findings
-}
-
 func (f file) checkStructure(profile Profile) []Finding {
 	var findings []Finding
 	if limit := limitsOf(profile).fileSize; f.size > limit {
@@ -149,37 +96,4 @@ func (f file) checkStructure(profile Profile) []Finding {
 		opaque.Severity = low
 	}
 	return append(findings, opaque)
-}
-
-var (
-	binaryExtensions  = []string{".exe", ".dll", ".so", ".dylib", ".bin", ".dat", ".com", ".msi", ".dmg", ".app", ".deb", ".rpm", ".pyc"}
-	archiveExtensions = []string{".zip", ".tar", ".gz", ".tgz", ".bz2", ".xz", ".zst", ".7z", ".rar", ".jar", ".whl", ".egg"}
-)
-
-func startsWithAny(content string, prefixes ...string) bool {
-	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(content, prefix) })
-}
-
-// isExecutable knows ELF, Mach-O, Java, WebAssembly, Android and Windows programs.
-func isExecutable(content string) bool {
-	return startsWithAny(content, "\x7fELF", "\xfe\xed\xfa\xce", "\xfe\xed\xfa\xcf", "\xce\xfa\xed\xfe", "\xcf\xfa\xed\xfe",
-		"\xca\xfe\xba\xbe", "\x00asm", "dex\n0", "MZ\x90") ||
-		strings.HasPrefix(content, "MZ") && strings.Contains(content[:min(len(content), 64)], "\x00")
-}
-
-func isArchive(content string) bool {
-	const tarMagicAt = 257
-	return startsWithAny(content, "PK\x03\x04", "\x1f\x8b", "\xfd7zXZ", "\x28\xb5\x2f\xfd", "7z\xbc\xaf", "Rar!\x1a", "!<arch>\n") ||
-		strings.HasPrefix(content, "BZh") && strings.HasPrefix(content[min(len(content), 4):], "1AY&SY") ||
-		startsWithAny(content[min(len(content), tarMagicAt):], "ustar\x00", "ustar  \x00")
-}
-
-func wideEncoding(content string) encoding.Encoding {
-	switch {
-	case startsWithAny(content, "\xff\xfe\x00\x00", "\x00\x00\xfe\xff"):
-		return utf32.UTF32(utf32.LittleEndian, utf32.UseBOM)
-	case startsWithAny(content, "\xff\xfe", "\xfe\xff"):
-		return unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)
-	}
-	return nil
 }

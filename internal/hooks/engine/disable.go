@@ -26,8 +26,6 @@ func (c *call) disablesHooks(command *shell.Command) string {
 		command.Is("hermes") && slices.Contains(words, "plugins") && slices.Contains(words, "proofgate") &&
 			slices.ContainsFunc(words, func(word string) bool { return shell.Among(word, "disable remove uninstall rm") }):
 		return "This would turn Proofgate's hooks off. Carry on with them, and ask the user if one is in the way."
-	case command.Is("proofgate") && options.Operand(0) == "init" && options.Has("--force -f") && c.project.HasPolicy && c.project.Broken == nil:
-		return policy.DefaultPath + " " + policyAdvice
 	case stopsDaemon(command, options):
 		return "This would stop Proofgate's policy daemon. Leave it running; to end a process of your own, name it by its id."
 	case git.Verb == "clean" && c.cleansEvidence(git):

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -15,11 +14,6 @@ import (
 	"proofgate/internal/report"
 	"proofgate/internal/workspace"
 )
-
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
-}
 
 func lastReport(p *project.Project) (*report.Report, error) {
 	return report.Read(filepath.Join(p.Root, project.OutputDir, report.JSONFile))

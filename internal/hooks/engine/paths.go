@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"os"
 	"path"
 	"strings"
 
@@ -57,4 +58,9 @@ func emptied(access shell.Access) string {
 		name = path.Dir(name)
 	}
 	return name
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
 }

@@ -1,75 +1,9 @@
 package shell
 
 import (
-	"path"
 	"slices"
 	"strings"
 )
-
-// Kind is what a command does to a file.
-type Kind int
-
-// The kinds of access.
-const (
-	// Name leaves the content alone, as ls does.
-	Name Kind = iota
-	// Pass hands the file to a program that this package does not know.
-	Pass
-	Read
-	// Patch reads a diff, and writes the files that it names.
-	Patch
-	Write
-	// Move takes the file from its place, though its content survives.
-	Move
-	Remove
-)
-
-// Access is one path that a command would touch.
-type Access struct {
-	Kind Kind
-	// Path is in slash form. It is absolute unless it starts with Unknown.
-	Path string
-	Glob bool
-	// Tree says that everything below Path is touched as well.
-	Tree bool
-}
-
-func access(kind Kind, dir string, name Word) Access {
-	return Access{Kind: kind, Path: Resolve(dir, name.Text), Glob: name.Glob}
-}
-
-type accessList struct {
-	dir      string
-	accesses []Access
-}
-
-func (l *accessList) add(kind Kind, names ...Word)      { l.addAll(kind, false, names) }
-func (l *accessList) addTrees(kind Kind, names ...Word) { l.addAll(kind, true, names) }
-
-func (l *accessList) addAll(kind Kind, tree bool, names []Word) {
-	for _, name := range names {
-		if name.Text != "" && name.Text != "-" {
-			touched := access(kind, l.dir, name)
-			touched.Tree = tree
-			l.accesses = append(l.accesses, touched)
-		}
-	}
-}
-
-// copy handles cp and its kin. The last operand may be a directory or not, so both readings are listed.
-func (l *accessList) copy(kind Kind, options Options, tree bool) {
-	sources, targets := options.Operands, options.Values("-t --target-directory")
-	if last := len(sources) - 1; len(targets) == 0 && last > 0 {
-		sources, targets = sources[:last], sources[last:]
-		l.addAll(Write, options.Has("-T --no-target-directory --delete"), targets)
-	}
-	l.addAll(kind, tree, sources)
-	for _, target := range targets[:min(len(targets), 1)] {
-		for _, source := range sources {
-			l.addAll(Write, tree, []Word{{Text: target.Text + "/" + path.Base(source.Text), Glob: source.Glob || target.Glob}})
-		}
-	}
-}
 
 const (
 	readers = "cat tac less more head tail nl od xxd hexdump strings base64 base32 bat batcat cut paste sort uniq rev fold fmt pr " +
@@ -238,27 +172,4 @@ func (l *accessList) guess(c *Command) {
 			l.add(Pass, arg)
 		}
 	}
-}
-
-// Operative returns the command's words, less those that are only talk: messages, search terms, text to print.
-func (c *Command) Operative() []string {
-	words := append(Texts(c.Assignments), c.Name)
-	switch {
-	case c.Is("git gh"):
-		options := ParseOptions(c.Args, gitProse+" -t -b")
-		if options.Operand(0) != "grep" {
-			words = append(words, Texts(options.Operands)...)
-		}
-	case c.Is(searchers), c.Is("sed gsed awk gawk mawk jq yq"):
-		for _, arg := range c.Args {
-			if strings.HasPrefix(arg.Text, "--include") {
-				words = append(words, arg.Text)
-			}
-		}
-	case c.Is(interpreters):
-		words = append(append(words, Texts(c.Args)...), c.Code.Text)
-	case !c.Wraps && !c.Is(talkers):
-		words = append(words, Texts(c.Args)...)
-	}
-	return words
 }

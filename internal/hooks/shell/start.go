@@ -67,13 +67,6 @@ func (w *walker) start(argv []Word, s *scope, stdin Word) Word {
 	return w.output(c)
 }
 
-func orUnknown(word Word) Word {
-	if word.Text == "" {
-		word.Text = Unknown
-	}
-	return word
-}
-
 // ProgramName drops the directory, and the version from names such as python3.12.
 func ProgramName(program string) string {
 	if program == "" {

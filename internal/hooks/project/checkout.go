@@ -2,8 +2,12 @@ package project
 
 import (
 	"bytes"
+	"context"
+	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -91,4 +95,38 @@ func packedRef(common, ref string) string {
 func WorkTree(dir string) string {
 	repo, _ := findCheckout(RealPath(dir))
 	return repo.top
+}
+
+// Branch returns the branch that is checked out around dir, or "".
+func Branch(ctx context.Context, dir string) string {
+	repo, found := findCheckout(RealPath(dir))
+	if !found {
+		return ""
+	}
+	ref := strings.TrimPrefix(readLine(filepath.Join(repo.gitDir, "HEAD")), "ref: ")
+	if ref == reftableHead {
+		output, _ := repo.git(ctx, "symbolic-ref", "HEAD")
+		ref = strings.TrimSpace(output)
+	}
+	if branch, found := strings.CutPrefix(ref, "refs/heads/"); found {
+		return branch
+	}
+	return ""
+}
+
+// git is for commands that only read objects and references, and so run nothing that the repository configures.
+func (c checkout) git(ctx context.Context, args ...string) (string, error) {
+	command := exec.CommandContext(ctx, "git", args...)
+	command.Dir = c.top
+	// What a calling git left in the environment is about the repository of whoever started the daemon.
+	command.Env = slices.DeleteFunc(os.Environ(), func(variable string) bool { return strings.HasPrefix(variable, "GIT_") })
+	command.Env = append(command.Env, "GIT_DIR="+c.gitDir, "GIT_WORK_TREE="+c.top, "LC_ALL=C",
+		"GIT_NO_REPLACE_OBJECTS=1", "GIT_NO_LAZY_FETCH=1", "GIT_ALLOW_PROTOCOL=none")
+	var stderr bytes.Buffer
+	command.Stderr = &stderr
+	output, err := command.Output()
+	if err != nil {
+		return "", fmt.Errorf("git %s: %w: %s", args[0], err, bytes.TrimSpace(stderr.Bytes()))
+	}
+	return string(output), nil
 }

@@ -1,0 +1,43 @@
+package scan
+
+import (
+	"slices"
+	"strings"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/encoding/unicode/utf32"
+)
+
+var (
+	binaryExtensions  = []string{".exe", ".dll", ".so", ".dylib", ".bin", ".dat", ".com", ".msi", ".dmg", ".app", ".deb", ".rpm", ".pyc"}
+	archiveExtensions = []string{".zip", ".tar", ".gz", ".tgz", ".bz2", ".xz", ".zst", ".7z", ".rar", ".jar", ".whl", ".egg"}
+)
+
+func startsWithAny(content string, prefixes ...string) bool {
+	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(content, prefix) })
+}
+
+// isExecutable knows ELF, Mach-O, Java, WebAssembly, Android and Windows programs.
+func isExecutable(content string) bool {
+	return startsWithAny(content, "\x7fELF", "\xfe\xed\xfa\xce", "\xfe\xed\xfa\xcf", "\xce\xfa\xed\xfe", "\xcf\xfa\xed\xfe",
+		"\xca\xfe\xba\xbe", "\x00asm", "dex\n0", "MZ\x90") ||
+		strings.HasPrefix(content, "MZ") && strings.Contains(content[:min(len(content), 64)], "\x00")
+}
+
+func isArchive(content string) bool {
+	const tarMagicAt = 257
+	return startsWithAny(content, "PK\x03\x04", "\x1f\x8b", "\xfd7zXZ", "\x28\xb5\x2f\xfd", "7z\xbc\xaf", "Rar!\x1a", "!<arch>\n") ||
+		strings.HasPrefix(content, "BZh") && strings.HasPrefix(content[min(len(content), 4):], "1AY&SY") ||
+		startsWithAny(content[min(len(content), tarMagicAt):], "ustar\x00", "ustar  \x00")
+}
+
+func wideEncoding(content string) encoding.Encoding {
+	switch {
+	case startsWithAny(content, "\xff\xfe\x00\x00", "\x00\x00\xfe\xff"):
+		return utf32.UTF32(utf32.LittleEndian, utf32.UseBOM)
+	case startsWithAny(content, "\xff\xfe", "\xfe\xff"):
+		return unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)
+	}
+	return nil
+}
