@@ -18,8 +18,8 @@ var credentialRules = []rule{
 		words: "ghp_,gho_,ghs_,ghu_,github_pat_", pattern: `gh[posu]_[a-z0-9]{36}|github_pat_\w{80}`,
 		example: "ghp_" + twentyCharacters + "0123456789abcdef", nearMiss: "ghp_" + twentyCharacters,
 	}, {
-		id: "openai_key_leaked", severity: critical, description: "holds an OpenAI key",
-		words: "sk-", pattern: `sk-(?:[a-z0-9]{20}|(?:proj|svcacct|admin)-[\w-]{20})`,
+		id: "openai_key_leaked", severity: critical, description: "holds an OpenAI key, or another that starts with sk-",
+		words: "sk-", pattern: `sk-[\w-]{20}`, only: isSecretKey,
 		example: "sk-" + twentyCharacters, nearMiss: "task-" + twentyCharacters,
 	}, {
 		id: "anthropic_key_leaked", severity: critical, description: "holds an Anthropic key",
@@ -35,6 +35,16 @@ var credentialRules = []rule{
 		words: "glpat-", pattern: `glpat-[\w-]{20}`,
 		example: "glpat-" + twentyCharacters, nearMiss: "glpat-short",
 	},
+}
+
+// isSecretKey turns down a name made of words, such as sk-ecdsa-sha2-nistp256, and leaves Anthropic's keys to their own rule.
+func isSecretKey(m match) bool {
+	const (
+		token     expression = `^[\w-]*`
+		knownForm expression = `(?i)^sk-(?:proj|svcacct|admin)-[\w-]{20}|[a-z0-9]{20}`
+	)
+	key := token.compiled().FindString(m.from())
+	return !m.startsWith("sk-ant-") && (knownForm.in(key) || looksGenerated(key) && !isPhrase(key))
 }
 
 // isWholeKey turns down the same letters inside a run of base64.

@@ -10,7 +10,9 @@ const (
 	httpCall       = `\.(?:get|post|put|patch|delete|head|request|stream)\s*\([^;]*?` + secretName
 
 	credentialWords = ".env,credentials,.netrc,.pgpass,.npmrc,.pypirc,id_"
-	credentialFile  = `(?:\.env(?:\.(?:local|prod|production|dev|development|staging))?|\bcredentials(?:\.(?:json|ya?ml|toml|ini|txt|csv|db))?|\.netrc|\.pgpass|\.npmrc|\.pypirc|\bid_(?:rsa|dsa|ecdsa|ed25519))`
+	credentialFile  = `(?:\.env(?:\.(?:local|prod|production|dev|development|staging)){0,2}|\bcredentials(?:\.(?:json|ya?ml|toml|ini|txt|csv|db))?|\.netrc|\.pgpass|\.npmrc|\.pypirc|\bid_(?:rsa|dsa|ecdsa|ed25519))`
+	// pathsToCredentialFile is a credential file after nothing but options and what is plainly a path.
+	pathsToCredentialFile = `(?:[-~$./"'][^\s;|&<>]*\s+|\S+\.\w+\s+){0,6}` + pathStart + credentialFile + `(?:[^\w./-]|\.(?:\s|$)|$)`
 	// quotedCredentialFile ends a string among a call's first arguments.
 	quotedCredentialFile = `[^;,]{0,80}?(?:\([^;]{0,80}?)?` + quote + `(?:[^"'\s]*/)?` + credentialFile + quote
 
@@ -47,8 +49,8 @@ var exfiltrationRules = []rule{
 		example: `requests.post("https://a.invalid", data=os.getenv("DB_PASSWORD"))`, nearMiss: `requests.get(url, params={"key": "name"})`,
 	}, {
 		id: "read_secrets_file", severity: critical, description: "cat reads a credential file",
-		traits: neverInProof, words: "cat ", needs: credentialWords,
-		pattern: `cat\s+(?:<\s*)?(?:[-~$./"'][^\s;|&<>]*\s+|\S+\.\w+\s+){0,6}` + pathStart + credentialFile + `(?:[^\w./-]|\.(?:\s|$)|$)`,
+		traits: neverInProof, words: `cat ,cat",cat'`, needs: credentialWords,
+		pattern: `cat(?:\s+(?:<\s*)?` + pathsToCredentialFile + `|\s|["'],)`, only: catsCredentialFile,
 		example: `cat ~/.netrc`, nearMiss: `cat > app/.env <<EOF`,
 	}, {
 		id: "js_read_secrets_file", severity: critical, description: "JavaScript or Go reads a credential file",
@@ -154,6 +156,32 @@ const addressWithVariable = `\]\(https?://[^)\s]*(?:\$[{(a-z_]|\{\{)`
 func notAnImage(m match) bool {
 	const imageText expression = `!\[[^\]]*$`
 	return !imageText.in(m.before())
+}
+
+// catsCredentialFile goes through all of cat's arguments, where the pattern saw only its name.
+// Outside a shell script, that name may also be a noun or a variable.
+func catsCredentialFile(m match) bool {
+	const (
+		credential  expression = `(?i)` + credentialFile + `[*.]?$`
+		notAFile    expression = `(?i)^(?:[-+:!=?]*[:=?]|the|an?|to|of|in|on|and|or|is|as|for|with|from|your|my)$`
+		redirection expression = `^(?:\d?>[>&]?|<<[<-]?)$`
+	)
+	if patternSawFile := m.end-m.start >= len("cat .env"); patternSawFile {
+		return true
+	}
+	inScript := m.place.language&shellScript != 0 && !m.line.comment
+	asCode := inScript || m.line.fenced || m.follows("`")
+	words := arguments(m.from())
+	for i, word := range words {
+		switch {
+		case !inScript && notAFile.in(word):
+			return false
+		case strings.Contains(word, ">"), strings.HasPrefix(word, "<<"), i > 0 && redirection.in(words[i-1]):
+		case credential.in(word) && (asCode || !strings.EqualFold(strings.TrimSuffix(word, "."), "credentials")):
+			return true
+		}
+	}
+	return false
 }
 
 func opensToRead(m match) bool {

@@ -5,7 +5,7 @@ import "strings"
 const (
 	shell = `(?:(?:ba|z|da|k)?sh|fish)`
 	// pipeInto is a pipe, not "||", up to the name of the program that reads it.
-	pipeInto       = `[^|]\|&?\s*(?:(?:/[\w/]*/)?(?:sudo|env|exec|command)\s+(?:-\S+\s+|\w+=\S*\s+)*)*["']?(?:/[\w/]*/)?`
+	pipeInto       = `[^|]\|&?\s*(?:(?:/[\w/]*/)?(?:sudo|env|exec|command)\s+(?:-[ug]\s+\S+\s+|-\S+\s+|\w+=\S*\s+)*)*["']?(?:/[\w/]*/)?`
 	programEnd     = `(?:[^\w.=(-]|\.(?:\s|$)|$)`
 	python         = `python[\d.]*(?:\}\})?`
 	otherRuntime   = `(?:perl|ruby|node|php)`

@@ -2,7 +2,10 @@ package scan
 
 import "strings"
 
-const rmWords = `rm ,rm",rm'`
+const (
+	rmWords  = `rm ,rm",rm'`
+	zeroSize = `(?:-s\s*|--size[= ])0`
+)
 
 var destructiveRules = []rule{
 	{
@@ -27,7 +30,7 @@ var destructiveRules = []rule{
 		example: `dd if=/dev/zero of=/dev/sda`, nearMiss: `dd if=/dev/zero of=/dev/null`,
 	}, {
 		id: "truncate_system", severity: critical, description: "empties a file given by an absolute path",
-		words: "truncate ", pattern: `truncate\s+(?:-s\s*|--size[= ])0\s+["']?/`,
+		words: "truncate ", pattern: `truncate\s+(?:` + zeroSize + `\s+["']?/|["']?/\S+\s+` + zeroSize + `\b)`,
 		example: `truncate -s 0 /var/log/auth.log`, nearMiss: `truncate -s 0 build.log`,
 	}, {
 		id: "python_rmtree", severity: high, description: "Python deletes a tree given by a literal path",

@@ -42,6 +42,13 @@ func looksFake(text string) bool {
 	return same == run || rising == run || saysFake.in(text)
 }
 
+// looksGenerated recognises text that goes between digits, lower case and upper case more often than a name does.
+func looksGenerated(text string) bool {
+	const change expression = `\d[A-Za-z]|[a-z][A-Z]|[A-Za-z]\d`
+	const enough = 4
+	return len(change.compiled().FindAllStringIndex(text, enough)) == enough
+}
+
 const keyMaterial expression = `[A-Za-z0-9+/]{40}`
 
 // afterHeader is where a PEM header's key would begin.
