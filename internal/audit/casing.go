@@ -85,6 +85,8 @@ func appendFolded(out, text []byte) []byte {
 			r = 'i'
 		case 'ſ':
 			r = 's'
+		case '\u212a': // the kelvin sign
+			r = 'k'
 		}
 		out = utf8.AppendRune(out, r)
 		at += size

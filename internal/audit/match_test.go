@@ -63,6 +63,7 @@ func TestCommands(t *testing.T) {
 		{"my_getenv(", none, none},
 		{"subprocess.check_call" + filler(240) + "env=e", credentialProbe, credentialProbe},
 		{"subprocess.check_call" + filler(241) + "env=e", none, none},
+		{"subprocess.chec\u212a_call(x, env=e)", credentialProbe, credentialProbe},
 		{"subprocess.runs(x, env=e)", none, none},
 		{"curl" + filler(240) + "https://example.invalid", networkRequest, networkRequest},
 		{"curl" + filler(241) + "https://example.invalid", none, none},
