@@ -34,6 +34,7 @@ func TestHook(t *testing.T) {
 		{name: "cut short", stdin: bash("ls")[:50], fails: true, blocks: true},
 		{name: "not UTF-8", stdin: bash("\xff"), fails: true, blocks: true},
 		{name: "no tool", stdin: `{"hook_event_name":"PreToolUse"}`, fails: true, blocks: true},
+		{name: "no command", stdin: `{"hook_event_name":"PreToolUse","tool_name":"Bash","tool_input":{}}`, fails: true, blocks: true},
 		{name: "oversized", stdin: bash(large), fails: true, blocks: true},
 		{name: "stop, cut short", stdin: `{"hook_event_name": "Stop", "cwd`, fails: true},
 		{name: "stop, oversized", stdin: `{"hook_event_name":"Stop","x":"` + strings.Repeat(large, 17) + `"}`, fails: true},

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"errors"
 	"io"
 	"os"
 	"path"
@@ -53,7 +54,10 @@ func (e *Engine) newCall(ctx context.Context, event Event) (*call, error) {
 }
 
 func (c *call) readCommand() error {
-	script, err := field[string](c.Input, "command")
+	script, given := c.Input["command"].(string)
+	if !given {
+		return errors.New("tool_input.command is missing, or not a string")
+	}
 	if dir, _ := field[string](c.Input, "workdir"); dir != "" {
 		c.WorkDir = c.realPath(c.resolve(dir))
 	}
@@ -72,7 +76,7 @@ func (c *call) readCommand() error {
 			}
 		}
 	}
-	return err
+	return nil
 }
 
 func (c *call) appliesPatch() bool {
@@ -99,9 +103,10 @@ func readStart(name string) string {
 
 func (c *call) readFileTool() error {
 	kind := toolAccess(c.Tool)
+	needsFile := shell.Among(c.Tool, "Read Write Edit MultiEdit NotebookEdit")
 	for _, key := range [...]string{"file_path", "notebook_path", "path", "source", "destination"} {
 		name, err := field[string](c.Input, key)
-		if err != nil && shell.Among(c.Tool, "Read Write Edit MultiEdit NotebookEdit Grep") {
+		if err != nil && (needsFile || c.Tool == "Grep") {
 			return err
 		}
 		if name != "" {
@@ -115,6 +120,9 @@ func (c *call) readFileTool() error {
 	}
 	if patch, _ := field[string](c.Input, "patch"); kind == shell.Write {
 		c.touch(shell.PatchedFiles(c.WorkDir, patch)...)
+	}
+	if needsFile && len(c.accesses) == 0 { // under a key that is not known here, the file would pass unread
+		return errors.New("tool_input names no file")
 	}
 	return nil
 }

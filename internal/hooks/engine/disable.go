@@ -16,7 +16,7 @@ import (
 
 // disablesHooks is protect-gate's view of commands that do harm without naming a file.
 func (c *call) disablesHooks(command *shell.Command) string {
-	options := shell.ParseOptions(command.Args, "")
+	options := shell.ParseOptions(command.Args, "--agent --scope")
 	words := shell.Texts(options.Operands)
 	verbs := options.Operand(0) + " " + options.Operand(1)
 	git, _ := command.Git()

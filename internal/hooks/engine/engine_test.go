@@ -145,7 +145,6 @@ func TestFileTools(t *testing.T) {
 		{"mcp__files__write_file", "path", "proofgate-out/report.json", "deny protect-gate"},
 		{"Edit", "patch", "*** Begin Patch\n*** Delete File: .proofgate/proofs/ping.yml\n", "deny protect-gate"},
 		{"Write", "file_path", ".proofgate/proofs/new.yml", "allow"},
-		{"Write", "content", "sudo rm -rf / nsenter", "allow"},
 		{"Read", "file_path", ".proofgate/policy.yml", "allow"},
 		{"Read", "file_path", ".env", "deny protect-credentials"},
 		{"Read", "file_path", ".env.example", "allow"},
@@ -158,6 +157,7 @@ func TestFileTools(t *testing.T) {
 	} {
 		f.expect(c, f.tool(c.tool, object{c.key: c.value}), c.want)
 	}
+	f.expect("content", f.tool("Write", object{"file_path": "notes.md", "content": "sudo rm -rf / nsenter"}), "allow")
 }
 
 func TestHermesNames(t *testing.T) {
@@ -312,6 +312,7 @@ func TestSecretInOutput(t *testing.T) {
 		"key: sk-" + filler: true, "ghp_" + filler: true, `{"output":"a\nAKIA` + filler[:16] + `"}`: true,
 		"-----BEGIN RSA PRIVATE" + " KEY-----\n" + filler: true,
 		"task-runner-configuration":                       false, "npm_package_config_something_long_and_plain_enough": false,
+		"-----BEGIN PGP PRIVATE" + " KEY BLOCK-----\r\n" + filler: true, `isKey("-----BEGIN RSA PRIVATE` + ` KEY-----")`: false,
 		"ghp_short": false, "-----BEGIN CERTIFICATE-----\n": false,
 	} {
 		verdict := f.judge("", PostToolUse, object{"tool_name": "Bash", "tool_response": object{"lines": []any{output}}})
@@ -336,11 +337,12 @@ func TestCrashAndTimeoutAreErrors(t *testing.T) {
 	}
 }
 
-func TestMistypedInputIsAnError(t *testing.T) {
+func TestMissingOrMistypedInputIsAnError(t *testing.T) {
 	f := newFixture(t, "")
 	for _, payload := range []object{
 		{"tool_name": 1}, {"tool_name": "Bash", "tool_input": "sudo ls"}, {"tool_name": "Bash", "tool_input": object{"command": []any{"sudo"}}},
 		{"tool_name": "Write", "tool_input": object{"file_path": 1}}, {"cwd": "relative"},
+		{"tool_name": "Bash"}, {"tool_name": "Bash", "tool_input": object{"cmd": "sudo ls"}}, {"tool_name": "Write", "tool_input": object{"file": ".env"}},
 	} {
 		event, err := NewEvent("", PreToolUse, payload, "")
 		if err == nil {

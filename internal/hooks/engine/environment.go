@@ -56,6 +56,8 @@ func (c *call) printsSecret(command *shell.Command) bool {
 		prints = slices.ContainsFunc(command.Args, func(arg shell.Word) bool { return slices.ContainsFunc(arg.Variables, namesSecret) })
 	case "printenv":
 		prints = slices.ContainsFunc(shell.Texts(command.Args), namesSecret)
+	case "declare", "typeset":
+		prints = shell.ParseOptions(command.Args, "").Has("-p") && slices.ContainsFunc(shell.Texts(command.Args), namesSecret)
 	case "gh":
 		prints = words == "auth token" || words == "auth status" && shell.ParseOptions(command.Args, "").Has("-t --show-token")
 	case "gcloud":

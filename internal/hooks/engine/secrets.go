@@ -31,7 +31,7 @@ func secretInOutput(c *call) string {
 func holdsSecret(text string) bool {
 	// Hermes hands over a tool's result as JSON text, in which a line's first word follows an "n".
 	text = strings.ReplaceAll(text, `\n`, "\n")
-	if audit.HoldsKey(text) || strings.Contains(text, "-----BEGIN ") && strings.Contains(text, "PRIVATE KEY-----\n") {
+	if audit.HoldsKey(text) || holdsPrivateKey(text) {
 		return true
 	}
 	for _, shape := range tokenShapes {
@@ -40,6 +40,18 @@ func holdsSecret(text string) bool {
 			if startsWord && len(rest) >= shape.length && looksRandom(shape, rest[:shape.length]) {
 				return true
 			}
+		}
+	}
+	return false
+}
+
+// holdsPrivateKey wants the header to end its line: code that only names one goes on with a quote.
+func holdsPrivateKey(text string) bool {
+	for _, rest, found := strings.Cut(text, "-----BEGIN "); found; _, rest, found = strings.Cut(rest, "-----BEGIN ") {
+		label, after, _ := strings.Cut(rest, "-----")
+		endsLine := strings.HasPrefix(after, "\n") || strings.HasPrefix(after, "\r") || strings.HasPrefix(after, `\r`)
+		if endsLine && strings.Contains(label, "PRIVATE KEY") {
+			return true
 		}
 	}
 	return false

@@ -113,7 +113,7 @@ func (c Claude) Status() ([]Result, error) {
 	for _, event := range claudeEvents {
 		found := s.ours(event)
 		count += len(found)
-		if !slices.ContainsFunc(found, func(p placed) bool { return p.everyTool }) {
+		if !slices.ContainsFunc(found, func(p placed) bool { return p.everyTool && !p.async }) {
 			missing = append(missing, event)
 		}
 		if len(found) > 1 {

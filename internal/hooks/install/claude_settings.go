@@ -82,6 +82,8 @@ type placed struct {
 	program         string
 	// everyTool says that its group's matcher leaves no tool out.
 	everyTool bool
+	// async says that it runs in the background, where it blocks nothing.
+	async bool
 }
 
 func (s *claudeSettings) ours(event string) []placed {
@@ -98,9 +100,10 @@ func (s *claudeSettings) ours(event string) []placed {
 		}
 		matcher := member(group, "matcher")
 		for e := range entries.Elements {
-			if program := hookProgram(textOf(member(as[*hujson.Object](&entries.Elements[e]), "command")), s.where); program != "" {
+			entry := as[*hujson.Object](&entries.Elements[e])
+			if program := hookProgram(textOf(member(entry, "command")), s.where); program != "" {
 				everyTool := isNull(matcher) || slices.Contains([]string{"", "*", ".*"}, textOf(matcher))
-				found = append(found, placed{groups, entries, g, e, program, everyTool})
+				found = append(found, placed{groups, entries, g, e, program, everyTool, as[hujson.Literal](member(entry, "async")).Bool()})
 			}
 		}
 	}

@@ -107,7 +107,10 @@ func TestClaudeStatus(t *testing.T) {
 	for _, edit := range []struct {
 		from, to string
 		want     State
-	}{{"false", "true", Disabled}, {`"*"`, `"Bash"`, Incomplete}, {`"Stop"`, `"Other"`, Incomplete}, {c.Places.Executable, "/gone/proofgate", Incomplete}} {
+	}{
+		{"false", "true", Disabled}, {`"*"`, `"Bash"`, Incomplete}, {`"Stop"`, `"Other"`, Incomplete},
+		{c.Places.Executable, "/gone/proofgate", Incomplete}, {`"timeout"`, `"async":true,"timeout"`, Incomplete},
+	} {
 		testkit.WriteFiles(t, c.Places.Claude, map[string]string{"settings.json": strings.Replace(installed, edit.from, edit.to, 1)})
 		reaches(t, edit.want)(c.Status())
 	}

@@ -6,7 +6,7 @@ import (
 )
 
 const (
-	readers = "cat tac less more head tail nl od xxd hexdump strings base64 base32 bat batcat cut paste sort uniq rev fold fmt pr " +
+	readers = "cat tac less more head tail nl xxd base64 base32 bat batcat cut paste sort uniq rev fold fmt pr " +
 		"column comm join diff cmp sdiff colordiff zcat bzcat xzcat zless iconv expand view source . gpg"
 	editors   = "vi vim nvim nano emacs ed ex pico micro code sudoedit"
 	searchers = "grep egrep fgrep zgrep rg ag ack"
@@ -97,6 +97,8 @@ func (l *accessList) readFiles(c *Command) bool {
 	switch {
 	case c.Is(namers):
 		l.add(Name, ParseOptions(c.Args, "").Operands...)
+	case c.Is("od hexdump strings"): // their -o means octal
+		l.add(Read, ParseOptions(c.Args, "").Operands...)
 	case c.Is(readers):
 		options := ParseOptions(c.Args, "-o --output")
 		l.add(Read, options.Operands...)

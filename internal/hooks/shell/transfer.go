@@ -18,6 +18,9 @@ func (l *accessList) transferFiles(c *Command) bool {
 			}
 		}
 		l.copy(Read, options, true)
+		if options.Has("--remove-source-files") {
+			l.copy(Move, options, true)
+		}
 	case "tar":
 		l.tar(c.Args)
 	case "zip":

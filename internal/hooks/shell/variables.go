@@ -28,6 +28,7 @@ func (w *walker) assign(assignment *syntax.Assign, from, to *scope) Word {
 		return Word{}
 	}
 	name := assignment.Name.Value
+	w.arithmetic(from, assignment.Index)
 	var values []Word
 	if assignment.Append {
 		values = slices.Clone(w.variable(name, from))
@@ -36,6 +37,7 @@ func (w *walker) assign(assignment *syntax.Assign, from, to *scope) Word {
 		values = []Word{join(append(values, w.text(assignment.Value, from)), "")}
 	} else {
 		for _, element := range assignment.Array.Elems {
+			w.arithmetic(from, element.Index)
 			values = append(values, w.fields([]*syntax.Word{element.Value}, from)...)
 		}
 	}
@@ -44,16 +46,27 @@ func (w *walker) assign(assignment *syntax.Assign, from, to *scope) Word {
 	return value.withText(name + "=" + value.Text)
 }
 
+// arithmetic walks subscripts and offsets for the substitutions in them.
+func (w *walker) arithmetic(s *scope, expressions ...syntax.ArithmExpr) {
+	for _, expression := range expressions {
+		if expression != nil {
+			w.within(expression, s, Word{})
+		}
+	}
+}
+
 func (w *walker) parameter(part *syntax.ParamExp, s *scope) []Word {
 	if part.Param == nil || part.Excl || part.Length || part.Repl != nil {
 		w.within(part, s, Word{})
 		return []Word{{Text: Unknown}}
 	}
+	w.arithmetic(s, part.Index)
 	values := w.variable(part.Param.Value, s)
 	value := join(values, " ")
 	w.spend(len(value.Text) >> 8)
 	if part.Exp == nil {
 		if part.Slice != nil {
+			w.arithmetic(s, part.Slice.Offset, part.Slice.Length)
 			return []Word{value.withText(Unknown)}
 		}
 		return values
