@@ -44,7 +44,7 @@ func isSecretKey(m match) bool {
 		knownForm expression = `(?i)^sk-(?:proj|svcacct|admin)-[\w-]{20}|[a-z0-9]{20}`
 	)
 	key := token.compiled().FindString(m.from())
-	return !m.startsWith("sk-ant-") && (knownForm.in(key) || looksGenerated(key) && !isPhrase(key))
+	return !m.startsWith("sk-ant-") && (knownForm.in(key) || looksGenerated(key))
 }
 
 // isWholeKey turns down the same letters inside a run of base64.

@@ -44,7 +44,7 @@ func looksFake(text string) bool {
 
 // looksGenerated recognises text that goes between digits, lower case and upper case more often than a name does.
 func looksGenerated(text string) bool {
-	const change expression = `\d[A-Za-z]|[a-z][A-Z]|[A-Za-z]\d`
+	const change expression = `\d[A-Za-z]|[A-Za-z]\d|[a-z][A-Z]{2}|[A-Z][a-z][A-Z]`
 	const enough = 4
 	return len(change.compiled().FindAllStringIndex(text, enough)) == enough
 }
