@@ -16,8 +16,17 @@ type item struct {
 	finding.Finding
 	// reported says that a findings file holds it, and inBlock that only a pull request's text does.
 	reported, inBlock, alwaysMatters bool
-	cases                            []*proofCase
-	results                          []*proof.Result
+	// placeless says that it was reported with no file. One that a proof lends does not put it out of a change's reach.
+	placeless bool
+	cases     []*proofCase
+	results   []*proof.Result
+	setAside  []asideMiss
+}
+
+// asideMiss is the result of a proof that missed, and may be about another finding.
+type asideMiss struct {
+	*proof.Result
+	why string
 }
 
 func newBook(reported []finding.Finding) *book {
@@ -29,7 +38,7 @@ func newBook(reported []finding.Finding) *book {
 }
 
 func (b *book) add(f finding.Finding) *item {
-	it := &item{Finding: f}
+	it := &item{Finding: f, placeless: f.File == ""}
 	b.items, b.byID[f.ID] = append(b.items, it), it
 	return it
 }

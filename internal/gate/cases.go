@@ -13,7 +13,8 @@ import (
 // proofCase is a proof to run, and the findings that its two versions' results go to.
 type proofCase struct {
 	proof.Case
-	ofHead, ofBase *item
+	ofHead, ofBase       *item
+	headClaim, baseClaim claim
 	// fromHead and fromBase are the results, once it has run.
 	fromHead, fromBase *proof.Result
 }
@@ -83,16 +84,16 @@ func (r *run) addCase(head, base *source) {
 		head = newSource(head.Entry, base.claim, head.version.Origin, r.head)
 	}
 	if head != nil {
-		c.Head, c.ofHead = head.version, r.book.enter(head.claim)
+		c.Head, c.headClaim, c.ofHead = head.version, head.claim, r.book.enter(head.claim)
 	}
 	switch {
 	case base == nil:
 	case head == nil:
-		c.Base, c.ofBase = base.version, r.book.enter(base.claim)
+		r.addBaseVersion(c, base)
 	default:
 		c.ofHead.raise(base.claim)
 		if !sameVersion(head, base) || r.movesUnderWaiver(head, base) {
-			c.Base, c.ofBase = base.version, r.book.enter(base.claim)
+			r.addBaseVersion(c, base)
 		} else if head.Path != base.Path {
 			r.warn(c.ofHead.ID, "the change renames the proof %s to %s", base.Path, head.Path)
 		}
@@ -105,16 +106,14 @@ func (r *run) addCase(head, base *source) {
 	r.cases = append(r.cases, c)
 }
 
-// file hands a case's results to their findings. Where an edit changes the finding's id, the edited
-// version answers under the base's id too, so that a proof cannot be moved under another's waiver.
-func (c *proofCase) file() {
-	if c.fromHead != nil {
-		c.ofHead.results = append(c.ofHead.results, c.fromHead)
+// addBaseVersion keeps a scanner's report, which is about the head, from making the base's proof
+// undecided on the base, and so free to be removed or replaced.
+func (r *run) addBaseVersion(c *proofCase, base *source) {
+	onBase := base.claim
+	onBase.err = base.Err // A match that fits several findings links none, and the proof still runs.
+	if onBase.lentTarget && r.head.owns(onBase.File) && r.diff.Changed(onBase.File) && slices.Contains(onBase.targets, onBase.File) &&
+		(base.Link.Match == nil || base.Link.Match.File == "") {
+		onBase.targets = nil // The change may have moved the code there.
 	}
-	if c.fromBase != nil {
-		c.ofBase.results = append(c.ofBase.results, c.fromBase)
-		if c.fromBase.Superseded && c.ofHead != c.ofBase {
-			c.ofBase.results = append(c.ofBase.results, c.fromHead)
-		}
-	}
+	c.Base, c.baseClaim, c.ofBase = newSource(base.Entry, onBase, base.version.Origin, r.base).version, onBase, r.book.enter(onBase)
 }

@@ -3,32 +3,25 @@ package gate
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"path"
 	"slices"
-	"strings"
 
 	"proofgate/internal/finding"
 	"proofgate/internal/proof"
 )
 
-const (
-	excerptContext   = 3
-	maxExcerptLine   = 240
-	maxExcerptedFile = 4 << 20
-	// maxBareExcerpts keeps a report of very many findings without proofs small.
-	maxBareExcerpts = 500
-)
+// maxBareExcerpts keeps a report of very many findings without proofs small.
+const maxBareExcerpts = 500
 
 func (r *run) decide(context.Context) error {
-	for _, c := range r.cases {
-		c.file()
-	}
-	sources := sourceCache{head: r.head, lines: map[string][]string{}}
+	head := newSourceCache(r.head)
+	r.fileResults(head, newSourceCache(r.base))
 	r.report.Findings = make([]proof.Assessment, 0, len(r.book.items))
 	for i, it := range r.book.items {
 		a := r.assess(it)
 		if len(it.results) > 0 || i < maxBareExcerpts {
-			a.Excerpt = sources.excerpt(a.File, a.Line)
+			a.Excerpt = head.lines(a.File).excerpt(a.Line)
 		}
 		r.report.Findings = append(r.report.Findings, a)
 	}
@@ -39,6 +32,32 @@ func (r *run) decide(context.Context) error {
 	return nil
 }
 
+// fileResults hands the cases' results to their findings. Where an edit changes the finding's id, the edited
+// version answers under the base's id too, so that a proof cannot be moved under another's waiver.
+func (r *run) fileResults(head, base sourceCache) {
+	file := func(it *item, c claim, result *proof.Result) {
+		if it.reported && result.Proof.Outcome == finding.NotReproduced {
+			if why := r.whyNeighbour(c, result, head, base); why != "" {
+				why = fmt.Sprintf("the reproducer %s missed, but its match may fit a neighbour of the finding that it attacks: %s", result.Proof.Path, why)
+				it.setAside = append(it.setAside, asideMiss{result, why})
+				return
+			}
+		}
+		it.results = append(it.results, result)
+	}
+	for _, c := range r.cases {
+		if c.fromHead != nil {
+			file(c.ofHead, c.headClaim, c.fromHead)
+		}
+		if c.fromBase != nil {
+			file(c.ofBase, c.baseClaim, c.fromBase)
+			if c.fromBase.Superseded && c.ofHead != c.ofBase {
+				file(c.ofBase, c.baseClaim, c.fromHead)
+			}
+		}
+	}
+}
+
 func (r *run) assess(it *item) proof.Assessment {
 	a := proof.Assess(it.Finding, it.results)
 	a.Severity = r.policy.Severity(&a)
@@ -46,30 +65,36 @@ func (r *run) assess(it *item) proof.Assessment {
 	a.OnlyBlocks = it.reported && !it.inBlock && len(it.results) > 0 &&
 		!slices.ContainsFunc(it.results, func(result *proof.Result) bool { return result.Proof.Origin != proof.OriginPullRequest })
 	for _, result := range it.results {
-		for _, warning := range result.Warnings {
-			r.warn(it.ID, "%s", warning)
-		}
-		for _, version := range result.Versions {
-			r.record(version)
+		r.record(it.ID, result)
+	}
+	for _, miss := range it.setAside {
+		a.SetAside(miss.Proof, miss.why)
+		r.record(it.ID, miss.Result)
+		if miss.Proof.Origin != proof.OriginBase {
+			r.warn(it.ID, "%s; %s", miss.why, proof.Advice(finding.CodeMatchUnsure))
 		}
 	}
 	return a
 }
 
-func (r *run) record(version *proof.Version) {
-	if version.Subject == nil {
-		return
+// record puts a result's warnings and reproducers into the report.
+func (r *run) record(id string, result *proof.Result) {
+	for _, warning := range result.Warnings {
+		r.warn(id, "%s", warning)
 	}
 	if r.report.Reproducers == nil {
 		r.report.Reproducers = map[string]json.RawMessage{}
 	}
-	reproducer := version.Subject.Reproducer
-	r.report.Reproducers[reproducer.Digest] = reproducer.Record()
+	for _, version := range result.Versions {
+		if version.Subject != nil {
+			r.report.Reproducers[version.Subject.Reproducer.Digest] = version.Subject.Reproducer.Record()
+		}
+	}
 }
 
 // untouched reports whether there is a base, and the change is nowhere near the finding.
 func (r *run) untouched(it *item) bool {
-	if r.base == nil || it.File == "" || it.Line <= 1 && r.diff.Changed(it.File) || r.diff.Near(it.File, it.Line, it.EndLine) {
+	if r.base == nil || it.placeless || it.Line <= 1 && r.diff.Changed(it.File) || r.diff.Near(it.File, it.Line, it.EndLine) {
 		return false
 	}
 	// A scanner that ran in another directory spells paths otherwise, so one that the repository lacks goes by its last part.
@@ -96,31 +121,4 @@ func (r *run) noteLimits() {
 	if r.base == nil && len(r.book.byID) > 0 {
 		r.notChecked("There was no base, so no finding is excused as preexisting, and no fix can be verified.")
 	}
-}
-
-// sourceCache reads each of the head's files once.
-type sourceCache struct {
-	head  *revision
-	lines map[string][]string
-}
-
-func (s sourceCache) excerpt(file string, line int) *proof.Excerpt {
-	if file == "" || line < 1 {
-		return nil
-	}
-	lines, known := s.lines[file]
-	if !known && s.head.Has(file) {
-		if data, err := s.head.ReadFile(file, maxExcerptedFile); err == nil {
-			lines = strings.Split(strings.TrimSuffix(string(data), "\n"), "\n")
-		}
-	}
-	s.lines[file] = lines
-	if line > len(lines) {
-		return nil
-	}
-	excerpt := &proof.Excerpt{FirstLine: max(1, line-excerptContext)}
-	for _, text := range lines[excerpt.FirstLine-1 : min(len(lines), line+excerptContext)] {
-		excerpt.Lines = append(excerpt.Lines, strings.ToValidUTF8(finding.Clip(strings.TrimSuffix(text, "\r"), maxExcerptLine), "?"))
-	}
-	return excerpt
 }

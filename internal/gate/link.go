@@ -33,28 +33,28 @@ type claim struct {
 	// linked says that a findings file has it.
 	linked bool
 	// lentTarget says that the target is the linked finding's file, and not the proof's own choice.
-	lentTarget    bool
+	lentTarget bool
+	// byMatch says that no id links it, only a rule and a file. namedLine is the line that the proof gives with them, or 0.
+	byMatch       bool
+	namedLine     int
 	alwaysMatters bool
 	// err makes the proof invalid.
 	err error
 }
 
+func (c claim) onNamedLine() bool { return covers(c.Finding, c.namedLine) }
+
+func covers(f finding.Finding, line int) bool {
+	return line > 0 && f.Line <= line && line <= max(f.Line, f.EndLine)
+}
+
 func (c *catalogue) resolve(entry repro.Entry) claim {
 	link := entry.Link
-	result := claim{err: entry.Err}
-	at, err := lookUp(c.activeIndex, link)
-	if err != nil && result.err == nil {
-		result.err = fmt.Errorf("%s: %w", entry.Path, err)
+	result := c.find(link)
+	if result.err != nil {
+		result.err = fmt.Errorf("%s: %w", entry.Path, result.err)
 	}
-	if at >= 0 {
-		result.Finding, result.linked = c.active[at], true
-	} else if at, _ := lookUp(c.suppressedIndex, link); at >= 0 {
-		// The scanner's suppression lends the proof a place, and no say in whether it matters.
-		result.Finding = c.suppressed[at]
-		if link.Finding == nil || link.Finding.Severity == "" {
-			result.Severity = finding.Higher(result.Severity, finding.High)
-		}
-	}
+	result.err = cmp.Or(entry.Err, result.err)
 	target := result.File
 	result.lentTarget = target != "" && (link.Finding == nil || link.Finding.File == "")
 	if link.Finding != nil {
@@ -63,7 +63,9 @@ func (c *catalogue) resolve(entry repro.Entry) claim {
 	if link.Match != nil {
 		result.Finding = combine(result.Finding, finding.Finding{Rule: link.Match.Rule, File: link.Match.File, Line: link.Match.Line})
 	}
-	result.alwaysMatters = result.err != nil || !result.linked && (link.Finding == nil || link.Finding.Severity == "")
+	// A finding on another line may be a milder neighbour, so it is nothing to go by.
+	elsewhere := result.byMatch && result.namedLine > 0 && result.Line > 0 && !result.onNamedLine()
+	result.alwaysMatters = result.err != nil || (!result.linked || elsewhere) && !hasOwnSeverity(link)
 	if !result.linked {
 		result.Severity = cmp.Or(result.Severity, finding.High)
 	}
@@ -78,6 +80,39 @@ func (c *catalogue) resolve(entry repro.Entry) claim {
 		result.File = cmp.Or(result.File, result.targets[0])
 	}
 	return result
+}
+
+// find gives the findings files' account of a link. It is an error if a match fits several findings.
+func (c *catalogue) find(link repro.Link) claim {
+	at, err := lookUp(c.activeIndex, link)
+	result := claim{err: err, linked: at >= 0, namedLine: namedLine(link)}
+	if result.linked {
+		result.Finding = c.active[at]
+		result.byMatch = link.Match != nil && result.ID != link.FindingID && (link.Finding == nil || result.ID != link.Finding.ID)
+	}
+	at, _ = lookUp(c.suppressedIndex, link)
+	if at < 0 || result.linked && (!result.byMatch || result.onNamedLine() || !covers(c.suppressed[at], result.namedLine)) {
+		return result
+	}
+	// The scanner's suppression lends the proof a place, and no say in whether it matters.
+	result.Finding, result.linked, result.byMatch = c.suppressed[at], false, false
+	if !hasOwnSeverity(link) {
+		result.Severity = finding.Higher(result.Severity, finding.High)
+	}
+	return result
+}
+
+func hasOwnSeverity(link repro.Link) bool { return link.Finding != nil && link.Finding.Severity != "" }
+
+// namedLine is the match's line, or else that of the proof's own finding in the same file.
+func namedLine(link repro.Link) int {
+	switch {
+	case link.Match == nil:
+		return 0
+	case link.Match.Line == 0 && link.Finding != nil && link.Finding.File == link.Match.File:
+		return link.Finding.Line
+	}
+	return link.Match.Line
 }
 
 // lookUp gives -1 if the link fits no finding.

@@ -2,12 +2,11 @@ package proof
 
 import (
 	"context"
-	"reflect"
 	"slices"
+	"strings"
 
 	"proofgate/internal/attempt"
 	"proofgate/internal/finding"
-	"proofgate/internal/oracle"
 	"proofgate/internal/repro"
 )
 
@@ -20,7 +19,7 @@ func (e *Engine) proveEdited(ctx context.Context, c Case) (ofHead, ofBase *Resul
 	ofBase = e.result(ctx, old)
 	answersForBase := edited
 	if old.head.outcome().Undecided() {
-		why := whyNotSuperseded(old, onHead)
+		why := e.whyNotSuperseded(ctx, old, onHead)
 		ofBase.Superseded = why == ""
 		if why != "" {
 			ofBase.Proof.lead(finding.CodeProofEdited, "the base's version of this proof is undecided on the head, and the edited one cannot answer for it: "+why)
@@ -38,35 +37,37 @@ func (e *Engine) proveEdited(ctx context.Context, c Case) (ofHead, ofBase *Resul
 }
 
 // whyNotSuperseded is "" if the edit is a repair or a refactoring.
-func whyNotSuperseded(old pair, edited *trial) string {
+func (e *Engine) whyNotSuperseded(ctx context.Context, old pair, edited *trial) string {
 	if old.head.hostFailed() || old.base.hostFailed() {
 		return "the sandbox failed, so run it again"
 	}
-	if old.base.outcome().Undecided() {
+	if !old.base.outcome().Undecided() {
+		return whyNoRefactoring(ctx, old, edited)
+	}
+	doubt := e.whyChangeMayHaveBroken(old.base)
+	if doubt == "" {
 		return ""
 	}
-	if edited.version.Subject == nil {
-		return "it is not a valid reproducer"
-	}
-	before, after := old.head.version.Subject.Reproducer, edited.version.Subject.Reproducer
-	switch {
-	case !sameOracle(before, after):
-		return "it has another oracle, so move the code and change the oracle in separate changes"
-	case len(before.Attacks) > 0 && !attempt.TakesInput(after):
-		return "it no longer takes the base's attacks through {{INPUT}} or {{INPUT_FILE}}"
-	case old.head.anyHit() && !edited.outcome().Fires():
-		return "the base's attack still has its effect on the head"
+	if why := whyNoRefactoring(ctx, old, edited); why != "" {
+		return why + "; and it is no repair, since " + doubt
 	}
 	return ""
 }
 
-// sameOracle leaves out the probe's argv, which follows the code as the script does. A default may be spelt out.
-func sameOracle(a, b *repro.Reproducer) bool {
-	x, y := a.Oracle, b.Oracle
-	bothOrNeitherProbe := (len(x.Params.Probe) == 0) == (len(y.Params.Probe) == 0)
-	return bothOrNeitherProbe && x.Type == y.Type && x.Canary() == y.Canary() && x.Secret() == y.Secret() &&
-		oracle.CPUThreshold(x, 0) == oracle.CPUThreshold(y, 0) &&
-		reflect.DeepEqual(x.Params.Assert, y.Params.Assert) && reflect.DeepEqual(x.Params.Miss, y.Params.Miss)
+// whyChangeMayHaveBroken is "" if a proof that is undecided on the base was so before the change.
+func (e *Engine) whyChangeMayHaveBroken(base *trial) string {
+	verdicts, _ := base.judge()
+	if base.version.Unusable != nil || slices.ContainsFunc(verdicts, func(v verdict) bool {
+		return v.Code == finding.CodeInvalid || v.Code == finding.CodeUnarmed || v.Code == finding.CodeOwnEffect
+	}) {
+		return ""
+	}
+	differing := e.Diff.DependenciesDiffer()
+	if len(differing) == 0 {
+		return ""
+	}
+	return "the base ran with the head's installed dependencies, and the change to " + strings.Join(differing, ", ") +
+		" may be what broke it there: give the base its own with --base-dir, or change the proof and the dependencies separately"
 }
 
 // withAttacksOf adds another version's attacks, but for those that the scan blocked or that could never have set the oracle off.
@@ -99,7 +100,9 @@ func (e *Engine) proveRemoved(ctx context.Context, c Case) *Result {
 	if why == "" {
 		result.Proof.Outcome, result.Proof.Completeness = finding.Inconclusive, Incomplete
 		removed := "the change removes this proof, which worked on the base and is undecided on the head"
-		if len(result.Proof.Targets) == 0 {
+		if doubt := e.whyChangeMayHaveBroken(p.base); doubt != "" && p.base.outcome().Undecided() {
+			removed = "the change removes this proof, which is undecided on both revisions, but " + doubt
+		} else if len(result.Proof.Targets) == 0 {
 			removed += "; it has no known target, so if its code is gone, name that under targets in an earlier change"
 		}
 		result.Proof.lead(finding.CodeProofRemoved, removed)
@@ -118,7 +121,7 @@ func (e *Engine) whyRetired(c Case, p pair) string {
 		return "it is not reproduced"
 	case c.Waived:
 		return "the base's policy waives it"
-	case p.base.outcome().Undecided() && !p.base.hostFailed():
+	case p.base.outcome().Undecided() && !p.base.hostFailed() && e.whyChangeMayHaveBroken(p.base) == "":
 		return "it was undecided on the base"
 	case c.Base.Subject != nil && e.allDeleted(c.Base.Subject.Targets):
 		return "its target was deleted"

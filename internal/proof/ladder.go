@@ -32,6 +32,15 @@ func Assess(f finding.Finding, results []*Result) Assessment {
 	return a
 }
 
+// SetAside adds the miss of a proof that may be about another finding. It counts for nothing.
+func (a *Assessment) SetAside(miss *Proof, why string) {
+	a.OtherProofs = append(a.OtherProofs, miss)
+	if a.Proof.Outcome == finding.NotRun {
+		a.Proof.Reasons, a.Proof.ReasonCodes = nil, nil
+		a.Proof.lead(finding.CodeMatchUnsure, why)
+	}
+}
+
 func notRun() *Proof {
 	p := &Proof{Outcome: finding.NotRun, Completeness: Incomplete, Degradation: []Degradation{}}
 	p.lead(finding.CodeNoReproducer, "it has no reproducer, so nothing was run")

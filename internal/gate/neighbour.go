@@ -1,0 +1,77 @@
+package gate
+
+import (
+	"fmt"
+	"slices"
+
+	"proofgate/internal/finding"
+	"proofgate/internal/proof"
+)
+
+// matched is what tells the finding that a proof was written for from a neighbour that its match fits as well,
+// once the first is fixed or another is added.
+type matched struct {
+	// line is the finding's, and named the one that the reproducer gives, or 0.
+	line, named int
+	// base is nil unless the change touches the file.
+	base, head sourceLines
+	// firedOnBase says that the change fixes the proof's bug, and stack holds the file's lines on the way to it.
+	firedOnBase bool
+	stack       []int
+	// edited says that the change touches the finding's function, at or above the finding.
+	edited bool
+	// proofIsNew says that the proof was written with the change in view.
+	proofIsNew bool
+}
+
+// whyNeighbour says why a miss may show nothing about the finding that the claim's match fits, or is "".
+func (r *run) whyNeighbour(c claim, result *proof.Result, head, base sourceCache) string {
+	if !c.byMatch || c.Line == 0 || c.onNamedLine() {
+		return ""
+	}
+	m := matched{line: c.Line, named: c.namedLine, firedOnBase: result.BaseProof != nil && result.BaseProof.Outcome.Fires()}
+	// The scanner saw a patch's base, where no finding has gone or come yet.
+	if r.base != nil && r.Patch == "" && r.diff.Changed(c.File) {
+		m.base, m.head, m.proofIsNew = base.lines(c.File), head.lines(c.File), result.Proof.Origin != proof.OriginBase && !r.base.owns(result.Proof.Path)
+		start, _ := m.head.function(c.Line)
+		m.edited = r.diff.Near(c.File, min(start+1, c.Line), max(c.Line, c.EndLine))
+	}
+	if m.firedOnBase && result.BaseProof.Witness != nil {
+		for _, frame := range result.BaseProof.Witness.Stack {
+			if frame.File == c.File && frame.Owner != finding.OwnerReproducer {
+				m.stack = append(m.stack, frame.Line)
+			}
+		}
+	}
+	return m.whyNeighbour()
+}
+
+func (m matched) whyNeighbour() string {
+	switch {
+	case m.named > 0 && !m.wasAt(m.named):
+		return fmt.Sprintf("it names line %d, and the finding is on line %d", m.named, m.line)
+	case m.named > 0, m.base == nil:
+	case len(m.stack) > 0:
+		if !slices.Contains(m.stack, m.line) && !slices.ContainsFunc(m.stack, m.inFunctionOf) {
+			return "on the base, its attack went through another function"
+		}
+	case m.firedOnBase && !m.edited:
+		return "the fix leaves the finding's code as it was"
+	case !m.firedOnBase && !m.proofIsNew && !m.base.holds(m.head.code(m.line)):
+		return "it is older than the finding's code"
+	}
+	return ""
+}
+
+// wasAt reports whether the change moved or rewrote a line of the base into the finding's.
+func (m matched) wasAt(line int) bool {
+	before, after := m.base.code(line), m.head.code(m.line)
+	return before != "" && m.inFunctionOf(line) && (before == after || !m.head.holds(before) && !m.base.holds(after))
+}
+
+// inFunctionOf reports whether the finding is in the function that has this line on the base.
+func (m matched) inFunctionOf(line int) bool {
+	_, before := m.base.function(line)
+	_, after := m.head.function(m.line)
+	return before == after
+}

@@ -1,0 +1,63 @@
+package proof
+
+import (
+	"context"
+	"reflect"
+	"slices"
+
+	"proofgate/internal/attempt"
+	"proofgate/internal/finding"
+	"proofgate/internal/oracle"
+	"proofgate/internal/repro"
+)
+
+// whyNoRefactoring is "" if the edited proof still checks what the base's did.
+func whyNoRefactoring(ctx context.Context, old pair, edited *trial) string {
+	if edited.version.Subject == nil {
+		return "it is not a valid reproducer"
+	}
+	before, after := old.head.version.Subject.Reproducer, edited.version.Subject.Reproducer
+	hadAttacks := len(before.Attacks) > 0
+	switch {
+	case !sameOracle(before, after):
+		return "it has another oracle, so move the code and change the oracle in separate changes"
+	case hadAttacks && !attempt.TakesInput(after):
+		return "it no longer takes the base's attacks through {{INPUT}} or {{INPUT_FILE}}"
+	case old.head.anyHit() && !edited.outcome().Fires():
+		return "the base's attack still has its effect on the head"
+	case hadAttacks && edited.outcome() == finding.NotReproduced && !edited.heedsInput(ctx) &&
+		(old.base.outcome().Undecided() || old.base.heedsInput(ctx)):
+		return "its run ends the same for every attack as for an ordinary input, so nothing shows that the attacks reach the code: " +
+			"pass them on, print the result, and give a benign input that gets another answer"
+	}
+	return ""
+}
+
+// sameOracle leaves out the probe's argv, which follows the code as the script does. A default may be spelt out.
+func sameOracle(a, b *repro.Reproducer) bool {
+	x, y := a.Oracle, b.Oracle
+	bothOrNeitherProbe := (len(x.Params.Probe) == 0) == (len(y.Params.Probe) == 0)
+	return bothOrNeitherProbe && x.Type == y.Type && x.Canary() == y.Canary() && x.Secret() == y.Secret() &&
+		oracle.CPUThreshold(x, 0) == oracle.CPUThreshold(y, 0) &&
+		reflect.DeepEqual(x.Params.Assert, y.Params.Assert) && reflect.DeepEqual(x.Params.Miss, y.Params.Miss)
+}
+
+// heedsInput reports whether some attack's run ends otherwise than the benign one or, with none, than one with a plain word.
+func (t *trial) heedsInput(ctx context.Context) bool {
+	ordinary := t.benign.runs
+	if len(ordinary) == 0 {
+		ordinary = []attempt.Result{t.runner.Run(ctx, t.attackJob(&attackRecord{input: repro.Input{Data: []byte("proofgate")}}))}
+	}
+	if unfinished(ordinary[0]) {
+		return false
+	}
+	return slices.ContainsFunc(t.attacks, func(attack attackRecord) bool { return attack.endsUnlike(ordinary[0]) })
+}
+
+// endsUnlike compares only what the input's own runs agree on.
+func (e exercise) endsUnlike(other attempt.Result) bool {
+	alike := count(e.runs, func(run attempt.Result) bool {
+		return run.Exit == e.runs[0].Exit && run.LastError == e.runs[0].LastError
+	})
+	return alike == len(e.runs) && (other.Exit != e.runs[0].Exit || other.LastError != e.runs[0].LastError) || stdoutDiffers(e.runs, other)
+}
