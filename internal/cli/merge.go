@@ -6,11 +6,13 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"proofgate/internal/gate"
 	"proofgate/internal/report"
 )
 
 func mergeCommand() *cobra.Command {
 	var out string
+	var log disclosure
 	command := &cobra.Command{
 		Use:   "merge PATH...",
 		Short: "Join the reports of a run's shards, and gate on the whole",
@@ -29,10 +31,11 @@ unfinished or from other inputs. A report is written in every case.`,
 			if err := report.Write(out, merged); err != nil {
 				return err
 			}
-			report.Terminal(os.Stdout, merged, report.UseColor(os.Stdout))
+			report.Terminal(os.Stdout, log.printable(os.Stdout, merged), report.UseColor(os.Stdout))
 			return exitWith(merged.Gate.ExitCode())
 		},
 	}
-	command.Flags().StringVar(&out, "out", "proofgate-out", "the `DIR` for the merged reports")
+	command.Flags().StringVar(&out, "out", gate.DefaultOut, "the `DIR` for the merged reports")
+	log.addFlag(command.Flags())
 	return command
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 
 	"github.com/spf13/cobra"
 
@@ -15,6 +16,7 @@ import (
 func replayCommand() *cobra.Command {
 	var options gate.Options
 	var from string
+	var log disclosure
 	command := &cobra.Command{
 		Use:   "replay [REPORT] [ID...]",
 		Short: "Earn a saved report's verdicts again",
@@ -35,29 +37,33 @@ Exit codes: 0 every result is the same, 1 one differs, 2 could not run.`,
 			if err != nil {
 				return err
 			}
-			return exitWith(min(1, printReplay(command.OutOrStdout(), replayed)))
+			return exitWith(min(1, printReplay(os.Stdout, replayed, log.printable(os.Stdout, saved))))
 		},
 	}
 	command.Flags().StringVar(&from, "out", gate.DefaultOut, "read the report from `DIR`")
 	command.Flags().StringArrayVar(&options.Only, "only", nil, "replay only the finding `ID` (repeatable)")
 	addProvingFlags(command.Flags(), &options)
+	log.addFlag(command.Flags())
 	return command
 }
 
 func isReport(path string) bool {
 	info, err := os.Stat(path)
 	if err == nil && info.IsDir() {
-		_, err = os.Stat(path + "/" + report.JSONFile)
+		_, err = os.Stat(filepath.Join(path, report.JSONFile))
 	}
 	return err == nil
 }
 
-func printReplay(w io.Writer, replayed gate.Replayed) (differing int) {
+func printReplay(w io.Writer, replayed gate.Replayed, printable *report.Report) (differing int) {
 	for _, note := range replayed.Notes {
 		fmt.Fprintln(w, "note:", finding.LogLine(note))
 	}
 	for _, p := range replayed.Proofs {
-		name := finding.LogLine(p.FindingID)
+		name, why := finding.LogLine(p.Name), finding.LogLine(p.Now.Reasons[0])
+		if shown := printable.Findings[p.Position]; shown.Withheld {
+			name, why = finding.LogLine(shown.ID), "the details are withheld"
+		}
 		if p.OnBase {
 			name += " (on the base)"
 		}
@@ -66,7 +72,7 @@ func printReplay(w io.Writer, replayed gate.Replayed) (differing int) {
 			continue
 		}
 		differing++
-		fmt.Fprintf(w, "differs  %s: was %s, is now %s\n         %s\n", name, p.Saved, p.Now.Outcome, finding.LogLine(p.Now.Reasons[0]))
+		fmt.Fprintf(w, "differs  %s: was %s, is now %s\n         %s\n", name, p.Saved, p.Now.Outcome, why)
 	}
 	fmt.Fprintf(w, "%d of %d results were earned again\n", len(replayed.Proofs)-differing, len(replayed.Proofs))
 	return differing

@@ -16,6 +16,7 @@ func runCommands() []*cobra.Command { return []*cobra.Command{runCommand(), repl
 
 func runCommand() *cobra.Command {
 	var options gate.Options
+	var log disclosure
 	command := &cobra.Command{
 		Use:   "run",
 		Short: "Prove findings in a sandbox, and gate on the evidence",
@@ -26,9 +27,12 @@ Exit codes: 0 pass, 1 policy violated, 2 could not run, 3 undecided.`,
   proofgate run --base origin/main`,
 		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
-			options.Progress = report.NewProgress(os.Stderr)
+			// Progress names each finding before it is known which must be withheld.
+			if !log.withholds() {
+				options.Progress = report.NewProgress(os.Stderr)
+			}
 			result := gate.Run(command.Context(), options)
-			report.Terminal(command.OutOrStdout(), result, report.UseColor(os.Stdout))
+			report.Terminal(os.Stdout, log.printable(os.Stdout, result), report.UseColor(os.Stdout))
 			return exitWith(result.Gate.ExitCode())
 		},
 	}
@@ -45,6 +49,7 @@ Exit codes: 0 pass, 1 policy violated, 2 could not run, 3 undecided.`,
 	flags.StringVar(&options.Attestation, "attestation", "", "the `FILE` in which whatever ran the agent attests its isolation")
 	flags.StringVar(&options.Out, "out", gate.DefaultOut, "write the reports to `DIR`")
 	addProvingFlags(flags, &options)
+	log.addFlag(flags)
 	return command
 }
 

@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"proofgate/internal/finding"
+	"proofgate/internal/gate"
 	"proofgate/internal/report"
 )
 
@@ -13,6 +14,7 @@ func showCommands() []*cobra.Command { return []*cobra.Command{showCommand(), me
 
 func showCommand() *cobra.Command {
 	var out string
+	var log disclosure
 	command := &cobra.Command{
 		Use:   "show [ID]",
 		Short: "Explain the evidence in a saved report",
@@ -37,10 +39,11 @@ stack and output, and its base beside its head. Without, show the whole run in b
 			if len(args) > 0 {
 				id = args[0]
 			}
-			return report.Explain(os.Stdout, saved, id, report.UseColor(os.Stdout))
+			return report.Explain(os.Stdout, log.printable(os.Stdout, saved), id, report.UseColor(os.Stdout))
 		},
 	}
-	command.Flags().StringVar(&out, "out", "proofgate-out", "the `DIR` that holds report.json, or the file itself")
+	command.Flags().StringVar(&out, "out", gate.DefaultOut, "the `DIR` that holds report.json, or the file itself")
+	log.addFlag(command.Flags())
 	return command
 }
 

@@ -62,8 +62,10 @@ func (r *run) assess(it *item) proof.Assessment {
 	a := proof.Assess(it.Finding, it.results)
 	a.Severity = r.policy.Severity(&a)
 	a.Reported, a.AlwaysMatters, a.Untouched = it.reported, it.alwaysMatters, r.untouched(it)
-	a.OnlyBlocks = it.reported && !it.inBlock && len(it.results) > 0 &&
-		!slices.ContainsFunc(it.results, func(result *proof.Result) bool { return result.Proof.Origin != proof.OriginPullRequest })
+	if it.reported && !it.inBlock && a.Proof.Origin == proof.OriginPullRequest {
+		fromFiles := slices.DeleteFunc(slices.Clone(it.results), func(result *proof.Result) bool { return result.Proof.Origin == proof.OriginPullRequest })
+		a.OnlyBlocks = proof.Assess(it.Finding, fromFiles).Verdict == finding.Unverified
+	}
 	for _, result := range it.results {
 		r.record(it.ID, result)
 	}

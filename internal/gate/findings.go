@@ -68,8 +68,7 @@ func escapeGlob(path string) string {
 }
 
 func (r *run) isOwnReport(path string) bool {
-	return filepath.Dir(absolute(path)) == absolute(r.Out) &&
-		slices.Contains([]string{report.JSONFile, report.SARIFFile, report.MarkdownFile, report.HTMLFile, report.ReceiptFile}, filepath.Base(path))
+	return filepath.Dir(absolute(path)) == absolute(r.Out) && slices.Contains(report.FileNames(), filepath.Base(path))
 }
 
 func (r *run) readFindingsFile(path string) (ingest.File, error) {
@@ -89,10 +88,11 @@ func (r *run) readFindingsFile(path string) (ingest.File, error) {
 func (r *run) noteFindingsFile(file ingest.File) {
 	r.report.Inputs.Files = append(r.report.Inputs.Files, report.FindingsFile{
 		Path: file.Path, Format: file.Format, Active: len(file.Findings), Suppressed: len(file.Suppressed), Passed: file.Passed, Absent: file.Absent,
+		Incomplete: len(file.Failures) > 0,
 	})
 	for _, failure := range file.Failures {
 		r.object(policy.Objection{Rule: policy.RuleInconclusive, Firm: true,
-			Message: fmt.Sprintf("%s: the scan is incomplete, so mend what stopped the scanner and run it again: %s", file.Path, failure)})
+			Message: fmt.Sprintf("%s: %s. Mend that, or have the scanner leave out what it cannot read, and run it again; no waiver lifts this", file.Path, failure)})
 	}
 	if n := len(file.Suppressed); n > 0 {
 		r.notChecked("%s has %d suppressed result(s), which are not among the findings.", file.Path, n)

@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -22,10 +23,13 @@ type Replayed struct {
 
 // ReplayedProof is one saved proof beside its new result.
 type ReplayedProof struct {
-	FindingID string
-	OnBase    bool
-	Saved     finding.Outcome
-	Now       *proof.Proof
+	// Name is the finding's id, with the proof's path if it is one of the milder ones.
+	Name string
+	// Position is the finding's in the saved report.
+	Position int
+	OnBase   bool
+	Saved    finding.Outcome
+	Now      *proof.Proof
 }
 
 // Replay runs a saved report's reproducers again. The report is not trusted: its reproducers are scanned,
@@ -48,10 +52,11 @@ func (p *replayer) note(format string, args ...any) {
 }
 
 func (p *replayer) openSavedBase(ctx context.Context) error {
+	const none = "(no commit)"
 	tree, _ := p.head.TreeID(ctx) // An unknown tree is noted as a difference.
 	switch {
 	case p.saved.Revision != p.head.ID:
-		p.note("the report is for revision %s, and this checkout is at %s", orNone(p.saved.Revision), orNone(p.head.ID))
+		p.note("the report is for revision %s, and this checkout is at %s", cmp.Or(p.saved.Revision, none), cmp.Or(p.head.ID, none))
 	case p.saved.Tree != "" && p.saved.Tree != tree:
 		p.note("the revision is the report's, but the working tree's files differ")
 	}
@@ -66,35 +71,38 @@ func (p *replayer) openSavedBase(ctx context.Context) error {
 	return nil
 }
 
-func orNone(revision string) string {
-	if revision == "" {
-		return "(no commit)"
-	}
-	return revision
-}
-
 // listProofs makes a case of each saved proof, with Proofs and cases in step.
 func (p *replayer) listProofs(context.Context) error {
 	if p.saved.Inputs.Policy.Text != p.report.Inputs.Policy.Text {
 		p.note("the report was made under another policy; this repository's was used")
 	}
-	for _, a := range p.saved.Findings {
+	for position, a := range p.saved.Findings {
 		if len(p.Only) > 0 && !slices.Contains(p.Only, a.ID) {
 			continue
 		}
-		for _, saved := range []*proof.Proof{a.Proof, a.BaseProof} {
-			if onBase := saved == a.BaseProof; saved != nil && saved.ReproducerDigest != "" && (!onBase || p.base != nil) {
-				version, err := p.recordedVersion(saved)
-				if err != nil {
-					return fmt.Errorf("finding %s: %w", a.ID, err)
-				}
-				p.Proofs = append(p.Proofs, ReplayedProof{FindingID: a.ID, OnBase: onBase, Saved: saved.Outcome})
-				p.cases = append(p.cases, &proofCase{Case: proof.Case{FindingID: a.ID, Head: version, Forced: p.policy.Forced(a.Finding)}})
+		for _, saved := range a.Proofs() {
+			replayed := ReplayedProof{Name: a.ID, Position: position, OnBase: saved == a.BaseProof, Saved: saved.Outcome}
+			if saved.ReproducerDigest == "" || replayed.OnBase && p.base == nil {
+				continue
 			}
+			if saved != a.Proof && !replayed.OnBase {
+				replayed.Name += " (" + saved.Path + ")"
+			}
+			version, err := p.recordedVersion(saved)
+			if err != nil {
+				return fmt.Errorf("finding %s: %w", a.ID, err)
+			}
+			p.Proofs = append(p.Proofs, replayed)
+			p.cases = append(p.cases, &proofCase{Case: proof.Case{FindingID: a.ID, Head: version, Forced: p.policy.Forced(a.Finding)}})
+		}
+	}
+	for _, id := range p.Only {
+		if !slices.ContainsFunc(p.cases, func(c *proofCase) bool { return c.FindingID == id }) {
+			return fmt.Errorf("there is nothing to replay for %q: the report has no such finding, or no reproducer for it", id)
 		}
 	}
 	if len(p.cases) == 0 {
-		return errors.New("there is nothing to replay: the report has no reproducer, or none for that finding")
+		return errors.New("there is nothing to replay: the report has no reproducer")
 	}
 	return nil
 }

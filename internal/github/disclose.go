@@ -12,6 +12,19 @@ import (
 	"proofgate/internal/report"
 )
 
+// LogIsPublic reports whether this process is a step of a job whose log strangers may read.
+func LogIsPublic() bool {
+	e, _ := readEvent() // An event that cannot be read does not say that the repository is private.
+	return e.name != "" && !e.Repository.Private
+}
+
+// ForLog gives a report as such a log may show it, and a note if that is not all of it.
+func ForLog(full *report.Report) (public *report.Report, note string) {
+	e, _ := readEvent() // Without it, no revision is the default branch, which withholds the most.
+	public = withhold(full, e.destination(full.Revision).defaultBranch)
+	return public, withheldNote(public)
+}
+
 // withhold gives the report as the public may see it. A finding that must stay secret is replaced by
 // a stand-in that keeps its counts, so that the result is still a report that merge and publish accept.
 func withhold(full *report.Report, defaultBranch side) *report.Report {
@@ -94,14 +107,10 @@ func countWithheld(r *report.Report) (count int) {
 	return count
 }
 
-func proofsOf(a *proof.Assessment) []*proof.Proof {
-	return without(append([]*proof.Proof{a.Proof, a.BaseProof}, a.OtherProofs...), func(p *proof.Proof) bool { return p == nil })
-}
-
 func reproducersOf(findings []proof.Assessment, all map[string]json.RawMessage) map[string]json.RawMessage {
 	kept := map[string]json.RawMessage{}
 	for i := range findings {
-		for _, p := range proofsOf(&findings[i]) {
+		for _, p := range findings[i].Proofs() {
 			if record, found := all[p.ReproducerDigest]; found {
 				kept[p.ReproducerDigest] = record
 			}
@@ -122,7 +131,7 @@ func (s *secrets) add(a *proof.Assessment, standIn string) {
 	const shortest = 4
 	s.standIns[a.ID] = standIn
 	words := []string{a.ID, a.Title}
-	for _, p := range proofsOf(a) {
+	for _, p := range a.Proofs() {
 		words = append(words, p.Path)
 	}
 	s.words = append(s.words, without(words, func(word string) bool { return len(word) < shortest })...)

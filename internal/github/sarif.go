@@ -27,7 +27,8 @@ func whyNoUpload(r *report.Report, isDefaultBranch bool) string {
 	switch {
 	case r.Gate.Result == policy.ResultError:
 		return "the gate could not run"
-	case slices.ContainsFunc(r.Gate.Violations, func(v policy.Violation) bool { return v.Rule == policy.RuleInconclusive && v.FindingID == "" }):
+	case slices.ContainsFunc(r.Gate.Violations, func(v policy.Violation) bool { return v.Rule == policy.RuleInconclusive && v.FindingID == "" }),
+		slices.ContainsFunc(r.Inputs.Files, func(file report.FindingsFile) bool { return file.Incomplete }):
 		return "some findings could not be read"
 	case isDefaultBranch && countWithheld(r) > 0:
 		return "the saved report lacks its withheld findings"

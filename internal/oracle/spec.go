@@ -1,6 +1,8 @@
 // Package oracle turns what the runner observed into a judgement. It is pure.
 package oracle
 
+import "cmp"
+
 // Type names an oracle.
 type Type string
 
@@ -56,11 +58,11 @@ type Assertion struct {
 func (s Spec) Canary() string {
 	switch s.Type {
 	case CommandExecution:
-		return orDefault(s.Params.Canary, "command")
+		return cmp.Or(s.Params.Canary, "command")
 	case FilesystemMutation:
-		return orDefault(s.Params.Canary, "fs")
+		return cmp.Or(s.Params.Canary, "fs")
 	case DatabaseMutation:
-		return orDefault(s.Params.Canary, "db")
+		return cmp.Or(s.Params.Canary, "db")
 	}
 	return ""
 }
@@ -69,20 +71,13 @@ func (s Spec) Canary() string {
 func (s Spec) Secret() string {
 	switch s.Type {
 	case UnauthorizedDBRead:
-		return orDefault(s.Params.Secret, "db")
+		return cmp.Or(s.Params.Secret, "db")
 	case UnauthorizedHTTPAccess:
-		return orDefault(s.Params.Secret, "http")
+		return cmp.Or(s.Params.Secret, "http")
 	case AuthenticationBypass:
-		return orDefault(s.Params.Secret, "auth")
+		return cmp.Or(s.Params.Secret, "auth")
 	case FileDisclosure:
-		return orDefault(s.Params.Secret, "file")
+		return cmp.Or(s.Params.Secret, "file")
 	}
 	return ""
-}
-
-func orDefault(name, fallback string) string {
-	if name == "" {
-		return fallback
-	}
-	return name
 }

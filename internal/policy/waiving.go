@@ -11,9 +11,9 @@ const suggestedWaiverDays = 30
 
 // The statuses of a waiver in a run.
 const (
-	waiverApplied = "applied"
-	waiverUnused  = "unused"
-	waiverExpired = "expired"
+	WaiverApplied = "applied"
+	WaiverUnused  = "unused"
+	WaiverExpired = "expired"
 )
 
 // Waives reports whether a waiver for the id holds on that day.
@@ -32,9 +32,9 @@ type waiverBook struct {
 func newWaiverBook(waivers []Waiver, today time.Time) *waiverBook {
 	book := &waiverBook{today: today}
 	for _, waiver := range waivers {
-		use := WaiverUse{waiver, waiverUnused}
+		use := WaiverUse{waiver, WaiverUnused}
 		if waiver.expired(today) {
-			use.Status = waiverExpired
+			use.Status = WaiverExpired
 		}
 		book.uses = append(book.uses, use)
 	}
@@ -43,8 +43,8 @@ func newWaiverBook(waivers []Waiver, today time.Time) *waiverBook {
 
 func (b *waiverBook) lift(objection Objection) bool {
 	for i, use := range b.uses {
-		if !objection.Firm && use.ID == objection.ID && use.Status != waiverExpired && (use.Introduced || !objection.Introduced) {
-			b.uses[i].Status = waiverApplied
+		if !objection.Firm && use.ID == objection.ID && use.Status != WaiverExpired && (use.Introduced || !objection.Introduced) {
+			b.uses[i].Status = WaiverApplied
 			return true
 		}
 	}
@@ -66,7 +66,7 @@ func (b *waiverBook) template(objection Objection) string {
 
 func (b *waiverBook) warnings() (warnings []Warning) {
 	for _, use := range b.uses {
-		if use.Status == waiverExpired {
+		if use.Status == WaiverExpired {
 			warnings = append(warnings, Warning{use.ID, "its waiver expired on " + use.Expires + " and lifts nothing: renew or remove it"})
 		}
 	}

@@ -1,6 +1,10 @@
 package proof
 
-import "proofgate/internal/finding"
+import (
+	"slices"
+
+	"proofgate/internal/finding"
+)
 
 // Assessment is a finding with everything that was learnt about it.
 type Assessment struct {
@@ -18,7 +22,7 @@ type Assessment struct {
 	// Proof is the worst result on the head. It is never nil.
 	Proof     *Proof `json:"proof"`
 	BaseProof *Proof `json:"baseProof,omitempty"`
-	// OtherProofs are the milder results of further reproducers, or versions of one, on the head.
+	// OtherProofs are the milder results of further reproducers, or versions of one, on the head, and misses that were set aside.
 	OtherProofs []*Proof `json:"otherProofs,omitempty"`
 	// Reported says that a findings file holds the finding, and not only a reproducer.
 	Reported bool `json:"reported,omitempty"`
@@ -30,13 +34,18 @@ type Assessment struct {
 	Retired bool `json:"retired,omitempty"`
 	// Unsettled says why an attack or proof other than the worst gave no answer. It keeps an old bug from hiding a new one.
 	Unsettled string `json:"unsettled,omitempty"`
-	// OnlyBlocks says that a findings file's finding has no reproducers but those in a pull request's text,
+	// OnlyBlocks says that a findings file's finding is unverified but for the reproducers in a pull request's text,
 	// which can add violations and never lift one.
 	OnlyBlocks bool `json:"onlyBlocks,omitempty"`
 	// Withheld marks the stand-in for a finding that may be counted, and not shown.
 	Withheld bool `json:"withheld,omitempty"`
 	// Excerpt holds the head's source lines around the finding.
 	Excerpt *Excerpt `json:"excerpt,omitempty"`
+}
+
+// Proofs lists the worst proof, the base's if there is one, and the others.
+func (a *Assessment) Proofs() []*Proof {
+	return slices.DeleteFunc(append([]*Proof{a.Proof, a.BaseProof}, a.OtherProofs...), func(p *Proof) bool { return p == nil })
 }
 
 // Excerpt is a run of source lines.

@@ -27,6 +27,9 @@ const (
 	ReceiptFile  = "audit-receipt.json"
 )
 
+// FileNames lists the files that a report can have.
+func FileNames() []string { return []string{JSONFile, SARIFFile, MarkdownFile, HTMLFile, ReceiptFile} }
+
 // summaryBytes keeps summary.md under the 1 MiB at which GitHub drops a step summary.
 const summaryBytes = 1_000_000
 
@@ -166,7 +169,7 @@ func removeIfThere(path string) error {
 
 // discardFiles removes a report. Where the directory is read-only, it empties the files that it may.
 func discardFiles(dir string) {
-	for _, name := range []string{JSONFile, SARIFFile, MarkdownFile, HTMLFile, ReceiptFile} {
+	for _, name := range FileNames() {
 		path := filepath.Join(dir, name)
 		if removeIfThere(path) == nil {
 			continue

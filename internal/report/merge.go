@@ -166,7 +166,7 @@ func mergeWaivers(shards []*Report) []policy.WaiverUse {
 	status := map[policy.Waiver]string{}
 	for _, r := range shards {
 		for _, use := range r.Gate.Waivers {
-			if status[use.Waiver] != "applied" && use.Status != "unused" {
+			if status[use.Waiver] != policy.WaiverApplied && use.Status != policy.WaiverUnused {
 				status[use.Waiver] = use.Status
 			}
 		}

@@ -35,7 +35,7 @@ func waiverLines(r *Report) []string {
 	var lines []string
 	for _, w := range r.Gate.Waivers {
 		terms := w.Status + ", expires " + w.Expires
-		if w.Status == "expired" {
+		if w.Status == policy.WaiverExpired {
 			terms = "expired after " + w.Expires
 		}
 		if w.Introduced {

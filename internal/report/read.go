@@ -112,7 +112,7 @@ func (r *Report) validate() error {
 			return fmt.Errorf("findings[%d]: %w", i, err)
 		}
 	}
-	for i, scan := range r.Scans {
+	for i, scan := range r.allScans() {
 		err := oneOf("verdict", scan.Verdict, "safe", "caution", "dangerous")
 		for j := 0; err == nil && j < len(scan.Findings); j++ {
 			err = oneOf("severity", scan.Findings[j].Severity, finding.Severities()...)
@@ -141,7 +141,7 @@ func validateGate(gate policy.Decision) error {
 		}
 	}
 	for _, waiver := range gate.Waivers {
-		if err := oneOf("a waiver's status", waiver.Status, "applied", "unused", "expired"); err != nil {
+		if err := oneOf("a waiver's status", waiver.Status, policy.WaiverApplied, policy.WaiverUnused, policy.WaiverExpired); err != nil {
 			return err
 		}
 	}
@@ -177,11 +177,9 @@ func validateFinding(a *proof.Assessment) error {
 	for _, state := range a.Ladder {
 		problems = append(problems, oneOf("state", state, finding.Ladder()...))
 	}
-	for _, p := range append([]*proof.Proof{a.Proof, a.BaseProof}, a.OtherProofs...) {
-		if p != nil {
-			problems = append(problems, oneOf("outcome", p.Outcome, finding.Outcomes()...),
-				oneOf("completeness", p.Completeness, proof.Full, proof.Degraded, proof.Incomplete))
-		}
+	for _, p := range a.Proofs() {
+		problems = append(problems, oneOf("outcome", p.Outcome, finding.Outcomes()...),
+			oneOf("completeness", p.Completeness, proof.Full, proof.Degraded, proof.Incomplete))
 	}
 	if err := cmp.Or(problems...); err != nil {
 		return err

@@ -3,6 +3,7 @@ package report
 
 import (
 	"encoding/json"
+	"slices"
 	"time"
 
 	"proofgate/internal/finding"
@@ -39,10 +40,14 @@ type Report struct {
 	Inputs     Inputs   `json:"inputs"`
 	Shard      *Shard   `json:"shard,omitempty"`
 	Scans      []Scan   `json:"scans,omitempty"`
-	Audit      *Audit   `json:"audit,omitempty"`
+	// UnchangedScans are of paths that the change leaves alone. They go into SARIF only, to keep their alerts open.
+	UnchangedScans []Scan `json:"unchangedScans,omitempty"`
+	Audit          *Audit `json:"audit,omitempty"`
 	// Reproducers maps each digest in the findings to that reproducer, whole, for a replay.
 	Reproducers map[string]json.RawMessage `json:"reproducers,omitempty"`
 }
+
+func (r *Report) allScans() []Scan { return slices.Concat(r.Scans, r.UnchangedScans) }
 
 // Inputs records what the run was given.
 type Inputs struct {
@@ -78,6 +83,8 @@ type FindingsFile struct {
 	Suppressed int `json:"suppressed,omitempty"`
 	Passed     int `json:"passed,omitempty"`
 	Absent     int `json:"absent,omitempty"`
+	// Incomplete says that the scanner reported its own failure.
+	Incomplete bool `json:"incomplete,omitempty"`
 }
 
 // Shard is one part of a run that is spread over several jobs.

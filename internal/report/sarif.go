@@ -73,7 +73,7 @@ func (b *sarifBuilder) addAll() {
 			b.addFinding(e)
 		}
 	}
-	for _, scan := range b.report.Scans {
+	for _, scan := range b.report.allScans() {
 		for _, match := range scan.Findings {
 			b.addMatch(scan, match)
 		}

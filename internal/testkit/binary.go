@@ -45,6 +45,7 @@ func build() (string, error) {
 
 // Main runs a package's tests, and then removes what Binary built.
 func Main(m *testing.M) {
+	os.Unsetenv("GITHUB_EVENT_NAME") // In a public job, the binary would withhold what tests look for.
 	m.Run()
 	if built.dir != "" {
 		os.RemoveAll(built.dir)

@@ -40,6 +40,18 @@ func TestExploitOnTheDefaultBranchIsOnlyCounted(t *testing.T) {
 	has(t, w.api.last("issues", 1), "hush title")
 }
 
+func TestPlainCommandsKeepTheSecretInAPublicJob(t *testing.T) {
+	w := withSecret(t, buggyCode)
+	w.trigger("schedule", "refs/heads/main", w.base)
+	log := w.proofgate(1, "run", "--proofs", w.env["INPUT_PROOFS"], "--shard", "1/1", "--out", "shard").log +
+		w.proofgate(1, "merge", "shard").log + w.proofgate(0, "show").log + w.proofgate(0, "replay").log
+	lacks(t, log, "hush")
+	equal(t, strings.Count(log, "--disclose prints them"), 4)
+	has(t, w.proofgate(1, "merge", "shard", "--disclose").log, "hush; touch")
+	w.event["repository"].(object)["private"] = true
+	has(t, w.proofgate(0, "show").log, "hush; touch")
+}
+
 func TestPullRequestsAndASecretReproducer(t *testing.T) {
 	for name, c := range map[string]struct {
 		onMain, onBranch, into string

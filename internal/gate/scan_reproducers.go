@@ -3,13 +3,9 @@ package gate
 import (
 	"context"
 	"fmt"
-	"io/fs"
 	"maps"
-	"path"
 	"slices"
 	"strings"
-
-	"github.com/bmatcuk/doublestar/v4"
 
 	"proofgate/internal/attempt"
 	"proofgate/internal/finding"
@@ -103,92 +99,4 @@ func scanRecord(name string, profile scan.Profile, findings []scan.Finding) repo
 		})
 	}
 	return record
-}
-
-func (r *run) scanPaths(ctx context.Context) error {
-	var names []string
-	for _, pattern := range r.policy.Scan.Paths {
-		matches, err := doublestar.Glob(r.head.files, path.Clean(pattern), doublestar.WithNoFollow())
-		if err != nil {
-			return fmt.Errorf("scan.paths in the policy: %q: %w", pattern, err)
-		}
-		if len(matches) == 0 {
-			r.warn("", "scan.paths in the policy has %q, which matches nothing, so nothing was scanned for it", pattern)
-		}
-		names = append(names, matches...)
-	}
-	slices.Sort(names)
-	unchanged := 0
-	for _, name := range slices.Compact(names) {
-		if r.base != nil && r.head.owns(name) && !slices.ContainsFunc(r.diff.Files(), func(file string) bool { return overlaps(name, file) }) {
-			unchanged++
-		} else if err := r.scanPath(ctx, name); err != nil {
-			return fmt.Errorf("scanning %s: %w", name, err)
-		}
-	}
-	if unchanged > 0 {
-		r.notChecked("%d path(s) under scan.paths are unchanged, and were not scanned.", unchanged)
-	}
-	return nil
-}
-
-// overlaps reports whether one path is the other, or lies in it.
-func overlaps(a, b string) bool {
-	return a == "." || strings.HasPrefix(b+"/", a+"/") || strings.HasPrefix(a+"/", b+"/")
-}
-
-func (r *run) scanPath(ctx context.Context, name string) error {
-	profile, dir, findings, err := r.scanFindings(ctx, name)
-	if err != nil {
-		return err
-	}
-	for i := range findings {
-		findings[i].File = path.Join(dir, findings[i].File)
-	}
-	r.report.Scans = append(r.report.Scans, scanRecord(name, profile, findings))
-	if verdict := scan.VerdictOf(findings); verdict != scan.Safe {
-		r.object(policy.Objection{Rule: policy.RuleScan, ID: name, Firm: verdict == scan.Dangerous,
-			Message: fmt.Sprintf("the scan's verdict is %s: %s", verdict, worstFinding(findings))})
-	}
-	return nil
-}
-
-// scanFindings gives findings whose paths start at dir.
-func (r *run) scanFindings(ctx context.Context, name string) (profile scan.Profile, dir string, findings []scan.Finding, err error) {
-	info, err := fs.Lstat(r.head.files, name)
-	if err != nil {
-		return "", "", nil, err
-	}
-	files := r.head.files
-	if r.head.owns(name) {
-		files = r.head.FS()
-	}
-	if !info.IsDir() {
-		// A file or a link is scanned as the only entry of its folder.
-		dir = path.Dir(name)
-		folder, err := fs.Sub(files, dir)
-		if err != nil {
-			return "", "", nil, err
-		}
-		findings, err = scan.FS(ctx, onlyEntry{folder.(fs.ReadLinkFS), path.Base(name)}, scan.Plugin)
-		return scan.Plugin, dir, findings, err
-	}
-	folder, err := fs.Sub(files, name)
-	if err != nil {
-		return "", "", nil, err
-	}
-	profile = scan.ProfileFor(folder)
-	findings, err = scan.FS(ctx, folder, profile)
-	return profile, name, findings, err
-}
-
-// onlyEntry lists one entry of a folder.
-type onlyEntry struct {
-	fs.ReadLinkFS
-	name string
-}
-
-func (o onlyEntry) ReadDir(dir string) ([]fs.DirEntry, error) {
-	entries, err := fs.ReadDir(o.ReadLinkFS, dir)
-	return slices.DeleteFunc(entries, func(entry fs.DirEntry) bool { return dir == "." && entry.Name() != o.name }), err
 }
