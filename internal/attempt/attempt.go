@@ -35,17 +35,20 @@ type Config struct {
 // Runner runs attempts. It is safe for concurrent use.
 type Runner struct {
 	Config
-	finder   *toolchain.Finder
-	slots    chan struct{}
-	prepared concurrent.Memo[prepareKey, *sandbox.Layer]
+	finder *toolchain.Finder
+	// running bounds the attempts and builds that run programs. underWay also counts the attempts whose
+	// sandboxes are being opened or read meanwhile, so that no core waits for that.
+	running, underWay slots
+	prepared          concurrent.Memo[prepareKey, *sandbox.Layer]
 }
 
 // NewRunner starts nothing yet.
 func NewRunner(config Config) *Runner {
+	jobs := max(1, config.Jobs)
 	return &Runner{
-		Config: config,
-		finder: toolchain.NewFinder(config.Backend.Info().HostTools),
-		slots:  make(chan struct{}, max(1, config.Jobs)),
+		Config:  config,
+		finder:  toolchain.NewFinder(config.Backend.Info().HostTools),
+		running: make(slots, jobs), underWay: make(slots, jobs+(jobs+1)/2),
 	}
 }
 
@@ -147,16 +150,11 @@ func (r *Runner) run(ctx context.Context, job Job) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	defer r.takeSlot()()
+	defer r.underWay.take()()
 	if err := ctx.Err(); err != nil {
 		return Result{}, err
 	}
 	return newExecution(stage, job).run(ctx)
-}
-
-func (r *Runner) takeSlot() (giveBack func()) {
-	r.slots <- struct{}{}
-	return func() { <-r.slots }
 }
 
 // Stopped is the result of an attempt that did not get as far as its oracle.

@@ -9,6 +9,7 @@ import (
 	"proofgate/internal/finding"
 	"proofgate/internal/repro"
 	"proofgate/internal/sandbox"
+	"proofgate/internal/toolchain"
 	"proofgate/internal/workspace"
 )
 
@@ -25,12 +26,13 @@ func (s *stage) buildsPerAttempt() bool {
 }
 
 func (s *stage) buildShared(ctx context.Context) error {
-	defer s.takeSlot()()
-	// A cache that cannot be warmed costs time only, and the build's own timeout reports that.
-	_ = s.finder.Warm(ctx, s.Backend, s.tree, s.request)
+	turn := &turn{slots: s.running}
+	defer turn.end()
+	s.warm(ctx, turn, s.tree, s.request, s.kit)
 	if len(s.reproducer.Build) == 0 || s.buildsPerAttempt() {
 		return nil
 	}
+	turn.begin()
 	in, err := s.open(ctx, sandbox.Spec{Workspace: s.tree, Lang: s.reproducer.Lang}, s.kit, true)
 	if err != nil {
 		return err
@@ -42,6 +44,14 @@ func (s *stage) buildShared(ctx context.Context) error {
 	s.built = &build{root: in.Root()}
 	s.built.layer, s.release, err = in.Snapshot(ctx)
 	return err
+}
+
+// warm ignores failure. A cache that cannot be warmed costs time only, and the build's own timeout reports that.
+func (r *Runner) warm(ctx context.Context, turn *turn, tree *sandbox.Tree, request toolchain.Request, kit toolchain.Kit) {
+	if kit.Compiles() {
+		turn.begin()
+	}
+	_ = r.finder.Warm(ctx, r.Backend, tree, request, kit)
 }
 
 func (s *stage) buildIn(ctx context.Context, in *side) error {
@@ -95,8 +105,10 @@ func (r *Runner) runProject(ctx context.Context, project step, argv []string, tr
 	if err != nil {
 		return err
 	}
-	defer r.takeSlot()()
-	_ = r.finder.Warm(ctx, r.Backend, tree, request) // As in buildShared.
+	turn := &turn{slots: r.running}
+	defer turn.end()
+	r.warm(ctx, turn, tree, request, kit)
+	turn.begin()
 	in, err := r.open(ctx, sandbox.Spec{Workspace: tree}, kit, true)
 	if err != nil {
 		return err

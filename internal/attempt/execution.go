@@ -18,6 +18,7 @@ const cpuPollInterval = 15 * time.Millisecond
 type execution struct {
 	*stage
 	job    Job
+	turn   turn
 	used   placeholders
 	arming *arming
 	built  *build
@@ -35,10 +36,11 @@ type execution struct {
 }
 
 func newExecution(s *stage, job Job) *execution {
-	return &execution{stage: s, job: job, built: s.built, used: usedBy(s.reproducer, job.Input), arming: arm(s.Backend, s.reproducer)}
+	return &execution{stage: s, job: job, turn: turn{slots: s.running}, built: s.built, used: usedBy(s.reproducer, job.Input), arming: arm(s.Backend, s.reproducer)}
 }
 
 func (e *execution) run(ctx context.Context) (Result, error) {
+	defer e.turn.end()
 	defer func() {
 		for _, release := range slices.Backward(e.cleanup) {
 			release()
@@ -83,7 +85,7 @@ func (e *execution) openArmed(ctx context.Context, tree *sandbox.Tree, forBuild 
 	if err != nil {
 		return nil, err
 	}
-	in.arming = e.arming
+	in.arming, in.turn = e.arming, &e.turn
 	e.arming.input = e.job.Input.Data
 	if !e.job.Input.Raw {
 		e.arming.input = []byte(in.fill(string(e.job.Input.Data)))
@@ -197,6 +199,9 @@ func (e *execution) attack(ctx context.Context) error {
 		e.cpu = max(e.cpu, targetCPU())
 	} else {
 		e.cpu = max(e.cpu, e.exit.CPU)
+	}
+	if len(e.servers) == 0 && !e.exit.Survivors && len(e.reproducer.Setup) == 0 {
+		e.turn.end()
 	}
 	return nil
 }

@@ -24,7 +24,9 @@ type side struct {
 	kit toolchain.Kit
 	env []string
 	// arming is nil in a box that several attempts share the result of.
-	arming    *arming
+	arming *arming
+	// turn, if set, must begin before a program starts.
+	turn      *turn
 	inputFile string
 	// witnessed says that the witness's files are in the box.
 	witnessed bool
@@ -134,6 +136,9 @@ func (s *side) lay(files map[string][]byte) error {
 
 // start tells a tool that the host lacks from a program that the workspace should have had.
 func (s *side) start(ctx context.Context, command sandbox.Command) (sandbox.Process, error) {
+	if s.turn != nil {
+		s.turn.begin()
+	}
 	process, err := s.Start(ctx, command)
 	if !errors.Is(err, sandbox.ErrNoProgram) {
 		return process, err

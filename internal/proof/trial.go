@@ -150,19 +150,33 @@ func (t *trial) control(ctx context.Context, attack *attackRecord) {
 		}
 		return
 	}
-	t.knockOut(ctx, &attack.exercise, t.attackJob(attack))
-	if _, refused := t.refuse(*attack); refused || !t.meetsThreshold(*attack) || !t.options.IndependentReplay || attack.replays != nil {
-		return
+	// The knockout seldom refuses a proof, so the replay does not wait for it.
+	var replays []attempt.Result
+	var beside sync.WaitGroup
+	_, forged := ownEffect(attack.runs)
+	due := t.options.IndependentReplay && attack.replays == nil && t.meetsThreshold(*attack) && !forged
+	if due {
+		input := attack.input
+		beside.Go(func() { replays = t.replays(ctx, input) })
 	}
+	t.knockOut(ctx, &attack.exercise, t.attackJob(attack))
+	beside.Wait()
+	if _, refused := t.refuse(*attack); due && !refused {
+		attack.replays = replays
+	}
+}
+
+func (t *trial) replays(ctx context.Context, input repro.Input) (runs []attempt.Result) {
 	tries := 1
 	if t.options.Required < t.options.Attempts {
 		tries = t.options.Attempts
 	}
-	for len(attack.replays) < tries && !slices.ContainsFunc(attack.replays, replayed) {
-		attack.replays = append(attack.replays, replay(ctx, t.runner, replayRequest{
-			revision: t.revision, reproducer: oneAttack{t.version.Subject, attack.input}, findingID: t.findingID, oracle: t.oracle(),
+	for len(runs) < tries && !slices.ContainsFunc(runs, replayed) {
+		runs = append(runs, replay(ctx, t.runner, replayRequest{
+			revision: t.revision, reproducer: oneAttack{t.version.Subject, input}, findingID: t.findingID, oracle: t.oracle(),
 		}))
 	}
+	return runs
 }
 
 func (t *trial) knockOut(ctx context.Context, e *exercise, job attempt.Job) {

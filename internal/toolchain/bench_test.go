@@ -21,7 +21,7 @@ func BenchmarkWitness(b *testing.B) {
 	} {
 		b.Run(fmt.Sprint(test.program, "/", test.name), func(b *testing.B) {
 			p, s, program := newProject(b, nil), newScene(b, "canary"), installed(b, test.program)
-			p.check(p.finder.Warm(b.Context(), p.backend, nil, Request{Lang: "python", Limits: sandbox.DefaultOptions().Limits}))
+			p.warm(nil, Request{Lang: "python", Limits: sandbox.DefaultOptions().Limits})
 			files := map[string]string{s.root + "/script": test.script}
 			for _, file := range p.finder.WitnessBytecode(s.watch) {
 				files[file.Path] = string(file.Data)

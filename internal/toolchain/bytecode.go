@@ -3,9 +3,13 @@ package toolchain
 import (
 	"context"
 	"crypto/rand"
+	"crypto/sha256"
 	_ "embed"
+	"encoding/json"
 	"fmt"
+	"os"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -38,22 +42,53 @@ func (f *Finder) WitnessBytecode(w Watch) []sandbox.File {
 	return files
 }
 
-// prepare runs the host's own Python, in a box with nothing of the repository in it.
-func (b *bytecode) prepare(ctx context.Context, backend sandbox.Backend, kit Kit, limits sandbox.Limits) error {
-	_, err := b.once.Get(kit.hostPython, func() (struct{}, error) {
-		box, err := backend.Open(ctx, sandbox.Spec{Scratch: "warm" + rand.Text(), Visible: kit.Visible, Limits: limits})
-		if err != nil {
-			return struct{}{}, err
+// prepare takes the bytecode from the user's cache, or has it compiled and keeps it there.
+func (b *bytecode) prepare(ctx context.Context, backend sandbox.Backend, s search, kit Kit, limits sandbox.Limits) error {
+	_, err := b.once.Get(kit.hostPython, func() (none struct{}, err error) {
+		var files []sandbox.File
+		saved := bytecodeCacheFile(s, kit.hostPython)
+		if json.Unmarshal([]byte(readText(saved)), &files) != nil {
+			if files, err = compileWitness(ctx, backend, kit, limits); err != nil {
+				return none, err
+			}
+			if text, err := json.Marshal(files); err == nil && saved != "" {
+				_ = replaceFile(saved, string(text)) // The next run compiles again.
+			}
 		}
-		defer box.Close()
-		return struct{}{}, b.compileIn(ctx, box, kit)
+		b.mutex.Lock()
+		defer b.mutex.Unlock()
+		b.files = append(b.files, files...)
+		return none, nil
 	})
 	return err
 }
 
-func (b *bytecode) compileIn(ctx context.Context, box sandbox.Box, kit Kit) error {
+// bytecodeCacheFile is "" if there is no cache. Python itself passes over bytecode of another version.
+func bytecodeCacheFile(s search, python string) string {
+	dir := claimCacheDir(s, "witness", func(dir string) error {
+		lock, err := lockPrivateDir(dir, func() {})
+		if err != nil {
+			return err
+		}
+		return lock.Close()
+	})
+	info, err := os.Stat(python)
+	if dir == "" || err != nil {
+		return ""
+	}
+	key := sha256.Sum256(fmt.Appendln(nil, realPath(python), info.Size(), info.ModTime().UnixNano(), pythonCompiler, pythonStub, pythonRecorder))
+	return filepath.Join(dir, fmt.Sprintf("%x.json", key[:12]))
+}
+
+// compileWitness runs the host's own Python, in a box with nothing of the repository in it.
+func compileWitness(ctx context.Context, backend sandbox.Backend, kit Kit, limits sandbox.Limits) (files []sandbox.File, err error) {
+	box, err := backend.Open(ctx, sandbox.Spec{Scratch: "warm" + rand.Text(), Visible: kit.Visible, Limits: limits})
+	if err != nil {
+		return nil, err
+	}
+	defer box.Close()
 	if err := box.WriteFiles(pythonWitnessFiles(box.Root())); err != nil {
-		return err
+		return nil, err
 	}
 	names := []string{"sitecustomize", "recorder"}
 	var tag strings.Builder
@@ -61,19 +96,17 @@ func (b *bytecode) compileIn(ctx context.Context, box sandbox.Box, kit Kit) erro
 		Argv: append([]string{kit.hostPython, "-I", "-S", "-c", pythonCompiler, box.Root()}, names...), Env: kit.Env, Stdout: &tag, Timeout: time.Minute,
 	})
 	if err != nil {
-		return err
+		return nil, err
 	}
 	if exit.Code != 0 || !isPlain(tag.String(), "-") {
-		return fmt.Errorf("%s could not compile the witness", kit.hostPython)
+		return nil, fmt.Errorf("%s could not compile the witness", kit.hostPython)
 	}
-	b.mutex.Lock()
-	defer b.mutex.Unlock()
 	for _, name := range names {
 		data, err := box.ReadFile(name+".pyc", 1<<20)
 		if err != nil {
-			return err
+			return nil, err
 		}
-		b.files = append(b.files, sandbox.File{Path: fmt.Sprintf("__pycache__/%s.%s.pyc", name, &tag), Data: data, Mode: 0o644})
+		files = append(files, sandbox.File{Path: fmt.Sprintf("__pycache__/%s.%s.pyc", name, &tag), Data: data, Mode: 0o644})
 	}
-	return nil
+	return files, nil
 }

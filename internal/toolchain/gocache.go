@@ -1,7 +1,6 @@
 package toolchain
 
 import (
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -28,15 +27,7 @@ func (c *goCache) full() string   { return filepath.Join(c.stamps(), "full") }
 
 // open returns the directory for GOCACHE, or "" if there is nowhere safe to keep one.
 func (c *goCache) open(s search) string {
-	c.once.Do(func() {
-		user, _ := os.UserCacheDir()
-		for _, dir := range []string{filepath.Join(user, "proofgate", "go"), filepath.Join(os.TempDir(), fmt.Sprint("proofgate-go-cache-", os.Getuid()))} {
-			if c.dir = dir; filepath.IsAbs(dir) && !s.inCheckout(dir) && c.claim() == nil {
-				return
-			}
-		}
-		c.dir = ""
-	})
+	c.once.Do(func() { c.dir = claimCacheDir(s, "go", c.claim) })
 	if c.dir == "" {
 		return ""
 	}
@@ -44,10 +35,8 @@ func (c *goCache) open(s search) string {
 }
 
 // claim locks the cache, and first empties it if it is full and no other run uses it.
-func (c *goCache) claim() (err error) {
-	if err := os.MkdirAll(c.dir, 0o700); err != nil {
-		return err
-	}
+func (c *goCache) claim(dir string) (err error) {
+	c.dir = dir
 	c.lock, err = lockPrivateDir(c.dir, func() {
 		// Stamps go first: one that outlived its builds would keep the cache cold.
 		if isFile(c.full()) && os.RemoveAll(c.stamps()) == nil {
@@ -91,14 +80,4 @@ func (c *goCache) settle() error {
 		return replaceFile(c.full(), "")
 	}
 	return err
-}
-
-// replaceFile writes a file that another run may be reading.
-func replaceFile(path, text string) error {
-	temporary := fmt.Sprint(path, ".", os.Getpid(), ".", time.Now().UnixNano())
-	if err := os.WriteFile(temporary, []byte(text), 0o644); err != nil {
-		os.Remove(temporary)
-		return err
-	}
-	return os.Rename(temporary, path)
 }

@@ -68,6 +68,13 @@ func (p *project) tree() *sandbox.Tree {
 	return &sandbox.Tree{Path: p.root, Layers: []*sandbox.Layer{{Dir: p.root}}}
 }
 
+func (p *project) warm(tree *sandbox.Tree, request Request) {
+	p.Helper()
+	kit, err := p.finder.Kit(request)
+	p.check(err)
+	p.check(p.finder.Warm(p.Context(), p.backend, tree, request, kit))
+}
+
 // run runs each command in a box of its own, all but the last as builds, and returns the last one's output.
 func (p *project) run(request Request, commands ...string) Output {
 	p.Helper()
@@ -78,7 +85,7 @@ func (p *project) run(request Request, commands ...string) Output {
 	kit, err := p.finder.Kit(request)
 	p.check(err)
 	tree := p.tree()
-	p.check(p.finder.Warm(p.Context(), p.backend, tree, request))
+	p.check(p.finder.Warm(p.Context(), p.backend, tree, request, kit))
 	var output Output
 	for i, argv := range request.Commands {
 		spec := sandbox.Spec{Workspace: tree, Scratch: "test", Visible: kit.Visible, Throwaway: kit.Throwaway, Limits: request.Limits}
@@ -180,10 +187,12 @@ func TestVirtualEnvironmentsWorkInABox(t *testing.T) {
 
 func TestTheWitnessRunsFromItsBytecode(t *testing.T) {
 	python := installed(t, "python3")
+	t.Setenv("XDG_CACHE_HOME", t.TempDir())
 	p, s := newProject(t, nil), newScene(t, "canary")
-	request := Request{Lang: "python", Limits: sandbox.DefaultOptions().Limits}
+	// The second finder is a later run's, and has only the cache.
 	for range 2 {
-		p.check(p.finder.Warm(t.Context(), p.backend, nil, request))
+		p.finder = NewFinder(true)
+		p.warm(nil, Request{Lang: "python", Limits: sandbox.DefaultOptions().Limits})
 	}
 	command := s.command(t, nil, python, "poc.py")
 	files := map[string]string{s.root + "/poc.py": "open('" + s.canary + "', 'w')"}
@@ -223,7 +232,8 @@ func TestWarmFillsOnlyOurCacheAndOnlyWhenSourcesChange(t *testing.T) {
 	request := Request{Root: p.root, Commands: [][]string{{"go", "build", "./cart"}}, Limits: sandbox.DefaultOptions().Limits}
 	warm := func(wantBoxes int32) {
 		t.Helper()
-		if p.check(NewFinder(true).Warm(t.Context(), p.backend, p.tree(), request)); p.backend.opened.Load() != wantBoxes {
+		p.finder = NewFinder(true)
+		if p.warm(p.tree(), request); p.backend.opened.Load() != wantBoxes {
 			t.Fatalf("%d boxes so far, want %d", p.backend.opened.Load(), wantBoxes)
 		}
 	}

@@ -23,22 +23,21 @@ const warmTimeout = 10 * time.Minute
 
 // Warm does once what every attempt would otherwise do: it compiles the witness for a Python, and fills
 // Go's build cache. The tree must hold no file of a reproducer.
-func (f *Finder) Warm(ctx context.Context, backend sandbox.Backend, tree *sandbox.Tree, request Request) error {
-	kit, err := f.Kit(request)
-	if err != nil {
-		return err
-	}
+func (f *Finder) Warm(ctx context.Context, backend sandbox.Backend, tree *sandbox.Tree, request Request, kit Kit) (err error) {
 	if kit.hostPython != "" {
-		err = f.bytecode.prepare(ctx, backend, kit, request.Limits)
+		err = f.bytecode.prepare(ctx, backend, f.searchFrom(request.Root), kit, request.Limits)
 	}
 	return errors.Join(err, f.warmGo(ctx, backend, tree, request, kit))
 }
+
+// Compiles reports whether warming for the kit may keep a core busy for long.
+func (k Kit) Compiles() bool { return k.Tools["GO"] != "" }
 
 // warmGo compiles the packages that a reproducer needs into Proofgate's build cache, which its boxes see through
 // a throw-away layer. Code that does not compile is no error here: the reproducer's own build reports it.
 func (f *Finder) warmGo(ctx context.Context, backend sandbox.Backend, tree *sandbox.Tree, request Request, kit Kit) error {
 	cache := &f.goCache
-	if kit.Tools["GO"] == "" || !slices.Contains(kit.Env, "GOCACHE="+cache.builds()) {
+	if !kit.Compiles() || !slices.Contains(kit.Env, "GOCACHE="+cache.builds()) {
 		return nil
 	}
 	w := warming{kit: kit, use: readGoUse(request), root: request.Root, tree: tree, cache: cache}
@@ -174,7 +173,6 @@ func (w warming) knownDirs() []string {
 }
 
 func (w warming) isStamped() bool {
-
 	return isFile(w.stamp() + "-" + w.fingerprint(w.knownDirs()))
 }
 

@@ -19,5 +19,5 @@ const (
 
 // Environment is what each role is started with: the Go runtime at its cheapest.
 func Environment() []string {
-	return []string{"GOMAXPROCS=1", "GOGC=off", "GOMEMLIMIT=32MiB", "GODEBUG=asyncpreemptoff=1,updatemaxprocs=0,decoratemappings=0"}
+	return []string{"GOMAXPROCS=1", "GOGC=off", "GOMEMLIMIT=32MiB", "GODEBUG=asyncpreemptoff=1,updatemaxprocs=0,decoratemappings=0,memprofilerate=0"}
 }
