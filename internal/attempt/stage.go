@@ -84,6 +84,9 @@ func (s *stage) findTools(context.Context) (err error) {
 	for _, attack := range s.reproducer.Attacks {
 		maps.Copy(used, usedIn(s.reproducer, inputText(attack)))
 	}
+	if benign := s.reproducer.Benign; benign != nil {
+		maps.Copy(used, usedIn(s.reproducer, inputText(benign.Input)))
+	}
 	s.request = s.toolRequest(s.revision, used, commands(s.reproducer)...)
 	s.request.Lang, s.request.Files = s.reproducer.Lang, s.reproducer.Files
 	if s.reproducer.Portable {

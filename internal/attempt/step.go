@@ -42,7 +42,8 @@ func (s step) run(ctx context.Context, in *side) error {
 	if err != nil {
 		return err
 	}
-	if exit.Code == 0 && exit.Stopped == "" && exit.Tampered == "" {
+	// A step that exits 0 after a limit killed one of its children has done only part of its work.
+	if exit.Code == 0 && exit.Stopped == "" && exit.Hit == "" && exit.Tampered == "" {
 		return nil
 	}
 	log := stdout.String() + stderr.String()

@@ -1,6 +1,7 @@
 package toolchain
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -30,11 +31,15 @@ func ReadLoadFailure(o Output) (LoadFailure, bool) {
 	if o.ExitCode == 0 {
 		return noTestRan(both)
 	}
-	// A shell or a test runner may have sent errors to stdout.
-	errors := stderr
-	if strings.TrimSpace(strings.Join(stderr, "")) == "" {
-		errors = stdout
+	failure, ok := readErrors(o, stderr, both)
+	// A shell or a test runner may have sent errors to stdout, and left only warnings here.
+	if !ok && len(ReadStack(o.Stderr)) == 0 {
+		return readErrors(o, stdout, both)
 	}
+	return failure, ok
+}
+
+func readErrors(o Output, errors, both []string) (LoadFailure, bool) {
 	for _, read := range []func() (LoadFailure, bool){
 		func() (LoadFailure, bool) { return pythonLoadFailure(errors) },
 		func() (LoadFailure, bool) { return nodeLoadFailure(errors) },
@@ -191,10 +196,16 @@ func shellLoadFailure(o Output, lines []string) (LoadFailure, bool) {
 		{": ", `^\S+: (?:(?:line )?\d+: )?(?:exec: |\.: )?[‘']?(.+?)[’']?: (?:(?:command )?not found|No such file or directory|Permission denied|cannot execute.*)$`},
 	})
 	if o.Input != "" {
-		return failure, ok && !strings.Contains(o.Input, failure.Missing)
+		return failure, ok && !hasWord(o.Input, failure.Missing)
 	}
 	started := strings.HasPrefix(last, "/bin/sh: ") || hasAnyPrefix(last, "sh: ", "bash: ") && o.Stdout != ""
 	return failure, ok && !started
+}
+
+// hasWord reports whether a word stands in the text by itself, and not as a piece of a longer name or path.
+func hasWord(text, word string) bool {
+	const edge = `[^\w./-]`
+	return regexp.MustCompile(`(?:^|` + edge + `)` + regexp.QuoteMeta(strings.ToValidUTF8(word, "?")) + `(?:$|` + edge + `)`).MatchString(strings.ToValidUTF8(text, "?"))
 }
 
 // noTestRan finds a test runner that had nothing to run, which most of them call a success.

@@ -130,7 +130,10 @@ func (s *scanner) addHidden(top *part, host string) error {
 	}
 	names := []string{name}
 	if shared {
-		names = []string{child(name, "report.json"), child(name, "report.sarif"), child(name, "report.html"), child(name, "summary.md")}
+		names = nil
+		for _, file := range []string{"report.json", "report.sarif", "report.html", "summary.md", "public.json", "audit-receipt.json"} {
+			names = append(names, child(name, file))
+		}
 	}
 	for _, name := range names {
 		if exists(hostPath(s.root, name)) {

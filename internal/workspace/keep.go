@@ -155,7 +155,8 @@ func (c *checkout) ignoredExcept(kept []string) []string {
 	return hidden
 }
 
-// secretsIn finds the likes of .git in a kept path, as in a dependency that was installed by cloning.
+// secretsIn finds the likes of .git in a kept path, as in a dependency that was installed by cloning,
+// and a virtual environment's pip.conf, which may hold an index's password.
 func (c *checkout) secretsIn(kept string) []string {
 	if secretPath(kept) {
 		return []string{kept}
@@ -168,7 +169,7 @@ func (c *checkout) secretsIn(kept string) []string {
 	for i := 0; i < min(len(dirs), secretSearch); i++ {
 		items, _ := readDir(hostPath(c.root, dirs[i]))
 		for _, item := range items {
-			if secretName(item.Name()) {
+			if secretName(item.Name()) || item.Name() == "pip.conf" && c.isVirtualEnv(dirs[i]) {
 				secrets = append(secrets, child(dirs[i], item.Name()))
 			} else if item.IsDir() && item.Name() != "__pycache__" {
 				dirs = append(dirs, child(dirs[i], item.Name()))

@@ -21,7 +21,7 @@ func TestWorkspaceHoldsOwnFilesAndDependencies(t *testing.T) {
 	p.git("add", "-f", "dist/forced.js")
 	p.write(files{
 		"new.py": "", "fresh/a.py": "", "fresh/a.log": "", ".env": "", "dist/app.js": "", "logs/only.log": "",
-		"node_modules/x/dist/i.js": "", "node_modules/x/.git/config": "", "web/node_modules/y/i.js": "",
+		"node_modules/x/dist/i.js": "", "node_modules/x/.git/config": "", "env/pip.conf": "", "web/node_modules/y/i.js": "",
 		"third/node_modules/z.js": "", "third/other.js": "", "vendor/lib.log": "", "vendor/__pycache__/x.pyc": "",
 		".venv/.gitignore": "*\n", ".venv/lib/m.py": "", "env/.gitignore": "*\n", "env/pyvenv.cfg": "",
 		"gha-creds-1.json": "", "fresh/gha-creds-2.json": "", "fresh/.git/config": "",

@@ -16,6 +16,7 @@ import (
 const (
 	ioctlReceive  = 0xc0502100
 	ioctlRespond  = 0xc0182101
+	ioctlIsValid = 0x40082102
 	ioctlAddFD    = 0x40182103
 	ioctlSetFlags = 0x40082104
 )
@@ -113,6 +114,10 @@ func (c *call) memory(position, size int) []byte {
 		return nil
 	}
 	defer syscall.Close(fd)
+	// The caller may have been killed, and its number given to another process.
+	if ioctl(c.source, ioctlIsValid, unsafe.Pointer(&c.notice.id)) != nil {
+		return nil
+	}
 	n, _ := syscall.Pread(fd, c.buffer[:size], int64(c.argument(position)))
 	return c.buffer[:max(n, 0)]
 }

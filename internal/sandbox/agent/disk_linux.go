@@ -9,8 +9,12 @@ import (
 	"proofgate/internal/sandbox/filetree"
 )
 
-// walkShare keeps walks to a twentieth of the time.
-const walkShare = 20
+const (
+	// walkShare keeps walks to a twentieth of the time.
+	walkShare = 20
+	// unmeasurable is above any cap.
+	unmeasurable = math.MaxInt64 / 2
+)
 
 // diskMeter measures what a box has written.
 type diskMeter struct {
@@ -54,7 +58,7 @@ func (m *diskMeter) walk(s *server) (total int64) {
 	for _, dir := range m.dirs {
 		used, err := filetree.Usage(dir, InodeBytes, s.unlocker, s.buffer)
 		if err != nil {
-			return math.MaxInt64 / 2
+			return unmeasurable
 		}
 		total += used
 	}

@@ -43,7 +43,10 @@ type watchdog struct {
 
 func (w *watchdog) arm(s *server, watch wire.Watch, disk diskMeter) error {
 	w.Watch, w.disk, w.sampled = watch, disk, time.Now()
-	w.disk.atRest = w.disk.written(s, 0, true)
+	// A tree that cannot be measured counts in full, or it would lift the cap.
+	if atRest := w.disk.written(s, 0, true); atRest < unmeasurable {
+		w.disk.atRest = atRest
+	}
 	if w.Tasks == 0 {
 		return nil
 	}
