@@ -1,10 +1,8 @@
 package attempt
 
 import (
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"proofgate/internal/finding"
 	"proofgate/internal/toolchain"
@@ -14,13 +12,12 @@ import (
 const maxQuotedBytes = 240
 
 // colours matches the terminal codes that some build tools write even to a pipe.
-var colours = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\x1b\[[0-9;]*m`) })
 
 func quoted(line string) string {
 	if line == "" {
 		return ""
 	}
-	return " (" + finding.Clip(colours().ReplaceAllString(line, ""), maxQuotedBytes) + ")"
+	return " (" + finding.Clip(toolchain.WithoutColour(line), maxQuotedBytes) + ")"
 }
 
 // firstError picks the line of a build's log to quote: compilers put the cause first.

@@ -56,7 +56,7 @@ func (e *execution) addWitness(in *side, command *sandbox.Command) error {
 // scriptLanguage goes by the interpreter too, so that leaving lang out does not send the witness away.
 func (e *execution) scriptLanguage() string {
 	switch r := e.reproducer; {
-	case slices.Contains([]string{"python", "javascript", "typescript"}, r.Lang):
+	case toolchain.HasWitness(r.Lang):
 		return r.Lang
 	case e.used.has(r, "PYTHON"), slices.Contains([]string{"python", "python3"}, r.Run[0]):
 		return "python"

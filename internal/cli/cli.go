@@ -15,7 +15,6 @@ import (
 
 	"proofgate/internal/finding"
 	"proofgate/internal/report"
-	"proofgate/internal/sandbox"
 )
 
 const exitCouldNotRun = 2
@@ -35,7 +34,6 @@ func exitWith(code int) error {
 
 // Main runs the command line and returns the process's exit code.
 func Main() int {
-	sandbox.Main()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
 	command, err := rootCommand().ExecuteContextC(ctx)

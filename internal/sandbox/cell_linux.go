@@ -103,7 +103,7 @@ func (c *cell) moves() (moves []move) {
 // furnish copies the box's files, and confines its init.
 func (c *cell) furnish(ctx context.Context, b *box) error {
 	tree := cmp.Or(c.spec.Workspace, &Tree{})
-	moved := &removal{box: b, lang: c.spec.Lang}
+	moved := &relocation{box: b, lang: c.spec.Lang}
 	sources := []entrySource{moved.checked(b.layers.flatten(tree.Layers)).beneath(c.root())}
 	for i, dir := range c.throwaway {
 		sources = append(sources, b.layers.mirror(dir, dir).beneath(c.mirror(i)))

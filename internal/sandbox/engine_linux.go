@@ -15,6 +15,8 @@ import (
 	"syscall"
 	"time"
 
+	"proofgate/internal/sandbox/wire"
+
 	"golang.org/x/sys/unix"
 )
 
@@ -22,8 +24,6 @@ const (
 	podman, docker = "podman", "docker"
 	// enginePatience bounds one request to an engine on a busy host.
 	enginePatience = 2 * time.Minute
-	// initThreads is what a container's init takes of the process limit.
-	initThreads = 8
 )
 
 // engine is one way to call Podman or Docker.
@@ -126,7 +126,7 @@ func (e engine) runFlags(limits Limits) []string {
 	}
 	if !e.withoutCgroups {
 		memory := strconv.Itoa(max(limits.MemoryMB, 16)) + "m"
-		flags = append(flags, "--cgroupns=private", "--memory="+memory, "--memory-swap="+memory, "--pids-limit="+strconv.Itoa(limits.PIDs+initThreads))
+		flags = append(flags, "--cgroupns=private", "--memory="+memory, "--memory-swap="+memory, "--pids-limit="+strconv.Itoa(limits.PIDs+wire.InitThreads))
 	}
 	if !e.withoutCPUs {
 		flags = append(flags, fmt.Sprintf("--cpus=%.2f", min(max(limits.CPUs, 0.01), float64(runtime.NumCPU()))))

@@ -71,11 +71,6 @@ func startDrowsy(command *exec.Cmd) error {
 	return command.Start()
 }
 
-func socketPair() (ours, theirs int, err error) {
-	pair, err := syscall.Socketpair(syscall.AF_UNIX, syscall.SOCK_STREAM|syscall.SOCK_CLOEXEC, 0)
-	return pair[0], pair[1], os.NewSyscallError("socketpair", err)
-}
-
 // root is where this process sees the holder's mounts.
 func (h *holder) root() string { return "/proc/" + strconv.Itoa(h.command.Process.Pid) + "/root" }
 
@@ -157,26 +152,4 @@ func (p *initProcess) kill() {
 func (p *initProcess) wait() error {
 	defer p.pidfd.Close()
 	return awaitReadable(p.pidfd)
-}
-
-// pollable registers a descriptor with the runtime's poller, and leaves it blocking.
-func pollable(fd int) *os.File {
-	// Neither call can fail on an open descriptor.
-	_ = syscall.SetNonblock(fd, true)
-	defer func() { _ = syscall.SetNonblock(fd, false) }()
-	return os.NewFile(uintptr(fd), "sandbox")
-}
-
-func awaitReadable(file *os.File) error {
-	raw, err := file.SyscallConn()
-	if err != nil {
-		return err
-	}
-	return raw.Read(func(fd uintptr) bool {
-		for {
-			if ready, err := unix.Poll([]unix.PollFd{{Fd: int32(fd), Events: unix.POLLIN}}, 0); !errors.Is(err, unix.EINTR) {
-				return ready > 0
-			}
-		}
-	})
 }

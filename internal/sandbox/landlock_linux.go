@@ -1,7 +1,6 @@
 package sandbox
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,12 +9,10 @@ import (
 	"path/filepath"
 	"strconv"
 	"syscall"
-	"time"
 
 	"golang.org/x/sys/unix"
 
 	"proofgate/internal/sandbox/agent"
-	"proofgate/internal/sandbox/wire"
 )
 
 // nobodyID is whom a workload runs as on the host when Proofgate is root.
@@ -140,54 +137,10 @@ func passageCapabilities() (capabilities []uintptr) {
 	return append(capabilities, unix.CAP_DAC_OVERRIDE)
 }
 
-// startLinked starts a process with a socket as its standard input and output, and returns the other end.
-func startLinked(command *exec.Cmd) (*os.File, error) {
-	ours, theirs, err := socketPair()
-	if err != nil {
-		return nil, err
-	}
-	channel := os.NewFile(uintptr(theirs), "init")
-	defer channel.Close()
-	command.Stdin, command.Stdout = channel, channel
-	// A descriptor that does not block can be closed while it is being read.
-	if err = syscall.SetNonblock(ours, true); err == nil {
-		err = command.Start()
-	}
-	if err != nil {
-		syscall.Close(ours)
-		return nil, err
-	}
-	return os.NewFile(uintptr(ours), "box"), nil
-}
-
-// awaitOrKill waits for a process whose input has ended.
-func awaitOrKill(command *exec.Cmd, patience time.Duration) error {
-	defer time.AfterFunc(patience, func() { _ = command.Process.Kill() }).Stop()
-	return command.Wait()
-}
-
 func (l *landlock) Close() error {
 	if !l.closeBoxes() {
 		return nil
 	}
 	l.work.Wait()
 	return removeTree(l.layers.dir)
-}
-
-var errTempNoExec = errors.New("the temporary directory is mounted noexec, so nothing that a reproducer builds could run")
-
-func landlockRemedy(cause error, asRoot bool) string {
-	failure, _ := errors.AsType[*wire.Failure](cause)
-	switch {
-	case errors.Is(cause, errTempNoExec):
-		return "set TMPDIR to a directory that allows programs"
-	case failure != nil && failure.Op == wire.OpListen:
-		return "the runtime around this process forbids seccomp listeners, or holds one already, as WSL and Sysbox do: choose another backend with --backend"
-	case errors.Is(cause, errProbeFailed):
-		return "a process must be able to read its children's memory: `sudo sysctl -w kernel.yama.ptrace_scope=1`"
-	case asRoot && (errors.Is(cause, syscall.EPERM) || errors.Is(cause, syscall.EINVAL)):
-		return "a workload never runs as root, and this root cannot become user 65534: " +
-			"run as another user, or keep the capabilities SETUID, SETGID, CHOWN, FOWNER and DAC_OVERRIDE"
-	}
-	return cmp.Or(descriptorRemedy(cause), "check that TMPDIR is writable and has free space, and that every user may execute the proofgate binary")
 }

@@ -151,3 +151,15 @@ func (entries entrySource) beneath(dir string) entrySource {
 		})
 	}
 }
+
+// size is the room that the entries take in a tmpfs.
+func (entries entrySource) size() (bytes int64, err error) {
+	err = entries(func(entry *wire.Entry) error {
+		bytes += int64(len(entry.Data))
+		if !entry.IsContent() {
+			bytes += int64(os.Getpagesize())
+		}
+		return nil
+	})
+	return bytes, err
+}

@@ -4,8 +4,6 @@ import (
 	"io/fs"
 	"os"
 	"path"
-	"slices"
-	"strings"
 	"syscall"
 
 	"proofgate/internal/sandbox/filetree"
@@ -66,34 +64,3 @@ func withoutHidden(name string, hidden []string) []string {
 	}
 	return parts
 }
-
-// size is the room that the entries take in a tmpfs.
-func (entries entrySource) size() (bytes int64, err error) {
-	err = entries(func(entry *wire.Entry) error {
-		bytes += int64(len(entry.Data))
-		if !entry.IsContent() {
-			bytes += int64(os.Getpagesize())
-		}
-		return nil
-	})
-	return bytes, err
-}
-
-// homeLinks gives a box's home the throw-away directories that the user's home has, such as .m2/repository.
-func homeLinks(boxHome string, throwaway []string, relocate func(string) string) (plan wire.Plan) {
-	home, err := os.UserHomeDir()
-	if err != nil {
-		return nil
-	}
-	for _, dir := range throwaway {
-		nested := slices.ContainsFunc(throwaway, func(other string) bool { return other != dir && filetree.Contains(other, dir) })
-		for _, home := range []string{path.Clean(home), filetree.Trace(home).End} {
-			if rest, inside := strings.CutPrefix(dir, home+"/"); inside && !nested {
-				plan = append(plan, wire.Step{Action: wire.MakeLink, Source: relocate(dir), Target: path.Join(boxHome, rest)})
-			}
-		}
-	}
-	return plan
-}
-
-func inPlace(dir string) string { return dir }

@@ -4,9 +4,6 @@ package sandbox
 
 import "os"
 
-// Main does nothing here: boxes exist only on Linux.
-func Main() {}
-
 func candidates() []candidate { return nil }
 
 // TempDir makes a private directory for one run.

@@ -38,8 +38,8 @@ func (b *box) Relocate(text string) string {
 	return moved.String()
 }
 
-// removal looks, while a workspace is copied away from its own path, for what depends on that path.
-type removal struct {
+// relocation looks, while a workspace is copied away from its own path, for what depends on that path.
+type relocation struct {
 	box  *box
 	lang string
 	// scripts replace those, at the relative paths in names, whose interpreter is in the workspace.
@@ -47,7 +47,7 @@ type removal struct {
 	names   []string
 }
 
-func (r *removal) checked(entries entrySource) entrySource {
+func (r *relocation) checked(entries entrySource) entrySource {
 	return func(visit func(*wire.Entry) error) error {
 		var file wire.Entry
 		var refusal error
@@ -67,7 +67,7 @@ func (r *removal) checked(entries entrySource) entrySource {
 	}
 }
 
-func (r *removal) check(file *wire.Entry, data []byte) error {
+func (r *relocation) check(file *wire.Entry, data []byte) error {
 	switch {
 	case file.Type() == syscall.S_IFLNK && r.pointsBack(file.Link), r.isPythonPointer(file.Path) && r.pointsBack(string(data)):
 		return &Unsupported{fmt.Sprintf("%s points into the checkout by its absolute path, and the landlock backend runs a copy elsewhere: "+
@@ -79,14 +79,14 @@ func (r *removal) check(file *wire.Entry, data []byte) error {
 	return nil
 }
 
-func (r *removal) pointsBack(text string) bool {
+func (r *relocation) pointsBack(text string) bool {
 	return slices.ContainsFunc(r.box.moves, func(m move) bool {
 		return m.to == r.box.root && (&box{moves: []move{m}}).Relocate(text) != text
 	})
 }
 
 // isPythonPointer knows the files that editable installs leave. They matter where Python may run.
-func (r *removal) isPythonPointer(name string) bool {
+func (r *relocation) isPythonPointer(name string) bool {
 	dir, base := path.Split(name)
 	return slices.Contains([]string{"", "python", "shell"}, r.lang) && strings.HasSuffix(dir, "-packages/") &&
 		(path.Ext(base) == ".pth" || path.Ext(base) == ".egg-link" || strings.HasPrefix(base, "_") && strings.Contains(base, "editable"))

@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -69,4 +70,22 @@ func namespacesRemedy(cause error, host hostFacts) string {
 		return "user namespaces are for root only: `sudo sysctl -w kernel.unprivileged_userns_clone=1`"
 	}
 	return "a seccomp filter, a security module or a chroot forbids user namespaces: lift it, or choose another backend with --backend"
+}
+
+var errTempNoExec = errors.New("the temporary directory is mounted noexec, so nothing that a reproducer builds could run")
+
+func landlockRemedy(cause error, asRoot bool) string {
+	failure, _ := errors.AsType[*wire.Failure](cause)
+	switch {
+	case errors.Is(cause, errTempNoExec):
+		return "set TMPDIR to a directory that allows programs"
+	case failure != nil && failure.Op == wire.OpListen:
+		return "the runtime around this process forbids seccomp listeners, or holds one already, as WSL and Sysbox do: choose another backend with --backend"
+	case errors.Is(cause, errProbeFailed):
+		return "a process must be able to read its children's memory: `sudo sysctl -w kernel.yama.ptrace_scope=1`"
+	case asRoot && (errors.Is(cause, syscall.EPERM) || errors.Is(cause, syscall.EINVAL)):
+		return "a workload never runs as root, and this root cannot become user 65534: " +
+			"run as another user, or keep the capabilities SETUID, SETGID, CHOWN, FOWNER and DAC_OVERRIDE"
+	}
+	return cmp.Or(descriptorRemedy(cause), "check that TMPDIR is writable and has free space, and that every user may execute the proofgate binary")
 }

@@ -61,7 +61,6 @@ const patience = time.Minute
 const sleeperVariable = "PROOFGATE_TEST_SLEEPER"
 
 func TestMain(m *testing.M) {
-	Main()
 	if name := os.Getenv(victimVariable); name != "" {
 		runVictim(name)
 	}

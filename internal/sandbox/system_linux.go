@@ -3,7 +3,9 @@ package sandbox
 import (
 	"fmt"
 	"os"
+	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"proofgate/internal/sandbox/filetree"
@@ -109,3 +111,22 @@ func rootOnlyProcFiles() (names []string) {
 	}
 	return names
 }
+
+// homeLinks gives a box's home the throw-away directories that the user's home has, such as .m2/repository.
+func homeLinks(boxHome string, throwaway []string, relocate func(string) string) (plan wire.Plan) {
+	home, err := os.UserHomeDir()
+	if err != nil {
+		return nil
+	}
+	for _, dir := range throwaway {
+		nested := slices.ContainsFunc(throwaway, func(other string) bool { return other != dir && filetree.Contains(other, dir) })
+		for _, home := range []string{path.Clean(home), filetree.Trace(home).End} {
+			if rest, inside := strings.CutPrefix(dir, home+"/"); inside && !nested {
+				plan = append(plan, wire.Step{Action: wire.MakeLink, Source: relocate(dir), Target: path.Join(boxHome, rest)})
+			}
+		}
+	}
+	return plan
+}
+
+func inPlace(dir string) string { return dir }

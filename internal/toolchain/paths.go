@@ -5,7 +5,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 )
 
@@ -114,45 +113,4 @@ func outermost(paths []string) []string {
 		}
 	}
 	return slices.Compact(kept)
-}
-
-// version is the numbers in a version's name.
-type version []int
-
-func parseVersion(text string) version {
-	var numbers version
-	for _, digits := range strings.FieldsFunc(text, func(r rune) bool { return r < '0' || r > '9' }) {
-		number, _ := strconv.Atoi(digits)
-		numbers = append(numbers, number)
-	}
-	return numbers
-}
-
-func (v version) atLeast(least ...int) bool { return slices.Compare(v, least) >= 0 }
-
-func (v version) String() string {
-	parts := make([]string, len(v))
-	for i, number := range v {
-		parts[i] = strconv.Itoa(number)
-	}
-	return strings.Join(parts, ".")
-}
-
-// newestFirst sorts paths by the versions in their names.
-func newestFirst(paths []string) []string {
-	slices.SortStableFunc(paths, func(a, b string) int { return slices.Compare(parseVersion(b), parseVersion(a)) })
-	return paths
-}
-
-// setting is the words after key on the first line that starts with it, in the "key value",
-// "key = value" and `key = ["a", "b"]` forms of configuration files.
-func setting(text, key string) []string {
-	for line := range strings.Lines(text) {
-		line, _, _ = strings.Cut(line, "#")
-		fields := strings.FieldsFunc(line, func(r rune) bool { return strings.ContainsRune(" \t\r\n=\"'[],{}", r) })
-		if len(fields) > 1 && fields[0] == key {
-			return fields[1:]
-		}
-	}
-	return nil
 }

@@ -63,15 +63,6 @@ func (s search) virtualEnvParts(venv string) []string {
 	return partsIn(venv, "pyvenv.cfg", "bin", "lib", "lib64", "share")
 }
 
-func configValue(config, key string) string {
-	for line := range strings.Lines(config) {
-		if name, value, _ := strings.Cut(line, "="); strings.TrimSpace(name) == key {
-			return strings.TrimSpace(value)
-		}
-	}
-	return ""
-}
-
 func isPython(program string) bool {
 	name := filepath.Base(program)
 	return filepath.IsAbs(program) && (strings.HasPrefix(name, "python") || strings.HasPrefix(name, "pypy")) &&

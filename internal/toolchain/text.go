@@ -31,12 +31,13 @@ func match(line, hint, pattern string) []string {
 func splitLines(text string) []string {
 	lines := strings.Split(strings.TrimRight(text, "\r\n"), "\n")
 	for i, line := range lines {
-		lines[i] = withoutColour(strings.TrimRight(line[:min(len(line), maxLine)], "\r"))
+		lines[i] = WithoutColour(strings.TrimRight(line[:min(len(line), maxLine)], "\r"))
 	}
 	return lines
 }
 
-func withoutColour(line string) string {
+// WithoutColour removes a terminal's colour codes.
+func WithoutColour(line string) string {
 	if !strings.Contains(line, "\x1b[") {
 		return line
 	}
@@ -82,3 +83,25 @@ func frameOf(place, function string) (finding.Frame, bool) {
 }
 
 func capped(stack []finding.Frame) []finding.Frame { return stack[:min(len(stack), maxFrames)] }
+
+// setting is the words after key on the first line that starts with it, in the "key value",
+// "key = value" and `key = ["a", "b"]` forms of configuration files.
+func setting(text, key string) []string {
+	for line := range strings.Lines(text) {
+		line, _, _ = strings.Cut(line, "#")
+		fields := strings.FieldsFunc(line, func(r rune) bool { return strings.ContainsRune(" \t\r\n=\"'[],{}", r) })
+		if len(fields) > 1 && fields[0] == key {
+			return fields[1:]
+		}
+	}
+	return nil
+}
+
+func configValue(config, key string) string {
+	for line := range strings.Lines(config) {
+		if name, value, _ := strings.Cut(line, "="); strings.TrimSpace(name) == key {
+			return strings.TrimSpace(value)
+		}
+	}
+	return ""
+}

@@ -42,11 +42,16 @@ type Watch struct {
 // LogPath is the file to give ReadWitness after the run. It stays under 1 MiB.
 func (w Watch) LogPath() string { return path.Join(w.Dir, witnessDir, "log") }
 
+// HasWitness reports whether the calls of a language can be watched.
+func HasWitness(lang string) bool {
+	return lang == "python" || lang == "javascript" || lang == "typescript"
+}
+
 // Witness returns what makes every Python and Node under a command log the calls that may cause an
 // effect, or nil for another language. env is what the command would otherwise get. The first such
 // process notes how the canaries start out, so a step that plants data must run without the witness.
 func Witness(lang string, w Watch, env []string) (files []sandbox.File, addEnv []string) {
-	if !slices.Contains([]string{"python", "javascript", "typescript"}, lang) {
+	if !HasWitness(lang) {
 		return nil, nil
 	}
 	// Strings and numbers always encode.

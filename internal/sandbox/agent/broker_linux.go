@@ -16,7 +16,7 @@ import (
 const (
 	ioctlReceive  = 0xc0502100
 	ioctlRespond  = 0xc0182101
-	ioctlIsValid = 0x40082102
+	ioctlIsValid  = 0x40082102
 	ioctlAddFD    = 0x40182103
 	ioctlSetFlags = 0x40082104
 )

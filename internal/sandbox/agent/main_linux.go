@@ -12,10 +12,8 @@ const (
 	ownBinary        = "/proc/self/exe"
 )
 
-func init() { Main() }
-
-// Main never returns if the process was started in one of the roles.
-func Main() {
+// init never returns if the process was started in one of the roles.
+func init() {
 	if len(os.Args) != 2 {
 		return
 	}

@@ -105,8 +105,7 @@ func (w *watchdog) overTasks(all []process, buffer []byte) bool {
 	parseNumbers(readSmall("/proc/loadavg", buffer), loadavg[:])
 	w.lastPID = loadavg[4]
 	// If so many tasks began since the last sample, the kernel may have refused one.
-	const initThreads = 8
-	return before+w.lastPID-lastPID+initThreads >= w.taskLimit
+	return before+w.lastPID-lastPID+wire.InitThreads >= w.taskLimit
 }
 
 func (w *watchdog) overMemory(all []process, buffer []byte) bool {

@@ -25,6 +25,7 @@ func settings(p Parents, limits Limits) []setting {
 	memory := strconv.FormatInt(limits.MemoryBytes, 10)
 	quota := strconv.Itoa(max(1000, int(limits.CPUs*cpuPeriodMicroseconds)))
 	if p.Unified {
+		// The init joins whole, and starts no thread after that.
 		const initThreads = 5
 		return []setting{
 			{p.Memory, "memory.max", memory, nil},

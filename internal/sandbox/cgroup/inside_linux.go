@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"strconv"
 	"strings"
+
+	"proofgate/internal/sandbox/wire"
 )
 
 // Peek reads one of the kernel's files as a container sees it. One that is missing is empty.
@@ -21,7 +23,7 @@ func InForce(peek Peek, limits Limits) (found Parents, err error) {
 		}
 		return dir
 	}
-	tasks, quota := int64(limits.Tasks+8), int64(max(limits.CPUs, 0.01)*cpuPeriodMicroseconds)
+	tasks, quota := int64(limits.Tasks+wire.InitThreads), int64(max(limits.CPUs, 0.01)*cpuPeriodMicroseconds)
 	found = Parents{Memory: capped(root, "memory.max", limits.MemoryBytes), PIDs: capped(root, "pids.max", tasks), CPU: capped(root, "cpu.max", quota)}
 	if found.Unified = len(found.Dirs()) > 0; !found.Unified {
 		found.Memory = capped(root+"/memory", "memory.limit_in_bytes", limits.MemoryBytes)

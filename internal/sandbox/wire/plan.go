@@ -78,6 +78,9 @@ type Confinement struct {
 	Watch   Watch
 }
 
+// InitThreads is the most that an init takes of a limit on processes.
+const InitThreads = 8
+
 // Watch holds the caps that the init enforces by sampling. Zero leaves one to the kernel.
 type Watch struct {
 	MemoryBytes, DiskBytes int64
