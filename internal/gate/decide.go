@@ -38,7 +38,7 @@ func (r *run) fileResults(head, base sourceCache) {
 	file := func(it *item, c claim, result *proof.Result) {
 		if it.reported && result.Proof.Outcome == finding.NotReproduced {
 			if why := r.whyNeighbour(c, result, head, base); why != "" {
-				why = fmt.Sprintf("the reproducer %s missed, but its match may fit a neighbour of the finding that it attacks: %s", result.Proof.Path, why)
+				why = fmt.Sprintf("the reproducer %s missed, but its link may fit a neighbour of the finding that it attacks: %s", result.Proof.Path, why)
 				it.setAside = append(it.setAside, asideMiss{result, why})
 				return
 			}

@@ -8,11 +8,13 @@ import (
 	"proofgate/internal/proof"
 )
 
-// matched is what tells the finding that a proof was written for from a neighbour that its match fits as well,
+// matched is what tells the finding that a proof was written for from a neighbour that its link fits as well,
 // once the first is fixed or another is added.
 type matched struct {
 	// line is the finding's, and named the one that the reproducer gives, or 0.
 	line, named int
+	// byID says that an id links it. An id passes only to an identical line, when one above it goes.
+	byID bool
 	// base is nil unless the change touches the file.
 	base, head sourceLines
 	// firedOnBase says that the change fixes the proof's bug, and stack holds the file's lines on the way to it.
@@ -24,12 +26,15 @@ type matched struct {
 	proofIsNew bool
 }
 
-// whyNeighbour says why a miss may show nothing about the finding that the claim's match fits, or is "".
+// whyNeighbour says why a miss may show nothing about the finding that the claim links to, or is "".
 func (r *run) whyNeighbour(c claim, result *proof.Result, head, base sourceCache) string {
-	if !c.byMatch || c.Line == 0 || c.onNamedLine() {
+	if c.Line == 0 || c.byMatch && c.onNamedLine() {
 		return ""
 	}
-	m := matched{line: c.Line, named: c.namedLine, firedOnBase: result.BaseProof != nil && result.BaseProof.Outcome.Fires()}
+	m := matched{line: c.Line, byID: !c.byMatch, firedOnBase: result.BaseProof != nil && result.BaseProof.Outcome.Fires()}
+	if c.byMatch {
+		m.named = c.namedLine
+	}
 	// The scanner saw a patch's base, where no finding has gone or come yet.
 	if r.base != nil && r.Patch == "" && r.diff.Changed(c.File) {
 		m.base, m.head, m.proofIsNew = base.lines(c.File), head.lines(c.File), result.Proof.Origin != proof.OriginBase && !r.base.owns(result.Proof.Path)
@@ -47,7 +52,8 @@ func (r *run) whyNeighbour(c claim, result *proof.Result, head, base sourceCache
 }
 
 func (m matched) whyNeighbour() string {
-	switch {
+	switch code := m.head.code(m.line); {
+	case m.byID && (code == "" || m.base.copies(code) <= m.head.copies(code)):
 	case m.named > 0 && !m.wasAt(m.named):
 		return fmt.Sprintf("it names line %d, and the finding is on line %d", m.named, m.line)
 	case m.named > 0, m.base == nil:
@@ -57,7 +63,7 @@ func (m matched) whyNeighbour() string {
 		}
 	case m.firedOnBase && !m.edited:
 		return "the fix leaves the finding's code as it was"
-	case !m.firedOnBase && !m.proofIsNew && !m.base.holds(m.head.code(m.line)):
+	case !m.firedOnBase && !m.proofIsNew && !m.base.holds(code):
 		return "it is older than the finding's code"
 	}
 	return ""

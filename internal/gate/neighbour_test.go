@@ -16,18 +16,20 @@ func TestWhyNeighbour(t *testing.T) {
 		matched
 		want string
 	}{
-		"no line, and no change":           {matched{line: 4}, ""},
-		"another line, and no change":      {matched{line: 4, named: 2}, "names line 2"},
-		"the same code in another place":   {matched{line: 4, named: 2, base: both, head: pingFixed}, "names line 2"},
-		"one is fixed and another added":   {matched{line: 4, named: 2, base: onlyPing, head: traceAdded}, "names line 2"},
-		"the line moves":                   {matched{line: 3, named: 2, base: onlyPing, head: append(sourceLines{""}, onlyPing...)}, ""},
-		"the fix is still flagged":         {matched{line: 4, named: 2, base: onlyPing, head: quoted}, ""},
-		"the stack is in its function":     {matched{line: 4, base: onlyPing, head: quoted, firedOnBase: true, stack: []int{2}}, ""},
-		"the stack is elsewhere":           {matched{line: 4, base: both, head: pingFixed, firedOnBase: true, stack: []int{2}}, "another function"},
-		"no stack, and the fix is there":   {matched{line: 4, base: onlyPing, head: quoted, firedOnBase: true, edited: true}, ""},
-		"no stack, and the fix is not":     {matched{line: 4, base: both, head: pingFixed, firedOnBase: true}, "as it was"},
-		"new code under an old proof":      {matched{line: 4, base: pingFixed[:2], head: pingFixed}, "older"},
-		"new code that comes with a proof": {matched{line: 4, base: pingFixed[:2], head: pingFixed, proofIsNew: true}, ""},
+		"no line, and no change":            {matched{line: 4}, ""},
+		"another line, and no change":       {matched{line: 4, named: 2}, "names line 2"},
+		"the same code in another place":    {matched{line: 4, named: 2, base: both, head: pingFixed}, "names line 2"},
+		"one is fixed and another added":    {matched{line: 4, named: 2, base: onlyPing, head: traceAdded}, "names line 2"},
+		"an id passes to an identical line": {matched{line: 4, byID: true, base: both, head: pingFixed, firedOnBase: true, stack: []int{2}}, "another function"},
+		"an id stays with its line":         {matched{line: 4, byID: true, base: traceAdded, head: traceAdded, firedOnBase: true, stack: []int{2}}, ""},
+		"the line moves":                    {matched{line: 3, named: 2, base: onlyPing, head: append(sourceLines{""}, onlyPing...)}, ""},
+		"the fix is still flagged":          {matched{line: 4, named: 2, base: onlyPing, head: quoted}, ""},
+		"the stack is in its function":      {matched{line: 4, base: onlyPing, head: quoted, firedOnBase: true, stack: []int{2}}, ""},
+		"the stack is elsewhere":            {matched{line: 4, base: both, head: pingFixed, firedOnBase: true, stack: []int{2}}, "another function"},
+		"no stack, and the fix is there":    {matched{line: 4, base: onlyPing, head: quoted, firedOnBase: true, edited: true}, ""},
+		"no stack, and the fix is not":      {matched{line: 4, base: both, head: pingFixed, firedOnBase: true}, "as it was"},
+		"new code under an old proof":       {matched{line: 4, base: pingFixed[:2], head: pingFixed}, "older"},
+		"new code that comes with a proof":  {matched{line: 4, base: pingFixed[:2], head: pingFixed, proofIsNew: true}, ""},
 	} {
 		if got := c.whyNeighbour(); !strings.Contains(got, c.want) || (got == "") != (c.want == "") {
 			t.Errorf("%s: got %q, want %q", name, got, c.want)

@@ -56,8 +56,15 @@ func (lines sourceLines) code(line int) string {
 	return strings.TrimSpace(lines[line-1])
 }
 
-func (lines sourceLines) holds(code string) bool {
-	return slices.ContainsFunc(lines, func(text string) bool { return strings.TrimSpace(text) == code })
+func (lines sourceLines) holds(code string) bool { return lines.copies(code) > 0 }
+
+func (lines sourceLines) copies(code string) (n int) {
+	for _, text := range lines {
+		if strings.TrimSpace(text) == code {
+			n++
+		}
+	}
+	return n
 }
 
 // function finds, by indentation, the function that a line is in: its first line, and that up to its last "(".

@@ -8,7 +8,7 @@ func Advice(code finding.Code) string {
 	case finding.CodeNoReproducer:
 		return "write a reproducer with `proofgate new`"
 	case finding.CodeMatchUnsure:
-		return "if that reproducer attacks this finding, link it by findingId; if not, remove its match, and write one for this finding with `proofgate new`"
+		return "if that reproducer attacks this finding, link it by findingId; if not, remove its link, and write one for this finding with `proofgate new`"
 	case finding.CodeConfirmed:
 		return "fix the code, and keep the reproducer so that the bug cannot come back"
 	case finding.CodeBelowThreshold, finding.CodeReplayMissed:
