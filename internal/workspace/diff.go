@@ -186,8 +186,13 @@ func (d *Diff) DependenciesDiffer() []string {
 		return len(d.base.edit.files.beneath(name)) == 0 && d.head.isEmptyDir(name)
 	})
 	s := d.head.settings.Load()
-	if d.base.checkout != d.head.checkout || s == nil || len(s.kept) == 0 {
+	if d.base.checkout != d.head.checkout || s == nil {
 		return sortedSet(differ)
+	}
+	// Python's packages are shared wherever they were installed.
+	decides := isPythonManifest
+	if len(s.kept) > 0 {
+		decides = isManifest
 	}
 	// Ignored files among tracked dependencies may be built from them.
 	mixed := pathSet{}
@@ -197,12 +202,12 @@ func (d *Diff) DependenciesDiffer() []string {
 		}
 	}
 	for _, name := range d.files {
-		if isManifest(name) && !beneath(name, projectDir) || mixed.covers(name) {
+		if decides(name) && !beneath(name, projectDir) || mixed.covers(name) {
 			differ = append(differ, name)
 		}
 	}
 	for _, name := range d.outside {
-		if isManifest(name) && path.Base(path.Dir(name)) == ".." {
+		if decides(name) && path.Base(path.Dir(name)) == ".." {
 			differ = append(differ, name)
 		}
 	}

@@ -84,7 +84,7 @@ func TestDependenciesDiffer(t *testing.T) {
 	p := committed(t, files{".gitignore": "node_modules\n*.o\n", "vendor/lib.c": "1", "go.mod": "1"})
 	p.write(files{"vendor/lib.c": "2", "go.mod": "2", "web/yarn.lock": "", "requirements/dev.txt": "", "notes.txt": "", ".proofgate/proofs/p/package.json": ""})
 	_, diff := p.against("HEAD")
-	wantList(t, diff.DependenciesDiffer())
+	wantList(t, diff.DependenciesDiffer(), "requirements/dev.txt")
 	p.write(files{"node_modules/x": ""})
 	_, diff = p.against("HEAD")
 	wantList(t, diff.DependenciesDiffer(), "go.mod", "requirements/dev.txt", "web/yarn.lock")

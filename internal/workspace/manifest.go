@@ -8,11 +8,10 @@ import (
 
 // isManifest reports whether a file decides what a package manager installs.
 func isManifest(name string) bool {
-	base, dir := path.Base(name), path.Base(path.Dir(name))
+	base := path.Base(name)
 	switch base {
 	case "package.json", "package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml", "pnpm-workspace.yaml", ".pnpmfile.cjs",
 		".npmrc", ".yarnrc", ".yarnrc.yml", "bun.lockb", "bunfig.toml", "deno.json", "deno.jsonc", "bower.json",
-		"pyproject.toml", "setup.py", "setup.cfg", "Pipfile", "uv.toml", "pixi.toml", "environment.yml", "environment.yaml", "conda-lock.yml",
 		"go.mod", "go.sum", "go.work", "go.work.sum", "Cargo.toml", "Gemfile", "gems.rb", "gems.locked", "composer.json",
 		"pom.xml", "build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts", "libs.versions.toml", "ivy.xml",
 		"build.sbt", "deps.edn", "project.clj",
@@ -26,13 +25,25 @@ func isManifest(name string) bool {
 	switch path.Ext(base) {
 	case ".lock", ".lockfile", ".gemspec", ".csproj", ".fsproj", ".vbproj", ".cabal", ".rockspec", ".opam":
 		return true
-	case ".txt", ".in":
-		return strings.Contains(base, "requirements") || strings.HasPrefix(base, "constraints") || dir == "requirements"
-	case ".toml":
-		return strings.HasPrefix(base, "pylock.")
 	case ".patch":
 		// patch-package, pnpm and Yarn apply these as they install.
 		return slices.Contains(strings.Split(name, "/"), "patches")
+	}
+	return isPythonManifest(name)
+}
+
+func isPythonManifest(name string) bool {
+	base, dir := path.Base(name), path.Base(path.Dir(name))
+	switch base {
+	case "pyproject.toml", "setup.py", "setup.cfg", "Pipfile", "uv.toml", "pixi.toml", "environment.yml", "environment.yaml", "conda-lock.yml",
+		"Pipfile.lock", "poetry.lock", "pdm.lock", "uv.lock", "pixi.lock":
+		return true
+	}
+	switch path.Ext(base) {
+	case ".txt", ".in", ".lock":
+		return strings.Contains(base, "requirements") || strings.HasPrefix(base, "constraints") || dir == "requirements"
+	case ".toml":
+		return strings.HasPrefix(base, "pylock.")
 	}
 	return false
 }
