@@ -24,7 +24,11 @@ func configureGo(a *assembly, found *installation) error {
 		// Telemetry has no switch in the environment. These keep it from writing counters and starting its uploader.
 		"GO_TELEMETRY_CHILD=2", "TEST_TELEMETRY_DIR="+os.DevNull)
 	// Races need more than one thread, and a thread for each of the host's cores would pass the process limit.
-	a.sizeEnv(func(cpus, _ int) []string { return []string{fmt.Sprint("GOMAXPROCS=", max(2, cpus))} })
+	a.sizeEnv(func(cpus, _ int) []string {
+		return []string{fmt.Sprint("GOMAXPROCS=", max(2, min(cpus, runtime.NumCPU())))}
+	})
+	// The go command and the linker spend a tenth of a small build on collecting a few megabytes.
+	a.BuildEnv = append(a.BuildEnv, "GOGC=400", fmt.Sprint("GOMEMLIMIT=", a.request.Limits.ForBuild().MemoryMB/4, "MiB"))
 	a.ReadOnly = append(a.ReadOnly, "vendor")
 	if found.prefix == "" {
 		return nil
