@@ -13,7 +13,8 @@ import (
 
 // blueprint is the requests that turn an init into one box of the namespaces backend.
 //
-// One tmpfs, mounted at disk, holds the box's root and all that it can write.
+// One tmpfs, mounted at disk, holds the box's root and all that it can write. An init starts in
+// the stage, and its paths start there, which saves the kernel most of each look-up.
 type blueprint struct {
 	wire.Confinement
 	disk, root string
@@ -50,14 +51,14 @@ func (n *namespaces) draw(spec Spec, copying bool) (*blueprint, error) {
 	if err != nil {
 		return nil, err
 	}
-	b := &blueprint{disk: n.stage + "/box", root: n.stage + "/box/root", copying: copying}
+	b := &blueprint{disk: "box", root: "box/root", copying: copying}
 	b.Confinement = wire.Confinement{
 		Root: b.root, Disks: []string{b.disk}, Dir: l.workspace, Changes: b.root + boxWork, Aliases: orderAliases(l),
 		Hostname: boxHostname, Loopback: spec.LoopbackOf == nil,
 		Writable: []string{"/dev"},
 	}
 	b.add(wire.Bind, b.root, "")
-	b.add(wire.BindPrepared, n.stage+"/shared/dev", "/dev")
+	b.add(wire.BindPrepared, "shared/dev", "/dev")
 	b.add(wire.MountPts, "", "/dev/pts")
 	b.addProc(n.procMasks)
 	places := b.shareEtc(l.places, n)
@@ -112,7 +113,7 @@ func (b *blueprint) addProc(masks []string) {
 	b.add(wire.MountProc, "hidepid=ptraceable", "/proc")
 	b.add(wire.SetReadOnly, "", "/proc")
 	for _, name := range masks {
-		b.add(wire.BindPrepared, b.root+"/dev/null", "/proc/"+name)
+		b.add(wire.Cover, b.root+"/dev/null", "/proc/"+name)
 	}
 }
 
@@ -124,7 +125,7 @@ func (b *blueprint) shareEtc(places []place, n *namespaces) []place {
 			return places
 		}
 	}
-	b.add(wire.BindPrepared, n.stage+"/shared/etc", "/etc")
+	b.add(wire.BindPrepared, "shared/etc", "/etc")
 	return slices.DeleteFunc(places, inEtc)
 }
 

@@ -15,6 +15,8 @@ import (
 
 var errBoxEnded = errors.New("the sandbox has ended")
 
+var sendBuffers = sync.Pool{New: func() any { return new([]byte) }}
+
 // link is Proofgate's end of the protocol with one init, whichever backend started it.
 type link struct {
 	stream io.ReadWriteCloser
@@ -101,7 +103,12 @@ func (l *link) call(ctx context.Context, r request) (int, error) {
 func (l *link) send(id int, r request) error {
 	l.sending.Lock()
 	defer l.sending.Unlock()
-	var buffer []byte
+	kept := sendBuffers.Get().(*[]byte)
+	buffer := (*kept)[:0]
+	defer func() {
+		*kept = buffer
+		sendBuffers.Put(kept)
+	}()
 	flush := func() error {
 		_, err := l.stream.Write(buffer)
 		if buffer = buffer[:0]; err != nil {

@@ -79,7 +79,7 @@ func (n *namespaces) start(mounts []mountinfo.Mount, parents cgroup.Parents) (er
 	if err != nil {
 		return err
 	}
-	inits := wire.Spawn{Program: n.initProgram(), OwnUser: n.cgroups.PIDs == "" && os.Geteuid() != 0}
+	inits := wire.Spawn{Program: n.initProgram(), Dir: n.stage, OwnUser: n.cgroups.PIDs == "" && os.Geteuid() != 0}
 	if n.holder, err = startHolder(n.holderPlan(binary), inits); err != nil {
 		return err
 	}

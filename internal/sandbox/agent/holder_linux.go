@@ -71,7 +71,7 @@ func spawn(frame wire.Frame, descriptors []int) ([]int, error) {
 	start := func() error {
 		channel := uintptr(descriptors[0])
 		_, err := syscall.ForkExec(request.Program, []string{"proofgate", InitArgument},
-			&syscall.ProcAttr{Env: Environment(), Files: []uintptr{channel, channel, 2}, Sys: attributes})
+			&syscall.ProcAttr{Dir: request.Dir, Env: Environment(), Files: []uintptr{channel, channel, 2}, Sys: attributes})
 		return wire.Fail("start a box's init", "", err)
 	}
 	var err error

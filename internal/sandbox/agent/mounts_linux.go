@@ -58,6 +58,8 @@ func take(step wire.Step) error {
 		return bind(source, target, attrReadOnly|attrNoSuid)
 	case wire.BindPrepared:
 		return bind(source, target, 0)
+	case wire.Cover:
+		return wire.Fail("cover", target, syscall.Mount(source, target, "", syscall.MS_BIND, ""))
 	case wire.MountTmpfs:
 		return mount("mount a tmpfs on", "tmpfs", target, inert, source)
 	case wire.MountProc:
@@ -73,11 +75,16 @@ func take(step wire.Step) error {
 }
 
 func makeDir(name string) error {
-	fd, err := filetree.MakeDirs(filetree.WorkingDir, name, filetree.NoLinks)
-	if err != nil {
-		return wire.Fail("create", name, err)
-	}
-	return syscall.Close(fd)
+	return inParent(name, func(dir int, base string) error {
+		if syscall.Mkdirat(dir, base, 0o755) == nil {
+			return nil
+		}
+		fd, err := filetree.MakeDirs(dir, base, filetree.NoLinks)
+		if err != nil {
+			return err
+		}
+		return syscall.Close(fd)
+	})
 }
 
 // inParent creates name through create, unless something is there already.

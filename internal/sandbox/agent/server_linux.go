@@ -85,8 +85,10 @@ func (s *server) turn() error {
 		return err
 	}
 	for _, c := range s.commands {
-		for stream := range c.pipes {
-			s.relay(c, stream)
+		for stream, pipe := range c.pipes {
+			if s.events(pipe) != 0 {
+				s.relay(c, stream)
+			}
 		}
 		if events := s.events(c.calls); events&pollIn != 0 {
 			s.jail.broker(c.calls, s.buffer)

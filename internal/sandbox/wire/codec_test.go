@@ -15,7 +15,7 @@ func samples() []Message {
 		&Start{Argv: []string{"a", ""}, Env: []string{"A=\x00"}, Timeout: 5},
 		&Exit{Status: 9, Stopped: StopCap, Hit: CapDisk, CPU: 1, Wall: 2, Survivors: true},
 		&Launch{Start{[]string{"a"}, []string{"e"}, 1}, "p", []byte{2}},
-		&Spawn{"p", true},
+		&Spawn{"p", "/stage", true},
 		&Read{Path: "p", Head: true, Limit: 3},
 		&Entry{Path: "p", Mode: 0o100644, Size: 1 << 40, ModTime: -1, Link: "l", Hides: true, Offset: 2, Data: []byte{0}},
 		&Confinement{

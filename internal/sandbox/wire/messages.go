@@ -119,12 +119,13 @@ func (m *Start) fields(c *codec) {
 
 // Spawn starts an init from Program, with a user namespace of its own if OwnUser is set.
 type Spawn struct {
-	Program string
-	OwnUser bool
+	Program, Dir string
+	OwnUser      bool
 }
 
 func (m *Spawn) fields(c *codec) {
 	text(c, &m.Program)
+	text(c, &m.Dir)
 	flag(c, &m.OwnUser)
 }
 

@@ -17,6 +17,7 @@ const (
 	MountPts
 	MountOverlay // of Lower, top first, with "upper" and "work" made in Source
 	SetReadOnly  // the one mount at Target
+	Cover        // a file that exists, with the file Source
 	MakeTempDir  // of a directory that exists: everyone may write to it
 )
 
