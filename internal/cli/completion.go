@@ -27,6 +27,7 @@ func addCompletions(command *cobra.Command) {
 		"backend": fixed("auto", "namespaces", "container", "landlock"), "severity": fixed(setup.Severities()...),
 		"class": completeClasses, "only": completeIDs, "test": completeTests,
 		"jobs": fixed(), "shard": fixed(), "id": fixed(),
+		"attack": fixed(), "benign": fixed(), "package": fixed(), "port": fixed(), "request": fixed(),
 	} {
 		// It fails for a flag that the command lacks, or completes in its own way.
 		_ = command.RegisterFlagCompletionFunc(name, complete)

@@ -9,7 +9,9 @@ import (
 
 	"proofgate/internal/finding"
 	"proofgate/internal/setup"
+	"proofgate/internal/setup/dependency"
 	"proofgate/internal/setup/project"
+	"proofgate/internal/setup/source"
 )
 
 func setupCommands() []*cobra.Command { return []*cobra.Command{initCommand(), newCommand()} }
@@ -67,9 +69,12 @@ func newCommand() *cobra.Command {
 
 The class and the language choose the oracle and a set of harmless attacks. For a plain function of one
 string the result is ready to run. Otherwise the lines to fill in are marked, and it is invalid until they are.
+For a finding in a lockfile, the installed package is the target, and the function that uses it is called.
 With --findings and no ID, the findings are listed.`,
 		Example: `  proofgate new --findings bandit.sarif B602-net.py
   proofgate new app/net.py:5 --class CWE-78
+  proofgate new --findings trivy.sarif CVE-2022-28948 --attack-file crash.yaml
+  proofgate new app.js:12 --class CWE-22 --serve 'node app.js' --request 'GET /files?name={{INPUT}}' --benign a.txt
   proofgate new --test tests/test_shop.py::test_negative_total`,
 		Args: cobra.MaximumNArgs(1),
 	}
@@ -80,6 +85,14 @@ With --findings and no ID, the findings are listed.`,
 	flags.StringVar(&options.Test, "test", "", "use the pytest, Jest or Go test `FILE::NAME`, which fails while the bug is there")
 	flags.StringVar(&options.Severity, "severity", "", "the finding's `SEVERITY` (default: the scanner's, else high)")
 	flags.StringVar(&options.ID, "id", "", "the `ID` of a finding that is in no findings file")
+	flags.StringArrayVar(&options.Given.Attacks, "attack", nil, "also try the input `TEXT`, which may hold placeholders (repeatable)")
+	flags.StringArrayVar(&options.AttackFiles, "attack-file", nil, "also try the bytes of `FILE` (repeatable)")
+	flags.StringVar(&options.Given.Benign, "benign", "", "the ordinary input, as `TEXT`")
+	flags.StringVar(&options.Given.Package, "package", "", "the `NAME` of the dependency with the bug (default: the finding's)")
+	flags.StringVar(&options.Call, "call", "", "reach the dependency through the function at `FILE:LINE` (default: the one that uses it)")
+	flags.StringVar(&options.Given.Serve, "serve", "", "attack the HTTP server that `COMMAND` starts")
+	flags.IntVar(&options.Given.Port, "port", 0, "the server's `PORT` (default: the one in its command or code)")
+	flags.StringVar(&options.Given.Request, "request", "", "where the server takes {{INPUT}}, as `'METHOD TARGET [BODY]'`")
 	return inProject(command, func(out io.Writer, repository *project.Project, args []string) error {
 		options.Subject = strings.Join(args, "")
 		written, err := setup.New(repository, options)
@@ -104,7 +117,25 @@ func printWritten(out io.Writer, written setup.Written, findings []string) {
 		run += " --findings " + shellWord(pattern)
 	}
 	fmt.Fprintf(out, "Run it before you fix the bug, to see it fire:\n  %s\n\n", finding.LogLine(run+" --only "+shellWord(written.ID)))
+	if written.Dependency != nil {
+		printUpgrade(out, written.Dependency)
+	}
 	fmt.Fprintln(out, "warning: a proof is a working exploit. In a public repository, commit it together with its fix.")
+}
+
+func printUpgrade(out io.Writer, vulnerable *dependency.Package) {
+	fmt.Fprintf(out, "Then upgrade %s, and judge that against the last commit", vulnerable.Name)
+	if vulnerable.Language == source.Go {
+		// Go's module cache holds both versions.
+		fmt.Fprint(out, ":\n  proofgate run --base HEAD\n\n")
+		return
+	}
+	fmt.Fprint(out, `, which needs its own packages:
+  git worktree add --detach ../base HEAD
+  (install the dependencies in ../base)
+  proofgate run --base-dir ../base
+
+`)
 }
 
 func shellWord(text string) string {

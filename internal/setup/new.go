@@ -7,7 +7,9 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"math"
 	"path"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,11 +17,15 @@ import (
 	"proofgate/internal/decode"
 	"proofgate/internal/finding"
 	"proofgate/internal/repro"
+	"proofgate/internal/setup/dependency"
 	"proofgate/internal/setup/generate"
 	"proofgate/internal/setup/project"
 )
 
-const proofsDir = ".proofgate/proofs"
+const (
+	proofsDir      = ".proofgate/proofs"
+	maxAttackBytes = 1 << 20
+)
 
 // NewOptions say which reproducer to write.
 type NewOptions struct {
@@ -30,6 +36,10 @@ type NewOptions struct {
 	Test string
 	// These add to the finding, or override it.
 	Class, Severity, ID string
+	// Given is what the author knows of the bug. Call, as FILE:LINE, and the contents of AttackFiles are added to it.
+	Given       generate.Given
+	Call        string
+	AttackFiles []string
 }
 
 // Written is a new reproducer.
@@ -37,6 +47,8 @@ type Written struct {
 	Path, ID, Summary string
 	// Gaps are the lines to fill in.
 	Gaps []Gap
+	// Dependency is the package with the bug, or nil.
+	Dependency *dependency.Package
 }
 
 // Gap is a marked line, and what it asks for.
@@ -62,14 +74,14 @@ func New(repository *project.Project, o NewOptions) (Written, error) {
 		return Written{}, err
 	}
 	name := path.Join(proofsDir, cmp.Or(generate.Slug(draft.ID), "finding"))
-	written := Written{Path: name + ".yml", ID: draft.ID, Summary: draft.Summary, Gaps: gapsIn(draft.Text)}
+	written := Written{Path: name + ".yml", ID: draft.ID, Summary: draft.Summary, Gaps: gapsIn(draft.Text), Dependency: draft.Dependency}
 	if repository.Has(name, name+".yaml", name+".json") {
 		err = fs.ErrExist
 	} else {
 		err = repository.Create(written.Path, draft.Text)
 	}
 	if errors.Is(err, fs.ErrExist) {
-		err = fmt.Errorf("%s already has a reproducer named %s, which is left as it is\nedit that one, move it away, or choose another --id", proofsDir, path.Base(name))
+		err = fmt.Errorf("%s already has a reproducer named %s, which is left as it is\nedit that one, or remove it to draft it again", proofsDir, path.Base(name))
 	}
 	return written, err
 }
@@ -96,6 +108,9 @@ func (o NewOptions) subject(repository *project.Project) (s generate.Subject, er
 		s.Finding, err = pickFinding(repository, o.Findings, o.Subject)
 	case o.Subject != "" || o.Test == "":
 		s.Finding, err = o.place(repository)
+	}
+	if err == nil {
+		s.Given, err = o.given(repository)
 	}
 	if err != nil {
 		return s, err
@@ -124,12 +139,46 @@ func Severities() (names []string) {
 	return names
 }
 
+func (o NewOptions) given(repository *project.Project) (generate.Given, error) {
+	given := o.Given
+	given.Serve = strings.TrimSpace(given.Serve)
+	for _, name := range o.AttackFiles {
+		data, err := decode.ReadFile(name, maxAttackBytes)
+		if err != nil {
+			return given, err
+		}
+		given.Attacks = append(given.Attacks, string(data))
+	}
+	given.CallFile, given.CallLine = splitPlace(repository, o.Call)
+	switch {
+	case o.Test != "" && !reflect.ValueOf(given).IsZero():
+		return given, errors.New("a test brings its own inputs, and its own way to the code\nleave out --test, or the flags that say how to attack")
+	case o.Call != "" && given.CallLine == 0:
+		return given, fmt.Errorf("--call %s has no line\ngive FILE:LINE, with a line of the function", decode.Quote(o.Call))
+	case o.Call != "" && given.Serve != "":
+		return given, errors.New("--call and --serve are two ways to the bug\nleave one out")
+	case given.Port < 0 || given.Port > math.MaxUint16:
+		return given, fmt.Errorf("--port %d is no port\ngive the one that the server listens on", given.Port)
+	}
+	return given, nil
+}
+
+// splitPlace reads FILE:LINE, and gives line 0 for a file alone.
+func splitPlace(repository *project.Project, place string) (file string, line int) {
+	colon := strings.LastIndex(place, ":")
+	if line, err := strconv.Atoi(place[colon+1:]); colon > 0 && err == nil && line > 0 {
+		return repository.Relative(place[:colon]), line
+	}
+	if place == "" {
+		return "", 0
+	}
+	return repository.Relative(place), 0
+}
+
 func (o NewOptions) place(repository *project.Project) (f finding.Finding, err error) {
-	colon := strings.LastIndex(o.Subject, ":")
-	if f.Line, err = strconv.Atoi(o.Subject[colon+1:]); colon > 0 && err == nil && f.Line > 0 {
-		f.File = repository.Relative(o.Subject[:colon])
-	} else if f.File, f.Line = repository.Relative(o.Subject), 0; o.Test == "" {
-		return f, errors.New("say what to prove, in one of these ways:\nproofgate new --findings FILE ID\nproofgate new FILE:LINE --class CWE-78\nproofgate new --test FILE::NAME")
+	f.File, f.Line = splitPlace(repository, o.Subject)
+	if f.File == "" || f.Line == 0 && o.Test+o.Given.Package+o.Given.Serve == "" {
+		return f, errors.New("say what to prove, in one of these ways:\nproofgate new --findings FILE ID\nproofgate new FILE:LINE --class CWE-78\nproofgate new LOCKFILE --package NAME --class CWE-78\nproofgate new --test FILE::NAME")
 	}
 	text, err := repository.Read(f.File)
 	if err != nil {

@@ -50,6 +50,40 @@ func TestGuessesAreMarked(t *testing.T) {
 	}
 }
 
+func TestABranchThatTheInputsMayMissIsMarked(t *testing.T) {
+	const python, goFile = "def f(s, legacy=False):\n", "package a\nfunc F(s string) error {\n"
+	for _, c := range []struct{ file, text, want string }{
+		{"a.py", python + "  if legacy:\n    SINK", "`legacy` on line 2 is true"},
+		{"a.py", python + "  if not legacy:\n    return 1\n  SINK", "`not legacy` on line 2 is false"},
+		{"a.py", python + "  if 'git+' in s: SINK", "`'git+' in s`"},
+		{"a.py", python + "  m = re.match('v1', s)\n  if m:\n    for x in y:\n      SINK", "`m`"},
+		{"a.py", python + "  if s == 'a':\n    pass\n  elif s == 'b':\n    SINK", "`s == 'b'`"},
+		{"a.py", python + "  if known(s):\n    pass\n  else:\n    SINK", "`known(s)` on line 2 is false"},
+		{"a.py", python + "  try:\n    a(s)\n  except OSError:\n    SINK", "`except OSError`"},
+		{"a.py", python + "  if len(s) > 500:\n    SINK", "len(s) > 500"},
+		{"a.js", "exports.f = function (s) {\n  if (s.length) {\n    a()\n  } else if (FLAG) {\n    SINK\n  }\n}", "`(FLAG)`"},
+		{"a.js", "exports.f = function (s) {\n  switch (kind(s)) {\n  case 'zip':\n    SINK\n  }\n}", "`case 'zip'`"},
+		{"a.go", goFile + "\tif !strings.Contains(s, \"::\") {\n\t\treturn nil\n\t}\n\tSINK\n}", "Contains"},
+		{"a.c", "void f(const char *s)\n{\n  if (s[0] == '!')\n  {\n    SINK;\n  }\n}", "s[0] == '!'"},
+
+		{"a.py", python + "  if not s or legacy:\n    return None\n  SINK", ""},
+		{"a.py", python + "  if s is not None and len(s) <= 100:\n    SINK", ""},
+		{"a.py", python + "  if s.startswith('run-'):\n    SINK", ""},
+		{"a.py", python + "  if s == 'a':\n    return 1\n  else:\n    SINK", ""},
+		{"a.py", python + "  if bad(s):\n    raise ValueError(s)\n  if loud():\n    print(s)\n  SINK", ""},
+		{"a.py", python + "  if SINK: return 1", ""},
+		{"a.js", "exports.f = function (s, cb) {\n  if (bad(s)) return cb(new Error('no'))\n  if (typeof s !== 'string') return\n  SINK\n}", ""},
+		{"a.go", goFile + "\tif bad(s) {\n\t\treturn errBad\n\t}\n\tif err := SINK; err != nil {\n\t\treturn err\n\t}\n}", ""},
+	} {
+		before, _, _ := strings.Cut(c.text, "SINK")
+		repository := open(t, map[string]string{c.file: strings.Replace(c.text, "SINK", `system("ls " + s)`, 1)})
+		written, err := setup.New(repository, setup.NewOptions{Subject: fmt.Sprint(c.file, ":", strings.Count(before, "\n")+1), Class: "78"})
+		if err != nil || !strings.Contains(fmt.Sprint(written.Gaps), c.want) || c.want == "" && written.Gaps != nil {
+			t.Errorf("%s: %v; got %v, want %q", c.text, err, written.Gaps, c.want)
+		}
+	}
+}
+
 func TestAFindingsTextStaysText(t *testing.T) {
 	const id, title = "../../a b/{{CANARY}}", "x\nrun: [sh] # '\"\u2028\u0085"
 	repository := open(t, map[string]string{
@@ -76,7 +110,7 @@ func FuzzAnySourceGetsADraft(f *testing.F) {
 		for name := range files {
 			for _, class := range generate.Classes() {
 				var s generate.Subject
-				s.File, s.Line, s.Severity, s.Classes = name, 1, "high", []string{class.CWE}
+				s.File, s.Line, s.Severity, s.Classes = name, strings.Count(text, "\n")/2+1, "high", []string{class.CWE}
 				if draft, err := generate.ForFinding(repository, s); err == nil && draft.Text == "" {
 					t.Errorf("%s, %s: neither a draft nor an error", name, class.CWE)
 				}

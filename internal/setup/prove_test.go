@@ -15,6 +15,7 @@ import (
 
 	"proofgate/internal/finding"
 	"proofgate/internal/setup"
+	"proofgate/internal/setup/generate"
 	"proofgate/internal/setup/project"
 	"proofgate/internal/testkit"
 )
@@ -46,8 +47,9 @@ func version(archive *txtar.Archive, keep, drop string) map[string]string {
 	return files
 }
 
-// proveArchive drafts a reproducer for each line marked "BUG CLASS" or "TEST NAME". In one run, each must be
-// confirmed on the "-" lines, and refuted on the "+" lines, with any ordinary input served on both.
+// proveArchive drafts a reproducer for each line marked "BUG CLASS", "BUG CLASS GIVEN-AS-JSON" or "TEST NAME".
+// In one run, each must be confirmed on the "-" lines, and refuted on the "+" lines,
+// with any ordinary input served on both.
 func proveArchive(t *testing.T, name string, install func(dir string)) {
 	archive, err := txtar.ParseFile(name)
 	if err != nil {
@@ -93,6 +95,21 @@ func proveArchive(t *testing.T, name string, install func(dir string)) {
 	}
 }
 
+// withGiven reads generate.Given from JSON, in which "Bytes" is one more attack, in base64.
+func withGiven(t *testing.T, options setup.NewOptions, text string) setup.NewOptions {
+	var given struct {
+		generate.Given
+		Bytes []byte
+	}
+	if err := json.Unmarshal([]byte(text), &given); err != nil {
+		t.Fatalf("%s: %v", text, err)
+	}
+	if options.Given = given.Given; given.Bytes != nil {
+		options.Given.Attacks = append(options.Given.Attacks, string(given.Bytes))
+	}
+	return options
+}
+
 // draftAll gives the state that each finding should reach.
 func draftAll(t *testing.T, repository *project.Project, files map[string]string) map[string]string {
 	wanted := map[string]string{}
@@ -103,9 +120,12 @@ func draftAll(t *testing.T, repository *project.Project, files map[string]string
 			if match == nil {
 				continue
 			}
-			options := setup.NewOptions{Subject: fmt.Sprint(name, ":", i+1), Class: match[2]}
+			class, given, _ := strings.Cut(match[2], " ")
+			options := setup.NewOptions{Subject: fmt.Sprint(name, ":", i+1), Class: class}
 			if match[1] == "TEST" {
 				options = setup.NewOptions{Test: name + "::" + match[2]}
+			} else if given != "" {
+				options = withGiven(t, options, given)
 			}
 			written, err := setup.New(repository, options)
 			if err != nil || written.Gaps != nil {

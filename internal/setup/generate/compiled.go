@@ -41,8 +41,8 @@ func within(above, dir string) string {
 
 // writeGo puts the script into the function's own package, where nothing is out of reach.
 func (p *plan) writeGo() {
-	s, dir := &p.Script, path.Dir(p.File)
-	moduleDir, module := p.goModule(p.File)
+	s, dir := &p.Script, path.Dir(p.source.Path)
+	moduleDir, module := p.goModule(p.source.Path)
 	s.Load, s.Imports = p.source.Package, []string{"fmt", "io", "os", "reflect"}
 	callee := cmp.Or(p.fn.Name, "function")
 	if owner := p.fn.Owner; owner != "" {
@@ -83,7 +83,7 @@ func (p *plan) writeGo() {
 	// The name sorts last, so the package's own init functions run first.
 	p.addScript(path.Join(dir, "zz_proofgate_poc.go"), "poc.go.tmpl")
 	p.Build = goCommand("build", moduleDir, "-o", "{{ROOT}}/"+program, "./"+repro.Escape(main))
-	p.Run = []string{"./" + program, "{{INPUT}}"}
+	p.Run = []string{"./" + program, p.inputArgument()}
 }
 
 func (p *plan) chooseGoDatabase(manifest string) {
@@ -113,7 +113,7 @@ func (p *plan) writeC() {
 	}
 	s.Call = cmp.Or(p.fn.Name, "function") + "(" + p.arguments(map[role]string{
 		unknownRole: "0", attackRole: "(void *)value", outputRole: "stdout", connectionRole: "database",
-		inputLengthRole: "strlen(value)", bufferRole: "answer", bufferSizeRole: "sizeof answer",
+		inputLengthRole: map[bool]string{true: "length", false: "strlen(value)"}[p.ReadsFile()], bufferRole: "answer", bufferSizeRole: "sizeof answer",
 		databasePathRole: quote(scriptDatabase), directoryRole: quote(scriptDirectory), contentRole: quote(ordinaryContent),
 	}, nil) + ")"
 	switch result := p.fn.Result; {
@@ -130,7 +130,7 @@ func (p *plan) writeC() {
 	}
 	sources, includes, libraries := p.cDependencies()
 	p.Build = slices.Concat(p.Build, includes, []string{"-o", program, "proofgate_poc.c"}, sources, libraries)
-	p.Run = []string{"./" + program, "{{INPUT}}"}
+	p.Run = []string{"./" + program, p.inputArgument()}
 	p.addScript("proofgate_poc.c", "poc.c.tmpl")
 }
 
@@ -143,7 +143,7 @@ func (p *plan) cDependencies() (sources, includes, libraries []string) {
 	}
 	files := []*source.File{p.source}
 	for _, name := range p.project.Files(".c") {
-		if name != p.File && !pattern(`(^|/)(tests?|fuzz|examples?)[/_]`).MatchString(name) {
+		if name != p.source.Path && !pattern(`(^|/)(tests?|fuzz|examples?)[/_]`).MatchString(name) {
 			files = append(files, source.Parse(name, p.project.Text(name)))
 		}
 	}

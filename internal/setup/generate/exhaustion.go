@@ -11,12 +11,15 @@ import (
 	"proofgate/internal/setup/source"
 )
 
+// repetition is an input that the script expands, since the longest would not fit an argument.
+func repetition(a redos.Attack) string {
+	return repro.Escape(fmt.Sprintf("[%s, %s, %d, %s]", quote(a.Prefix), quote(a.Pump), a.Count, quote(a.Suffix)))
+}
+
+func unrepeated(text string) string { return repetition(redos.Attack{Prefix: text}) }
+
 func (p *plan) planPattern() {
 	p.Oracle = oracle.ResourceExhaustion
-	// The script expands these, since the longest would not fit an argument.
-	spell := func(a redos.Attack) string {
-		return repro.Escape(fmt.Sprintf("[%s, %s, %d, %s]", quote(a.Prefix), quote(a.Pump), a.Count, quote(a.Suffix)))
-	}
 	benign := ordinary
 	for _, expression := range p.patterns() {
 		analysis, _ := redos.Analyse(expression)
@@ -24,16 +27,16 @@ func (p *plan) planPattern() {
 			benign = analysis.Ordinary
 		}
 		for _, attack := range analysis.Attacks {
-			if !slices.Contains(p.Attacks, spell(attack)) {
-				p.Attacks = append(p.Attacks, spell(attack))
+			if !slices.Contains(p.Attacks, repetition(attack)) {
+				p.Attacks = append(p.Attacks, repetition(attack))
 			}
 		}
 	}
-	if len(p.Attacks) == 0 {
+	if len(p.Attacks) == 0 && !p.Given.HasAttacks() {
 		p.gap("no input was found on which the function's patterns backtrack: write one, as [prefix, text to repeat, count, suffix]")
-		p.Attacks = []string{spell(redos.Attack{Pump: "a", Count: 48, Suffix: "!"})}
+		p.Attacks = []string{repetition(redos.Attack{Pump: "a", Count: 48, Suffix: "!"})}
 	}
-	p.Benign = spell(redos.Attack{Prefix: benign})
+	p.Benign = unrepeated(benign)
 }
 
 // patterns lists the regular expressions that the function spells out or names.

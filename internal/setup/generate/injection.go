@@ -53,20 +53,25 @@ chmod +x %[2]s/%[1]s
 	} else {
 		p.plant(script)
 	}
-	for _, attack := range []string{
-		"; touch {{CANARY}} #", "$(touch {{CANARY}})", "`>{{CANARY}}`", "'$(touch {{CANARY}})'", `"; touch {{CANARY}} #`,
-		"'; touch {{CANARY}} #", "; touch {{CANARY}}; echo ", " | touch {{CANARY}} #", " && touch {{CANARY}} #", "\ntouch {{CANARY}} #",
-	} {
-		p.Attacks = append(p.Attacks, p.Benign+attack+end)
-	}
+	p.Attacks = append(p.Attacks, shellAttacks(cmp.Or(p.Given.Benign, p.Benign), end)...)
 	switch {
 	case p.startsShell():
 	case p.Benign == ordinaryCommand:
 		// The input chooses the program, which takes no shell.
 		p.Attacks = append(p.Attacks, "touch {{CANARY}}")
 	case p.hasClass("88"):
-		p.gap("these attacks need a shell, and the function starts none: write ones that are options of its program")
+		p.attackGap("these attacks need a shell, and the function starts none: write ones that are options of its program")
 	}
+}
+
+func shellAttacks(start, end string) (attacks []string) {
+	for _, attack := range []string{
+		"; touch {{CANARY}} #", "$(touch {{CANARY}})", "`>{{CANARY}}`", "'$(touch {{CANARY}})'", `"; touch {{CANARY}} #`,
+		"'; touch {{CANARY}} #", "; touch {{CANARY}}; echo ", " | touch {{CANARY}} #", " && touch {{CANARY}} #", "\ntouch {{CANARY}} #",
+	} {
+		attacks = append(attacks, start+attack+end)
+	}
+	return attacks
 }
 
 func (p *plan) startsShell() bool {
@@ -80,7 +85,7 @@ const commandCalls = `system popen Popen run call check_call check_output getout
 func (p *plan) planCode() {
 	p.Oracle, p.Benign = oracle.CommandExecution, "1"
 	if p.uses("import_module __import__ format_map") && !p.uses("eval exec") {
-		p.gap("these attacks are expressions, and the function evaluates none: write ones for what it does with the input")
+		p.attackGap("these attacks are expressions, and the function evaluates none: write ones for what it does with the input")
 	}
 	if p.source.Language == source.JavaScript {
 		p.Attacks = javaScriptCodeAttacks()
@@ -93,7 +98,16 @@ func (p *plan) planCode() {
 		}
 		return
 	}
-	p.Attacks = []string{
+	p.Attacks = pythonCodeAttacks()
+	if p.uses("Template from_string render_template_string") {
+		p.Attacks = append(p.Attacks, `{{ cycler.__init__.__globals__.os.system("touch {{CANARY}}") }}`, `${open("{{CANARY}}", "w").name}`)
+	} else if p.namesMember() {
+		p.attackGap("the input names an attribute: start the attacks and the ordinary input with one that exists")
+	}
+}
+
+func pythonCodeAttacks() []string {
+	return []string{
 		`open("{{CANARY}}", "w").close()`,
 		`__import__("os").system("touch {{CANARY}}")`,
 		// This one needs no built-in function.
@@ -102,11 +116,6 @@ func (p *plan) planCode() {
 		`" + open('{{CANARY}}', 'w').name + "`,
 		// The comma ends the body of a lambda, which nothing may call.
 		`0, open("{{CANARY}}", "w").close()`,
-	}
-	if p.uses("Template from_string render_template_string") {
-		p.Attacks = append(p.Attacks, `{{ cycler.__init__.__globals__.os.system("touch {{CANARY}}") }}`, `${open("{{CANARY}}", "w").name}`)
-	} else if p.namesMember() {
-		p.gap("the input names an attribute: start the attacks and the ordinary input with one that exists")
 	}
 }
 
@@ -165,7 +174,7 @@ func (p *plan) planDeserialisation() {
 		p.Attacks = []string{`{"py/reduce": [{"py/function": "os.system"}, {"py/tuple": ["touch {{CANARY}}"]}]}`}
 	default:
 		if p.uses("marshal shelve torch joblib numpy np") {
-			p.gap("these attacks are pickles: put them in the format that the function reads")
+			p.attackGap("these attacks are pickles: put them in the format that the function reads")
 		}
 		p.Script.Pickle = true
 		p.Script.Stream = !p.Script.FromFile && p.calls("load Unpickler") && !p.uses("BytesIO")

@@ -37,12 +37,12 @@ func (p *plan) needsArguments(constructor string) bool {
 
 func (p *plan) writePython() {
 	s := &p.Script
-	root, module := p.pythonModule(p.File)
+	root, module := p.pythonModule(p.source.Path)
 	s.Load = module
 	if root != "." {
 		s.Paths = []string{root}
 	}
-	if dir := path.Dir(p.File); dir != root && !p.project.Has(dir+"/__init__.py") {
+	if dir := path.Dir(p.source.Path); dir != root && !p.project.Has(dir+"/__init__.py") {
 		s.Paths = append(s.Paths, dir)
 	}
 	callee := cmp.Or(p.fn.Name, "function")
@@ -71,7 +71,7 @@ func (p *plan) writePython() {
 	case isBytes && p.Kind == deserialisation:
 		s.Text = false
 	case isBytes:
-		value = "value.encode()"
+		value = `value.encode(errors="surrogateescape")`
 	}
 	content := quote(ordinaryContent)
 	if slices.Contains(p.fn.Strings(), "wb") || p.calls("write_bytes") {
@@ -92,7 +92,7 @@ func (p *plan) writePython() {
 	}
 	slices.Sort(s.Imports)
 	p.addScript("proofgate_poc.py", "poc.py.tmpl")
-	p.Run = []string{"{{PYTHON}}", "proofgate_poc.py", "{{INPUT}}"}
+	p.Run = []string{"{{PYTHON}}", "proofgate_poc.py", p.inputArgument()}
 }
 
 // Connects reports whether the script opens the database for the function.
@@ -102,14 +102,14 @@ func (p *plan) Connects() bool {
 
 func (p *plan) writeJavaScript() {
 	s := &p.Script
-	if strings.HasSuffix(p.File, "ts") {
+	if strings.HasSuffix(p.source.Path, "ts") {
 		p.Lang = "typescript"
 	}
 	top := cmp.Or(p.fn.Owner, p.fn.Name, "name")
 	properties, exported := p.source.Export(top)
-	switch specifier := quote("./" + p.File); {
+	switch specifier := quote("./" + p.source.Path); {
 	case p.source.IsModule():
-		s.Load = "await import(" + quote("./"+strings.NewReplacer("%", "%25", "#", "%23", "?", "%3F").Replace(p.File)) + ")"
+		s.Load = "await import(" + quote("./"+strings.NewReplacer("%", "%25", "#", "%23", "?", "%3F").Replace(p.source.Path)) + ")"
 		if !exported && p.fn.Name != "" {
 			s.gap("%s is not exported: call a function that is, and that reaches it", top)
 		}
@@ -145,14 +145,14 @@ func (p *plan) writeJavaScript() {
 		databasePathRole: quote(scriptDatabase), directoryRole: quote(scriptDirectory), contentRole: quote(ordinaryContent),
 	}, nil) + ")"
 	if p.Is(sqlInjection) {
-		dir, _ := p.project.Nearest(path.Dir(p.File), "package.json")
+		dir, _ := p.project.Nearest(path.Dir(p.source.Path), "package.json")
 		s.Driver = cmp.Or(submatch(`["'](node:sqlite|better-sqlite3|sqlite3)["']`, p.source.Text+p.project.Text(path.Join(dir, "package.json"))), "node:sqlite")
 		if p.calls("query") {
 			p.gap("no SQLite driver has query(): connect to the real database, under service")
 		}
 	}
 	p.addScript("proofgate_poc.cjs", "poc.cjs.tmpl")
-	p.Run = []string{"{{NODE}}", "proofgate_poc.cjs", "{{INPUT}}"}
+	p.Run = []string{"{{NODE}}", "proofgate_poc.cjs", p.inputArgument()}
 }
 
 // Private reports whether a CommonJS function has to be taken from a module that does not export it.

@@ -40,6 +40,8 @@ func (p *plan) planMemory() {
 	long := strings.Repeat("A", length)
 	p.Benign = "1"
 	switch inGo := p.source.Language == source.Go; {
+	case inGo && p.uses("json yaml"):
+		p.Benign = p.ordinaryDocument()
 	case separator != "" && inGo:
 		p.Benign += strings.Repeat(separator+"1", max(1, p.lastIndex()))
 	case separator != "":

@@ -150,7 +150,7 @@ func (p *plan) planPath() {
 			t.put(shellQuote(inside), shellQuote(ordinaryContent))
 		}
 		if inside == p.Benign && p.Oracle == oracle.FileDisclosure && !t.lists {
-			t.spread(inside, path.Dir(p.File))
+			t.spread(inside, path.Dir(p.source.Path))
 		}
 	case p.calls("join Join resolve"):
 		// Joining takes the attacks out of the directory though it is missing, and the ordinary input shows that it was looked in.

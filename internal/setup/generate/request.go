@@ -35,14 +35,19 @@ func (p *plan) planRequest() {
 	if p.speaksOnlyHTTPS() {
 		p.gap("the function seems to speak only HTTPS, and the callback listens for plain HTTP")
 	}
-	// Each is the attempt's own loopback, spelt so as to pass another list of forbidden hosts.
-	for _, host := range []string{"127.0.0.1", "localhost", "LOCALHOST", "0.0.0.0", "2130706433", "[::ffff:127.0.0.1]"} {
-		p.Attacks = append(p.Attacks, scheme+host+":{{CALLBACK_PORT}}/{{NONCE}}"+end)
-	}
+	p.Attacks = loopbackURLs(scheme, end)
 	named := pattern(`(?m)^(?:http://)?([a-z0-9-]+(?:\.[a-z0-9-]+)*\.[a-z]{2,})$`).FindStringSubmatch(strings.Join(p.source.Strings(), "\n"))
 	if named != nil && url == "" {
 		p.Attacks = append(p.Attacks, "{{CALLBACK_URL}}?"+named[1], "http://"+named[1]+"@127.0.0.1:{{CALLBACK_PORT}}/{{NONCE}}")
 	}
+}
+
+// loopbackURLs are the attempt's own loopback, each spelt so as to pass another list of forbidden hosts.
+func loopbackURLs(scheme, end string) (urls []string) {
+	for _, host := range []string{"127.0.0.1", "localhost", "LOCALHOST", "0.0.0.0", "2130706433", "[::ffff:127.0.0.1]"} {
+		urls = append(urls, scheme+host+":{{CALLBACK_PORT}}/{{NONCE}}"+end)
+	}
+	return urls
 }
 
 // ownPath is the path that the function puts in place of the input's, or "".

@@ -49,7 +49,7 @@ func nameHas(name, words string) bool {
 }
 
 // assignRoles decides which parameter takes the attack, and traces the function with it.
-func (p *plan) assignRoles() {
+func (p *plan) assignRoles(line int) {
 	params := p.fn.Params
 	p.roles = make([]role, len(params))
 	attacked, best := -1, 0
@@ -71,9 +71,9 @@ func (p *plan) assignRoles() {
 		}
 	}
 	if p.fn.Name == "" {
-		p.Script.gap("no function was found at line %d: call the code that reaches it", p.Line)
+		p.Script.gap("no function was found at line %d: call the code that reaches it", line)
 	} else if attacked < 0 {
-		p.Script.gap("%s takes no plain string: hand it the input as an attacker would or, for a request handler, start the server under service", p.fn.Name)
+		p.Script.gap("%s takes no plain string: hand it the input as an attacker would or, for a request handler, draft again with --serve and --request", p.fn.Name)
 	}
 	p.retrace(nil)
 }

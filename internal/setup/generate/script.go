@@ -17,7 +17,7 @@ var templateFiles embed.FS
 
 var templates = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("").Delims("<%", "%>").Funcs(template.FuncMap{
-		"quote": quote, "scalar": scalar, "list": flowList, "lines": block, "printable": finding.Printable,
+		"quote": quote, "scalar": scalar, "input": inputValue, "list": flowList, "lines": block, "printable": finding.Printable,
 		"marker": func() string { return repro.FillInMarker },
 	}).ParseFS(templateFiles, "templates/*"))
 })
@@ -71,7 +71,7 @@ func (p *plan) writeScript() {
 	case source.C:
 		p.writeC()
 	default:
-		if pattern(`(^|/)(go\.(mod|sum)|package\.json|requirements.*\.txt|pom\.xml|.*\.toml|.*[.-]lock(\.json|\.yaml)?)$`).MatchString(p.File) {
+		if pattern(`(^|/)(pom\.xml|.*\.toml|.*[.-]lock(\.json|\.yaml)?)$`).MatchString(p.File) {
 			p.gap("this is a dependency's finding: name its installed file under targets, and add a script under files that reaches it through your code")
 		} else {
 			p.gap("scripts are written only for Python, JavaScript, Go and C: add one under files, and set lang or name its programs in the policy's workspace.tools")
@@ -92,6 +92,9 @@ func (p *plan) addScript(name, template string) {
 	p.Files = append([]file{{name, repro.Escape(text.String())}}, p.Files...)
 }
 
+// Entry is the file whose function the script calls.
+func (p *plan) Entry() string { return p.source.Path }
+
 // Is reports whether the bug is of this kind.
 func (p *plan) Is(name kind) bool { return p.Kind == name }
 
@@ -106,5 +109,5 @@ func (p *plan) draft() (Draft, error) {
 			return Draft{}, err
 		}
 	}
-	return Draft{ID: p.ID, Text: text.String(), Summary: p.Summary}, nil
+	return Draft{ID: p.ID, Text: text.String(), Summary: p.Summary, Dependency: p.dependency}, nil
 }

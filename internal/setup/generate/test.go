@@ -95,8 +95,7 @@ func (p *plan) testedFiles(test string) (tested []string) {
 	}
 	var imported []string
 	for _, name := range p.project.Files("") {
-		if source.LanguageOf(name) != p.source.Language || name == p.source.Path ||
-			pattern(`(^|/)(test_|conftest|tests?/|__tests__/)|[._](test|spec)\.`).MatchString(name) {
+		if source.LanguageOf(name) != p.source.Language || name == p.source.Path || source.IsTest(name) {
 			continue
 		}
 		word := stem(name)

@@ -4,8 +4,10 @@ package source
 
 import (
 	"path"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // Language is a reproducer's lang.
@@ -33,6 +35,13 @@ func LanguageOf(name string) Language {
 	}
 	return ""
 }
+
+var testName = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(^|/)(test_|conftest|tests?/|__tests__/)|[._](test|spec)\.`)
+})
+
+// IsTest reports whether a file's name is that of a test.
+func IsTest(name string) bool { return testName().MatchString(name) }
 
 // File is a source file and its outermost functions and methods.
 type File struct {

@@ -1,0 +1,118 @@
+// Package dependency finds the package that a finding in a manifest or lockfile is about, and the code that uses it.
+package dependency
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"path"
+	"regexp"
+	"strings"
+
+	"proofgate/internal/decode"
+	"proofgate/internal/finding"
+	"proofgate/internal/setup/project"
+	"proofgate/internal/setup/source"
+)
+
+// Package is a dependency of the project in Dir.
+type Package struct {
+	Name, Dir string
+	Language  source.Language
+	// Version is the installed one, and Reported the one that the finding names. Either may be "".
+	Version, Reported string
+	// Installed are the repository's paths without which the package does not load.
+	// There are none for a Python package that is installed elsewhere.
+	Installed []string
+	// modules are the names under which it is imported.
+	modules []string
+	// programs are the commands that it installs.
+	programs []string
+	project  *project.Project
+}
+
+// LanguageOf is the language whose packages a manifest or lockfile lists, or "" if it is none that is read.
+func LanguageOf(file string) source.Language {
+	switch name := path.Base(file); name {
+	case "package.json", "package-lock.json", "npm-shrinkwrap.json", "yarn.lock", "pnpm-lock.yaml", "bun.lock":
+		return source.JavaScript
+	case "go.mod", "go.sum":
+		return source.Go
+	case "pyproject.toml", "poetry.lock", "uv.lock", "pdm.lock", "pylock.toml", "Pipfile", "Pipfile.lock":
+		return source.Python
+	default:
+		if path.Ext(name) == ".txt" && strings.Contains(file, "requirements") {
+			return source.Python
+		}
+	}
+	return ""
+}
+
+// Find gives the package that a finding is about. A name overrides the finding's own word.
+func Find(repository *project.Project, f finding.Finding, name string) (*Package, error) {
+	named, version := namedInMessage(f.Description + "\n" + f.Title)
+	if name != "" && name != named {
+		named, version = name, ""
+	}
+	if named != "" {
+		return locate(repository, f.File, named, version)
+	}
+	for _, guess := range guesses(f, repository.Text(f.File)) {
+		if p, err := locate(repository, f.File, guess, ""); err == nil && p.Version != "" {
+			return p, nil
+		}
+	}
+	return nil, errors.New("the finding names no package that is installed\ninstall the dependencies, or name it with --package")
+}
+
+func locate(repository *project.Project, manifest, name, version string) (*Package, error) {
+	if !regexp.MustCompile(`^@?\w[\w.~+-]*(/\w[\w.~+-]*)*$`).MatchString(name) {
+		return nil, fmt.Errorf("%s is not a package's name\nname it with --package", decode.Quote(name))
+	}
+	p := &Package{Name: name, Dir: path.Dir(manifest), Language: LanguageOf(manifest), Reported: version, modules: []string{name}, project: repository}
+	switch p.Language {
+	case source.JavaScript:
+		return p, p.findInNodeModules()
+	case source.Go:
+		return p, p.findInGoMod()
+	}
+	p.findInVirtualEnvironment()
+	return p, nil
+}
+
+// namedInMessage reads the wordings of Trivy, OSV-Scanner, Grype, govulncheck and Snyk, in that order.
+func namedInMessage(message string) (name, version string) {
+	for _, wording := range []string{
+		`(?m)^Package: (\S+)(?:\s+Installed Version: (\S+))?`,
+		`Package '(@?[^@']+)@([^']*)'`,
+		`package: ([^\s,]+), version (\S+)`,
+		`\d+ (?:vulnerable )?(?:package|module)s? \(([^\s,)]+)()`,
+		`introduces a vulnerable (\S+) package()`,
+	} {
+		if match := regexp.MustCompile(wording).FindStringSubmatch(message); match != nil {
+			return match[1], match[2]
+		}
+	}
+	return "", ""
+}
+
+// guesses are the first name on the flagged line, and then what the title says that the bug is in.
+func guesses(f finding.Finding, manifest string) (names []string) {
+	const name = `(@?\w[\w./-]*\w)`
+	lines := strings.Split(manifest, "\n")
+	// Scanners that know no line give the first.
+	if f.Line > 1 && f.Line <= len(lines) || f.Line == 1 && f.Tool == "" {
+		if match := regexp.MustCompile(`^\W*?(?:require\s+|name = "|.*node_modules/)?` + name).FindStringSubmatch(lines[f.Line-1]); match != nil {
+			names = append(names, match[1])
+		}
+	}
+	for _, match := range regexp.MustCompile(`\bin `+name+`|^`+name+`:`).FindAllStringSubmatch(f.Title, -1) {
+		names = append(names, cmp.Or(match[1], match[2]))
+	}
+	return names
+}
+
+// IsAsReported is false if the scanner saw another version than the one that is installed.
+func (p *Package) IsAsReported() bool {
+	return p.Version == "" || p.Reported == "" || strings.TrimPrefix(p.Version, "v") == strings.TrimPrefix(p.Reported, "v")
+}
