@@ -1,18 +1,25 @@
 #!/bin/sh
-# Installs a vulnerable and a fixed node-srv side by side, and verifies the upgrade.
+# Makes a site on a vulnerable node-srv, proves the traversal, and verifies the upgrade.
 set -eu
 here=$(cd "$(dirname "$0")" && pwd)
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
+mkdir -p "$work/site/public"
+cd "$work/site"
 
 install_version() {
-	mkdir -p "$work/$1/.proofgate/proofs"
-	cp "$here/traversal.yml" "$work/$1/.proofgate/proofs/"
-	echo node_modules/ >"$work/$1/.gitignore"
-	npm install --prefix "$work/$1" --ignore-scripts --no-audit --no-fund --save-exact "node-srv@$2"
+	npm install --ignore-scripts --no-audit --no-fund --save-exact "node-srv@$1"
 }
-install_version vulnerable 2.0.0
-install_version fixed 2.2.2
 
-proofgate run --repo "$work/fixed" --base-dir "$work/vulnerable" --out "$work/out"
-grep -o -m 1 FIX_VERIFIED "$work/out/report.json"
+echo Welcome >public/index.html
+echo node_modules/ >.gitignore
+echo '{"private": true, "scripts": {"start": "node-srv --root public --port 8000"}}' >package.json
+install_version 2.0.0
+
+proofgate new --findings "$here/scan.sarif" CVE-2018-3714 --attack '/../../../../../../../..{{SECRET_FILE}}'
+
+# The base keeps its own node_modules.
+cp -RP . ../base
+install_version 2.2.2
+proofgate run --base-dir ../base
+grep -o -m 1 FIX_VERIFIED proofgate-out/report.json
