@@ -99,6 +99,7 @@ func TestAFindingsTextStaysText(t *testing.T) {
 
 func FuzzAnySourceGetsADraft(f *testing.F) {
 	for _, seed := range []string{
+		"def f(s\xff):\n  if s\xff == a: g(s\xff)\n",
 		"def f(s, *, a=1):\n  return open(f'{s}' % (s,))", "class A { static f(s) { return /a+/.test(`${s}`) } }\nexports.a = s => s",
 		"func (t T) F(s string) error { db.Query(\"select * from a where b='\" + s) }", "#define A 3\nint f(char *s) { snprintf(a, 3, \"%s\", s); }",
 	} {

@@ -76,7 +76,9 @@ type Param struct {
 
 // Parse reads a file of the repository.
 func Parse(name, text string) *File {
-	f := &File{Path: name, Text: strings.ReplaceAll(strings.TrimPrefix(text, "\ufeff"), "\r\n", "\n"), Language: LanguageOf(name)}
+	// Names from the text go into patterns, which must be UTF-8.
+	text = strings.ToValidUTF8(strings.TrimPrefix(text, "\ufeff"), "\ufffd")
+	f := &File{Path: name, Text: strings.ReplaceAll(text, "\r\n", "\n"), Language: LanguageOf(name)}
 	if f.Language != "" {
 		f.nodes = lex(f.Language, f.Text)
 	}
