@@ -18,12 +18,12 @@ func comparisons() []comparison {
 		{name: "files", work: "The same among 100,000 files", baseline: "Among 10 files", goal: "1.2×", prepare: func(b *bench) (job, job) {
 			return b.gate(b.pythonRepo(20, vulnerable, 100_000), 1), b.gate(b.pythonRepo(20, vulnerable, 10), 1)
 		}},
-		{name: "base", work: "200 refuted proofs, with `--base`", baseline: "Without it", goal: "1.4×", long: true, prepare: func(b *bench) (job, job) {
+		{name: "base", work: "200 refuted proofs, with `--base`", baseline: "Without it", goal: "1.4×", rounds: 3, prepare: func(b *bench) (job, job) {
 			repo := b.pythonRepo(200, sound, 10)
 			return b.gate(repo, 0, "--base", "HEAD~1"), b.gate(repo, 0)
 		}},
 		{name: "go", work: "One Go proof, second run", baseline: "A warm `go build` and 5 bare runs", goal: "1.5×", prepare: (*bench).goProof},
-		{name: "many", work: "1,000 Python proofs", baseline: "100 proofs", goal: "11×, 200 MB", long: true, prepare: func(b *bench) (job, job) {
+		{name: "many", work: "1,000 Python proofs", baseline: "100 proofs", goal: "11×, 200 MB", rounds: 1, baselineRuns: 4, prepare: func(b *bench) (job, job) {
 			return b.gate(b.pythonRepo(1000, vulnerable, 10), 1), b.gate(b.pythonRepo(100, vulnerable, 10), 1)
 		}},
 		{name: "sarif", work: "SARIF with 50,000 results", baseline: "5,000 results", goal: "11×, 3 s, 500 MB", prepare: func(b *bench) (job, job) {

@@ -18,9 +18,11 @@ import (
 // comparison is one row: some work, and what it is measured against.
 type comparison struct {
 	name, work, baseline, goal string
-	// long marks work of a thousand runs or more, which is timed once.
-	long    bool
-	prepare func(*bench) (work, baseline job)
+	// rounds is set for work that takes minutes. It gets no warm-up, and both sides are sampled for memory.
+	rounds int
+	// baselineRuns is set for a baseline that is much shorter than the work.
+	baselineRuns int
+	prepare      func(*bench) (work, baseline job)
 }
 
 // job is one command, and the exit code that shows it did its work.
@@ -33,7 +35,7 @@ type job struct {
 type bench struct{ dir, binary string }
 
 func main() {
-	rounds := flag.Int("rounds", 5, "times to run each side")
+	rounds := flag.Int("rounds", 11, "times to run the work of each row, at most")
 	only := flag.String("only", "", "run the rows whose name starts with this")
 	flag.Parse()
 	dir := must(os.MkdirTemp("", "proofgate-bench-"))
@@ -49,22 +51,29 @@ func main() {
 	}
 }
 
-// compare alternates the two sides, so that both see the same machine, after a pass that warms the caches.
+// compare has the baseline run on both sides of the work, since a machine's speed drifts.
 func (b *bench) compare(c comparison, rounds int) {
 	work, baseline := c.prepare(b)
-	if c.long {
-		rounds = 1
-	} else {
+	sampled, peakKB := "", 0
+	if c.rounds == 0 {
+		// Sampling costs processor time, so it is left to the pass that warms the caches.
 		baseline.run("")
-		work.run("")
+		_, peakKB = work.run(b.binary)
+	} else {
+		sampled, rounds = b.binary, min(rounds, c.rounds)
 	}
 	var ours, theirs []time.Duration
-	peakKB := 0
+	timeBaseline := func() {
+		for range max(1, c.baselineRuns) {
+			took, _ := baseline.run(sampled)
+			theirs = append(theirs, took)
+		}
+	}
+	timeBaseline()
 	for range rounds {
-		took, kb := work.run(b.binary)
+		took, kb := work.run(sampled)
 		ours, peakKB = append(ours, took), max(peakKB, kb)
-		took, _ = baseline.run("")
-		theirs = append(theirs, took)
+		timeBaseline()
 	}
 	fmt.Printf("| %s | %.2f s | %s | %.2f s | %.2f× | %s | %d MB |\n",
 		c.work, median(ours), c.baseline, median(theirs), median(ours)/median(theirs), c.goal, peakKB>>10)
