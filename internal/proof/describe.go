@@ -126,7 +126,7 @@ func (p *Proof) degrade(degradation Degradation) {
 }
 
 func (t *trial) degradations(environment Environment) (all []Degradation) {
-	if t.version.Unusable != nil {
+	if t.version.Unusable != nil || t.lacksTarget() {
 		return nil
 	}
 	add := func(degradation Degradation, applies bool) {

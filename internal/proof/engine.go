@@ -148,10 +148,29 @@ func (e *Engine) result(ctx context.Context, p pair) *Result {
 	if len(e.Diff.DependenciesDiffer()) > 0 {
 		result.Proof.degrade(DependenciesDiffer)
 	}
+	if c.change == finding.Absent {
+		result.ChangeReason = e.whyNoFixShown(p.base)
+	}
 	if c.change == finding.Fixed {
 		e.verifyFix(ctx, p, result)
 	}
 	return result
+}
+
+// whyNoFixShown says what kept the base from showing a bug that the change may have fixed.
+func (e *Engine) whyNoFixShown(base *trial) string {
+	if differing := e.Diff.DependenciesDiffer(); len(differing) > 0 {
+		return fmt.Sprintf("the base ran with the head's installed dependencies, and %s changed: to verify an upgrade, give the base its own with --base-dir",
+			strings.Join(differing, ", "))
+	}
+	run, found := first(base.attacks[0].runs, func(run attempt.Result) bool { return !run.Miss() && !run.Hit() })
+	switch {
+	case !found:
+		return ""
+	case e.Base.SharesDependencies() || e.Head.SharesDependencies():
+		return "no fix is shown, since the base gave no answer: " + run.Text
+	}
+	return "no fix is shown, since the base gave no answer: " + run.Text + "; if it lacks a dependency, install that in the --base-dir"
 }
 
 // doubt says why firing on the base may only show that the base ran the head's code.

@@ -17,7 +17,7 @@ type Assessment struct {
 	// Ladder lists the states reached, in order. Only corroboration can be missing from it.
 	Ladder []finding.State `json:"ladder"`
 	Change finding.Change  `json:"change,omitempty"`
-	// ChangeReason explains a Change of unknown, and names the remedy.
+	// ChangeReason explains a Change of unknown, or of absent where the base could not show the bug, and names the remedy.
 	ChangeReason string `json:"changeReason,omitempty"`
 	// Proof is the worst result on the head. It is never nil.
 	Proof     *Proof `json:"proof"`
