@@ -1,34 +1,44 @@
-// Package docs_test runs the documentation as it is written.
+//go:build unix
+
+// Package docs_test runs the documentation as it is written, and fails on a block of commands that no test runs.
 //
-// README.md, docs/*.md and examples/*/README.md are read from the top. A page's first scenario,
-// and each one after it, begins at a comment, and runs in a directory of its own:
+// The pages in the project's root, docs and examples are read from the top. A scenario begins at a
+// comment, and runs in a directory of its own:
 //
 //	<!-- test: start NAME -->       an empty directory
 //	<!-- test: start NAME PATH -->  a copy of the project's directory PATH
 //	<!-- test: needs git bandit --> skip unless these programs are on PATH
+//	<!-- test: slow -->             run only under the build tag "slow"
 //	<!-- test: run COMMAND -->      a command that the reader does not see
-//	<!-- test: stop -->             ignore what follows, up to the next start
+//	<!-- test: stop -->             the end, which the next start or the page's end is too
 //
-// Within a scenario, the words after a fence's language say what the block is. Renderers hide them.
+// The words after a fence's language say what the block is. Renderers hide them.
 //
 //	```python file=app/net.py   a file, written relative to the current directory
 //	```sh                       commands, which must all succeed
 //	```console                  "$ command" lines, each followed by output that it must print
 //	```console exit=1           the same (also for sh), and the last command ends with that code
-//	```sh untested              not run, like every other block
+//	```console exit=1,3         the last two end with these
+//	```sh by=test/x:TestY       commands that TestY in test/x runs, so this package does not
+//	```sh by=test/x:TestY/name  the same, for its script name.txtar
 //
 // Expected lines must appear in order among the lines of both streams, and others may come between.
 // Runs of spaces are equal, and "..." stands for any text. Commands run in bash with the built
 // proofgate on PATH, $PROJECT as the project's root and an identity for git. The current directory
-// and exported variables carry over. To run one: go test ./test/docs -run TestPages/tutorial.md
+// and exported variables carry over. The agents' settings are the scenario's own, and its background
+// jobs end with it.
+//
+// To run one page, with the time of each command: go test ./test/docs -v -run TestPages/tutorial.md
 package docs_test
 
 import (
-	"errors"
 	"os"
-	"os/exec"
 	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
 	"testing"
+	"time"
 
 	"proofgate/internal/testkit"
 )
@@ -36,17 +46,16 @@ import (
 func TestMain(m *testing.M) { testkit.Main(m) }
 
 func TestPages(t *testing.T) {
-	project := os.DirFS(testkit.ProjectRoot())
-	for _, page := range pages(t, project) {
-		t.Run(page.name, func(t *testing.T) {
-			t.Parallel()
-			for _, s := range page.scenarios {
-				t.Run(s.name, func(t *testing.T) {
-					t.Parallel()
-					play(t, page.name, s)
-				})
+	for _, page := range pages(t) {
+		for _, s := range page.scenarios {
+			if s.slow && !runSlow {
+				continue
 			}
-		})
+			t.Run(strings.TrimPrefix(page.name, "docs/")+"/"+s.name, func(t *testing.T) {
+				t.Parallel()
+				play(t, page.name, s)
+			})
+		}
 	}
 }
 
@@ -63,7 +72,9 @@ func play(t *testing.T, page string, s scenario) {
 			testkit.WriteFiles(t, sh.dir(t), map[string]string{step.file: step.text})
 			continue
 		}
+		started := time.Now()
 		output, code := sh.run(t, step.text)
+		t.Logf("%s:%d took %.1f s", page, step.line, time.Since(started).Seconds())
 		if code != step.exit {
 			t.Fatalf("%s:%d: exit code %d, want %d\n$ %s\n%s", page, step.line, code, step.exit, step.text, output)
 		}
@@ -73,35 +84,25 @@ func play(t *testing.T, page string, s scenario) {
 	}
 }
 
-// shell keeps its directory and variables in files, between one bash and the next.
-type shell struct{ state string }
-
-func newShell(t *testing.T) shell {
-	sh := shell{t.TempDir()}
-	testkit.WriteFiles(t, sh.state, map[string]string{"dir": t.TempDir(), "env": ""})
-	return sh
+func firstMissing(expected []string, output string) (line string, missing bool) {
+	squeeze := func(text string) string { return strings.Join(strings.Fields(text), " ") }
+	lines := strings.Split(output, "\n")
+	for _, want := range expected {
+		pattern := regexp.MustCompile("^" + strings.ReplaceAll(regexp.QuoteMeta(squeeze(want)), `\.\.\.`, ".*") + "$")
+		at := slices.IndexFunc(lines, func(got string) bool { return pattern.MatchString(squeeze(got)) })
+		if at < 0 {
+			return want, true
+		}
+		lines = lines[at+1:]
+	}
+	return "", false
 }
 
-func (sh shell) dir(t *testing.T) string {
-	dir, err := os.ReadFile(filepath.Join(sh.state, "dir"))
-	if err != nil {
-		t.Fatal(err)
+func TestOutputMatchesWholeLinesInOrder(t *testing.T) {
+	const output = "one   two\nthree\nfour 12 ms\n"
+	for expected, want := range map[string]bool{"one two|four ... ms": false, "three|one two": true, "one": true} {
+		if _, missing := firstMissing(strings.Split(expected, "|"), output); missing != want {
+			t.Errorf("%q: missing is %v", expected, missing)
+		}
 	}
-	return string(dir)
-}
-
-func (sh shell) run(t *testing.T, text string) (output string, code int) {
-	const prelude = `. "$0/env"; trap 'printf %s "$PWD" >"$0/dir"; export -p >"$0/env"' EXIT; set -eo pipefail` + "\n"
-	command := exec.CommandContext(t.Context(), "bash", "-c", prelude+text, sh.state)
-	command.Dir = sh.dir(t)
-	command.Env = append(command.Environ(),
-		"PATH="+filepath.Dir(testkit.Binary(t))+string(os.PathListSeparator)+os.Getenv("PATH"),
-		"PROJECT="+testkit.ProjectRoot(), "NO_COLOR=1", "GIT_CONFIG_GLOBAL="+os.DevNull,
-		"GIT_AUTHOR_NAME=test", "GIT_AUTHOR_EMAIL=test@example.invalid",
-		"GIT_COMMITTER_NAME=test", "GIT_COMMITTER_EMAIL=test@example.invalid")
-	data, err := command.CombinedOutput()
-	if _, exited := errors.AsType[*exec.ExitError](err); err != nil && !exited {
-		t.Fatal(err)
-	}
-	return string(data), command.ProcessState.ExitCode()
 }

@@ -1,24 +1,35 @@
+//go:build unix
+
 package docs_test
 
 import (
+	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 	"reflect"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"testing"
+
+	"proofgate/internal/testkit"
 )
 
 type page struct {
 	name      string
 	scenarios []scenario
+	// elsewhere holds the blocks that name the test which runs them.
+	elsewhere []reference
+	// unrun holds the line of each block of commands that nothing runs.
+	unrun []int
 }
 
 type scenario struct {
 	name, from string
 	needs      []string
+	slow       bool
 	steps      []step
 }
 
@@ -30,77 +41,137 @@ type step struct {
 	exit       int
 }
 
-func pages(t *testing.T, project fs.FS) (found []page) {
-	for _, pattern := range []string{"README.md", "docs/*.md", "examples/*/README.md"} {
+type reference struct {
+	line int
+	test string
+}
+
+func pages(t *testing.T) (found []page) {
+	project := os.DirFS(testkit.ProjectRoot())
+	for _, pattern := range []string{"*.md", "docs/*.md", "examples/*/*.md"} {
 		names, _ := fs.Glob(project, pattern)
+		if len(names) == 0 {
+			t.Fatalf("no page matches %s", pattern)
+		}
 		for _, name := range names {
 			text, err := fs.ReadFile(project, name)
 			if err != nil {
 				t.Fatal(err)
 			}
-			scenarios, err := readPage(string(text))
+			page, err := readPage(string(text))
 			if err != nil {
 				t.Fatalf("%s:%v", name, err)
 			}
-			if len(scenarios) > 0 {
-				found = append(found, page{strings.TrimPrefix(name, "docs/"), scenarios})
-			}
+			page.name = name
+			found = append(found, page)
 		}
 	}
 	return found
 }
 
-func readPage(text string) (scenarios []scenario, err error) {
-	lines := strings.Split(text, "\n")
-	current := &scenario{}
-	for i := 0; i < len(lines); i++ {
-		if mark, isMark := strings.CutPrefix(lines[i], "<!-- test: "); isMark {
-			verb, rest, _ := strings.Cut(strings.TrimSuffix(mark, " -->"), " ")
-			switch verb {
-			case "start":
-				name, from, _ := strings.Cut(rest, " ")
-				scenarios = append(scenarios, scenario{name: name, from: from})
-				current = &scenarios[len(scenarios)-1]
-			case "needs":
-				current.needs = append(current.needs, strings.Fields(rest)...)
-			case "run":
-				current.steps = append(current.steps, step{line: i + 1, text: rest})
-			case "stop":
-				current = &scenario{}
-			default:
-				return nil, fmt.Errorf("%d: unknown mark %q", i+1, verb)
-			}
-		} else if strings.HasPrefix(lines[i], "```") {
-			info := strings.TrimLeft(lines[i], "`")
-			length := slices.Index(lines[i+1:], strings.TrimSuffix(lines[i], info))
-			if length < 0 {
-				return nil, fmt.Errorf("%d: the block never ends", i+1)
-			}
-			current.steps = append(current.steps, readBlock(strings.Fields(info), lines[i+1:i+1+length], i+2)...)
-			i += length + 1
-		}
-	}
-	return scenarios, nil
+type pageReader struct {
+	page
+	// current is nil outside a scenario.
+	current *scenario
 }
 
-func readBlock(info, lines []string, firstLine int) (steps []step) {
+func readPage(text string) (page, error) {
+	var r pageReader
+	opening := regexp.MustCompile("^( *)(```+|~~~+)([^`]*)$")
+	lines := strings.Split(text, "\n")
+	for i := 0; i < len(lines); i++ {
+		var err error
+		line := i + 1
+		if mark, isMark := strings.CutPrefix(strings.TrimSpace(lines[i]), "<!-- test: "); isMark {
+			err = r.readMark(strings.TrimSuffix(mark, " -->"), line)
+		} else if fence := opening.FindStringSubmatch(lines[i]); fence != nil {
+			length := slices.Index(lines[line:], fence[1]+fence[2])
+			if length < 0 {
+				return page{}, fmt.Errorf("%d: the block never ends", line)
+			}
+			var body []string
+			for _, text := range lines[line : line+length] {
+				body = append(body, strings.TrimPrefix(text, fence[1]))
+			}
+			err = r.readBlock(strings.Fields(fence[3]), body, line)
+			i += length + 1
+		}
+		if err != nil {
+			return page{}, fmt.Errorf("%d: %w", line, err)
+		}
+	}
+	return r.page, nil
+}
+
+func (r *pageReader) readMark(mark string, line int) error {
+	switch verb, rest, _ := strings.Cut(mark, " "); {
+	case verb == "start":
+		name, from, _ := strings.Cut(rest, " ")
+		r.scenarios = append(r.scenarios, scenario{name: name, from: from})
+		r.current = &r.scenarios[len(r.scenarios)-1]
+	case r.current == nil:
+		return fmt.Errorf("the mark %q is outside a scenario; put a start before it", verb)
+	case verb == "needs":
+		r.current.needs = append(r.current.needs, strings.Fields(rest)...)
+	case verb == "slow":
+		r.current.slow = true
+	case verb == "run":
+		r.current.steps = append(r.current.steps, step{line: line, text: rest})
+	case verb == "stop":
+		r.current = nil
+	default:
+		return fmt.Errorf("unknown mark %q; test/docs lists the marks", verb)
+	}
+	return nil
+}
+
+func (r *pageReader) readBlock(info, body []string, line int) error {
+	if len(info) == 0 {
+		return errors.New("the block has no language; give it sh, console or, if it holds no command, text")
+	}
 	options := map[string]string{}
-	for _, word := range info {
+	for _, word := range info[1:] {
 		key, value, _ := strings.Cut(word, "=")
 		options[key] = value
 	}
-	whole := step{line: firstLine, file: options["file"], text: strings.Join(lines, "\n") + "\n"}
-	switch {
-	case len(info) == 0 || slices.Contains(info, "untested"):
-	case whole.file != "" || info[0] == "sh":
-		steps = []step{whole}
-	case info[0] == "console":
-		steps = readConsole(lines, firstLine)
+	steps := []step{{line: line + 1, file: options["file"], text: strings.Join(body, "\n") + "\n"}}
+	switch language := info[0]; {
+	case options["file"] != "":
+	case !holdsCommands(language, body):
+		return nil
+	case options["by"] != "":
+		r.elsewhere = append(r.elsewhere, reference{line, options["by"]})
+		return nil
+	case r.current == nil || language != "sh" && language != "console":
+		r.unrun = append(r.unrun, line)
+		return nil
+	case language == "console":
+		steps = readConsole(body, line+1)
 	}
-	if len(steps) > 0 {
-		steps[len(steps)-1].exit, _ = strconv.Atoi(options["exit"])
+	if r.current == nil {
+		return errors.New("the file is outside a scenario; put a start before it")
 	}
-	return steps
+	err := expectExits(steps, options["exit"])
+	r.current.steps = append(r.current.steps, steps...)
+	return err
+}
+
+func holdsCommands(language string, body []string) bool {
+	return slices.Contains(strings.Fields("sh console bash zsh fish shell shell-session shellsession powershell"), strings.ToLower(language)) ||
+		slices.ContainsFunc(body, func(line string) bool { return strings.HasPrefix(line, "$ ") })
+}
+
+// expectExits gives the last steps the codes of a list such as "1,3".
+func expectExits(steps []step, list string) error {
+	codes := strings.FieldsFunc(list, func(r rune) bool { return r == ',' })
+	for i, text := range codes {
+		code, err := strconv.Atoi(text)
+		if err != nil || len(codes) > len(steps) {
+			return fmt.Errorf("exit=%s must be numbers, and no more than the block has commands", list)
+		}
+		steps[len(steps)-len(codes)+i].exit = code
+	}
+	return nil
 }
 
 func readConsole(lines []string, firstLine int) (steps []step) {
@@ -117,62 +188,78 @@ func readConsole(lines []string, firstLine int) (steps []step) {
 	return steps
 }
 
-func firstMissing(expected []string, output string) (line string, missing bool) {
-	squeeze := func(text string) string { return strings.Join(strings.Fields(text), " ") }
-	lines := strings.Split(output, "\n")
-	for _, want := range expected {
-		pattern := regexp.MustCompile("^" + strings.ReplaceAll(regexp.QuoteMeta(squeeze(want)), `\.\.\.`, ".*") + "$")
-		at := slices.IndexFunc(lines, func(got string) bool { return pattern.MatchString(squeeze(got)) })
-		if at < 0 {
-			return want, true
-		}
-		lines = lines[at+1:]
-	}
-	return "", false
+// readSample reads a page in which ' stands for a backtick and | for a line's end.
+func readSample(text string) (page, error) {
+	return readPage(strings.NewReplacer("'", "`", "|", "\n").Replace(text))
 }
 
 func TestReadPage(t *testing.T) {
-	got, err := readPage(strings.ReplaceAll(`~~~sh
+	got, err := readSample(`'''sh
 before the start
-~~~
+'''
 <!-- test: start one examples/x -->
 <!-- test: needs git -->
-~~~text file=a.txt
+<!-- test: slow -->
+'''text file=a.txt
 hello
-~~~
-~~~console exit=3
-$ cat a.txt
-hello
-$ exit 3
-~~~
-~~~sh untested
-no
-~~~
+'''
+  '''console exit=1,3
+  $ cat a.txt
+  hello
+  $ false
+  $ exit 3
+  '''
+'''sh by=test/x:TestY
+another test runs this
+'''
 <!-- test: stop -->
-~~~sh
+'''sh
 after the stop
-~~~`, "~", "`"))
-	want := []scenario{{name: "one", from: "examples/x", needs: []string{"git"}, steps: []step{
-		{line: 7, file: "a.txt", text: "hello\n"}, {line: 10, text: "cat a.txt", output: []string{"hello"}}, {line: 12, text: "exit 3", exit: 3},
-	}}}
+'''`)
+	want := page{
+		scenarios: []scenario{{name: "one", from: "examples/x", needs: []string{"git"}, slow: true, steps: []step{
+			{line: 8, file: "a.txt", text: "hello\n"}, {line: 11, text: "cat a.txt", output: []string{"hello"}},
+			{line: 13, text: "false", exit: 1}, {line: 14, text: "exit 3", exit: 3},
+		}}},
+		elsewhere: []reference{{16, "test/x:TestY"}},
+		unrun:     []int{1, 20},
+	}
 	if err != nil || !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v, %v", got, err)
 	}
 }
 
-func TestOutputMatchesWholeLinesInOrder(t *testing.T) {
-	const output = "one   two\nthree\nfour 12 ms\n"
-	for expected, want := range map[string]bool{"one two|four ... ms": false, "three|one two": true, "one": true} {
-		if _, missing := firstMissing(strings.Split(expected, "|"), output); missing != want {
-			t.Errorf("%q: missing is %v", expected, missing)
+func TestNoBlockOfCommandsGoesUnnoticed(t *testing.T) {
+	for text, want := range map[string]bool{
+		"'''console|$ ls|'''":                     true,
+		"'''sh untested|ls|'''":                   true,
+		"'''sh by=|ls|'''":                        true,
+		"~~~sh|ls|~~~":                            true,
+		"1. Run:|   '''sh|   ls|   '''":           true,
+		"<!-- test: start a -->|'''bash|ls|'''":   true,
+		"<!-- test: start a -->|'''text|$ ls|'''": true,
+		"<!-- test: start a -->|'''sh|ls|'''":     false,
+		"'''yaml|run: ls|'''":                     false,
+		"''''markdown|'''sh|ls|'''|''''":          false,
+	} {
+		if got, err := readSample(text); err != nil || (len(got.unrun) > 0) != want {
+			t.Errorf("%s: unrun blocks at %v, %v", text, got.unrun, err)
 		}
 	}
 }
 
-func TestShellKeepsItsState(t *testing.T) {
-	sh := newShell(t)
-	sh.run(t, "mkdir sub; cd sub; export WORD=kept")
-	if output, code := sh.run(t, `echo "${PWD##*/} $WORD"; false; echo unreached`); output != "sub kept\n" || code != 1 {
-		t.Errorf("got %q, exit code %d", output, code)
+func TestMistakenMarksAreErrors(t *testing.T) {
+	for text, want := range map[string]string{
+		"'''|ls|'''":            "1: the block has no language",
+		"'''sh|ls":              "1: the block never ends",
+		"<!-- test: run ls -->": "1: the mark \"run\" is outside",
+		"'''text file=a|'''":    "1: the file is outside",
+		"<!-- test: start a -->|<!-- test: skip -->":   "2: unknown mark",
+		"<!-- test: start a -->|'''sh exit=x|ls|'''":   "2: exit=x",
+		"<!-- test: start a -->|'''sh exit=1,1|ls|'''": "2: exit=1,1",
+	} {
+		if _, err := readSample(text); err == nil || !strings.HasPrefix(err.Error(), want) {
+			t.Errorf("%s: got %v", text, err)
+		}
 	}
 }

@@ -1,0 +1,5 @@
+//go:build unix && !slow
+
+package docs_test
+
+const runSlow = false
