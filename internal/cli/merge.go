@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"proofgate/internal/gate"
+	"proofgate/internal/finding"
 	"proofgate/internal/report"
 )
 
@@ -35,7 +35,7 @@ unfinished or from other inputs. A report is written in every case.`,
 			return exitWith(merged.Gate.ExitCode())
 		},
 	}
-	command.Flags().StringVar(&out, "out", gate.DefaultOut, "the `DIR` for the merged reports")
+	command.Flags().StringVar(&out, "out", finding.DefaultOut, "the `DIR` for the merged reports")
 	log.addFlag(command.Flags())
 	return command
 }

@@ -40,7 +40,7 @@ Exit codes: 0 every result is the same, 1 one differs, 2 could not run.`,
 			return exitWith(min(1, printReplay(os.Stdout, replayed, log.printable(os.Stdout, saved))))
 		},
 	}
-	command.Flags().StringVar(&from, "out", gate.DefaultOut, "read the report from `DIR`")
+	command.Flags().StringVar(&from, "out", finding.DefaultOut, "read the report from `DIR`")
 	command.Flags().StringArrayVar(&options.Only, "only", nil, "replay only the finding `ID` (repeatable)")
 	addProvingFlags(command.Flags(), &options)
 	log.addFlag(command.Flags())
@@ -50,7 +50,7 @@ Exit codes: 0 every result is the same, 1 one differs, 2 could not run.`,
 func isReport(path string) bool {
 	info, err := os.Stat(path)
 	if err == nil && info.IsDir() {
-		_, err = os.Stat(filepath.Join(path, report.JSONFile))
+		_, err = os.Stat(filepath.Join(path, finding.JSONFile))
 	}
 	return err == nil
 }

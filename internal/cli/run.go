@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"proofgate/internal/finding"
 	"proofgate/internal/gate"
 	"proofgate/internal/report"
 )
@@ -47,7 +48,7 @@ Exit codes: 0 pass, 1 policy violated, 2 could not run, 3 undecided.`,
 	flags.StringVar(&options.Shard, "shard", "", "run part `I/N` of the findings; merge joins the parts")
 	flags.StringVar(&options.Trajectory, "trajectory", "", "audit the agent's ATIF trajectory in `FILE`")
 	flags.StringVar(&options.Attestation, "attestation", "", "the `FILE` in which whatever ran the agent attests its isolation")
-	flags.StringVar(&options.Out, "out", gate.DefaultOut, "write the reports to `DIR`")
+	flags.StringVar(&options.Out, "out", finding.DefaultOut, "write the reports to `DIR`")
 	addProvingFlags(flags, &options)
 	log.addFlag(flags)
 	return command
@@ -58,9 +59,9 @@ func voidEarlierReport(args []string, cause error) error {
 	flags := pflag.NewFlagSet("run", pflag.ContinueOnError)
 	flags.ParseErrorsAllowlist.UnknownFlags = true
 	flags.SetOutput(io.Discard)
-	out := flags.String("out", gate.DefaultOut, "")
+	out := flags.String("out", finding.DefaultOut, "")
 	_ = flags.Parse(args) // The command line is known to be wrong.
-	if !isReport(filepath.Join(*out, report.JSONFile)) {
+	if !isReport(filepath.Join(*out, finding.JSONFile)) {
 		return nil
 	}
 	return report.Write(*out, report.Failed(cause))

@@ -6,7 +6,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"proofgate/internal/finding"
-	"proofgate/internal/gate"
 	"proofgate/internal/report"
 )
 
@@ -42,7 +41,7 @@ stack and output, and its base beside its head. Without, show the whole run in b
 			return report.Explain(os.Stdout, log.printable(os.Stdout, saved), id, report.UseColor(os.Stdout))
 		},
 	}
-	command.Flags().StringVar(&out, "out", gate.DefaultOut, "the `DIR` that holds report.json, or the file itself")
+	command.Flags().StringVar(&out, "out", finding.DefaultOut, "the `DIR` that holds report.json, or the file itself")
 	log.addFlag(command.Flags())
 	return command
 }

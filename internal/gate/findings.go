@@ -11,6 +11,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"proofgate/internal/decode"
+	"proofgate/internal/finding"
 	"proofgate/internal/ingest"
 	"proofgate/internal/policy"
 	"proofgate/internal/report"
@@ -68,7 +69,7 @@ func escapeGlob(path string) string {
 }
 
 func (r *run) isOwnReport(path string) bool {
-	return filepath.Dir(absolute(path)) == absolute(r.Out) && slices.Contains(report.FileNames(), filepath.Base(path))
+	return filepath.Dir(absolute(path)) == absolute(r.Out) && slices.Contains(finding.ReportFiles(), filepath.Base(path))
 }
 
 func (r *run) readFindingsFile(path string) (ingest.File, error) {

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"time"
 
+	"proofgate/internal/finding"
 	"proofgate/internal/ingest"
 	"proofgate/internal/policy"
 	"proofgate/internal/report"
@@ -36,7 +37,7 @@ type run struct {
 
 // Run runs the gate and writes its reports. A run that could not be made has the result "error".
 func Run(ctx context.Context, options Options) *report.Report {
-	options.Out = cmp.Or(options.Out, DefaultOut)
+	options.Out = cmp.Or(options.Out, finding.DefaultOut)
 	r := newRun(options)
 	if err := report.Begin(r.Out); err != nil {
 		r.fail(err)

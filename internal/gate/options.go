@@ -11,9 +11,6 @@ import (
 	"proofgate/internal/report"
 )
 
-// DefaultOut is where reports go unless told otherwise.
-const DefaultOut = "proofgate-out"
-
 // Options is what a run is given. Relative paths start at the current directory or,
 // if nothing is there, at the repository.
 type Options struct {

@@ -16,9 +16,6 @@ import (
 	"proofgate/internal/repro"
 )
 
-// ProofsDir is where a repository keeps its reproducers.
-const ProofsDir = ".proofgate/proofs"
-
 // source is a proof's file on one revision, with the finding that it is about there.
 type source struct {
 	repro.Entry
@@ -96,7 +93,7 @@ func (r *run) asOnBase(head *source, findings *catalogue) *source {
 
 // loadEntries reads the repository's proofs from both revisions, and those kept elsewhere once.
 func (r *run) loadEntries() (onHead, onBase, external []repro.Entry, err error) {
-	inside, outside := []string{ProofsDir}, []string{}
+	inside, outside := []string{finding.ProofsDir}, []string{}
 	for _, given := range r.Proofs {
 		dir := r.locate(given)
 		name, isInside := r.inRepository(dir)

@@ -36,7 +36,7 @@ type ReplayedProof struct {
 // and the sandbox is set by the repository's policy, not by the one that the report recorded.
 func Replay(ctx context.Context, options Options, saved *report.Report) (Replayed, error) {
 	p := &replayer{run: newRun(options), saved: saved}
-	p.Out = DefaultOut
+	p.Out = finding.DefaultOut
 	err := p.execute(ctx, p.openRevisions, p.openSavedBase, p.readPolicy, p.listProofs, p.replayProofs)
 	return p.Replayed, err
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"proofgate/internal/finding"
 	"proofgate/internal/policy"
 	"proofgate/internal/report"
 	"proofgate/internal/scan"
@@ -46,7 +47,7 @@ func (r *run) scanPaths(ctx context.Context) error {
 		}
 	}
 	if n := len(r.report.UnchangedScans); n > 0 {
-		r.notChecked("%d path(s) under scan.paths are unchanged, so they cannot block. Any matches in them are in %s.", n, report.SARIFFile)
+		r.notChecked("%d path(s) under scan.paths are unchanged, so they cannot block. Any matches in them are in %s.", n, finding.SARIFFile)
 	}
 	return nil
 }

@@ -33,7 +33,7 @@ type VerifyRequest struct {
 
 // Verify stages a script beside its target, and proves it as any other reproducer. It is an error if nothing could run.
 func Verify(ctx context.Context, request VerifyRequest) (proof.Assessment, error) {
-	v := &verifier{run: newRun(Options{Backend: request.Backend, Out: DefaultOut}), request: request}
+	v := &verifier{run: newRun(Options{Backend: request.Backend, Out: finding.DefaultOut}), request: request}
 	err := v.execute(ctx, v.stageTarget, v.openRevisions, v.readPolicy, v.proveScript)
 	return v.assessment, err
 }

@@ -13,13 +13,11 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"proofgate/internal/finding"
 	"proofgate/internal/gate"
 	"proofgate/internal/policy"
 	"proofgate/internal/report"
 )
-
-// publicFile is the report without what is withheld, which is safe as an artifact.
-const publicFile = "public.json"
 
 // job is one step of a workflow.
 type job struct {
@@ -61,7 +59,7 @@ func Action(ctx context.Context, log *os.File) int {
 	if j.in.publish != "" && len(j.in.merge) == 0 {
 		return j.publish(ctx, j.in.publish, errors.Join(inputErr, eventErr))
 	}
-	_ = os.Remove(filepath.Join(j.in.Out, publicFile)) // Writing the new one reports a directory that is unusable.
+	_ = os.Remove(filepath.Join(j.in.Out, finding.PublicFile)) // Writing the new one reports a directory that is unusable.
 	if eventErr == nil {
 		eventErr = j.event.mayRun()
 	}
@@ -139,16 +137,16 @@ func (j *job) save(r *report.Report) *report.Report {
 
 // savePublic renames the file into place, which follows no link.
 func (j *job) savePublic(public *report.Report) error {
-	file, err := os.CreateTemp(j.in.Out, "."+publicFile+".*")
+	file, err := os.CreateTemp(j.in.Out, "."+finding.PublicFile+".*")
 	if err == nil {
 		defer os.Remove(file.Name())
 		err = cmp.Or(json.NewEncoder(file).Encode(public), file.Chmod(0o644), file.Close())
 	}
 	if err == nil {
-		err = os.Rename(file.Name(), filepath.Join(j.in.Out, publicFile))
+		err = os.Rename(file.Name(), filepath.Join(j.in.Out, finding.PublicFile))
 	}
 	if err != nil {
-		return fmt.Errorf("%s cannot be written: %w", publicFile, err)
+		return fmt.Errorf("%s cannot be written: %w", finding.PublicFile, err)
 	}
 	return nil
 }
@@ -167,10 +165,10 @@ func (j *job) paths() []output {
 		dir = j.in.Out
 	}
 	return []output{
-		{"report", filepath.Join(dir, report.JSONFile)},
-		{"sarif", filepath.Join(dir, report.SARIFFile)},
-		{"summary", filepath.Join(dir, report.MarkdownFile)},
-		{"html", filepath.Join(dir, report.HTMLFile)},
-		{"public-report", filepath.Join(dir, publicFile)},
+		{"report", filepath.Join(dir, finding.JSONFile)},
+		{"sarif", filepath.Join(dir, finding.SARIFFile)},
+		{"summary", filepath.Join(dir, finding.MarkdownFile)},
+		{"html", filepath.Join(dir, finding.HTMLFile)},
+		{"public-report", filepath.Join(dir, finding.PublicFile)},
 	}
 }

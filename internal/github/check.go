@@ -10,6 +10,7 @@ import (
 
 	gh "github.com/google/go-github/v60/github"
 
+	"proofgate/internal/finding"
 	"proofgate/internal/policy"
 	"proofgate/internal/report"
 )
@@ -65,7 +66,7 @@ func (j *job) checkName(r *report.Report) string {
 func (j *job) postCheck(ctx context.Context, r *report.Report, annotations []annotation) (unsent []annotation, err error) {
 	var note string
 	if over := len(annotations) - maxAnnotations; over > 0 {
-		annotations, note = annotations[:maxAnnotations], fmt.Sprintf("The %d least urgent annotations were cut; `%s` has them.", over, report.JSONFile)
+		annotations, note = annotations[:maxAnnotations], fmt.Sprintf("The %d least urgent annotations were cut; `%s` has them.", over, finding.JSONFile)
 	}
 	run := checkRun{
 		Name: j.checkName(r), HeadSHA: j.to.commit, ExternalID: rand.Text(), DetailsURL: j.event.runURL(), Status: "completed", Conclusion: conclusion(r.Gate),

@@ -44,7 +44,7 @@ func readInputs() (inputs, error) {
 	in := inputs{
 		Options: gate.Options{
 			Repo: cmp.Or(input("repo"), "."), Findings: listInput("findings"), Proofs: listInput("proofs"), Policy: input("policy"),
-			ReportOnly: boolean("report-only", false), BaseDir: input("base-dir"), Out: cmp.Or(input("out"), gate.DefaultOut),
+			ReportOnly: boolean("report-only", false), BaseDir: input("base-dir"), Out: cmp.Or(input("out"), finding.DefaultOut),
 			Shard: input("shard"), Backend: input("backend"), Trajectory: input("trajectory"), Attestation: input("attestation"),
 		},
 		token:     cmp.Or(input("token"), os.Getenv("GITHUB_TOKEN")),

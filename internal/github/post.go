@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"proofgate/internal/finding"
 	"proofgate/internal/report"
 )
 
@@ -124,7 +125,7 @@ func (j *job) annotateJob(r *report.Report, unsent []annotation) {
 		}
 	}
 	if cut > 0 {
-		j.console.say(fmt.Sprintf("%d annotation(s) were cut, since the runner shows %d of a level. The summary and %s have the findings.", cut, commandsPerLevel, report.JSONFile))
+		j.console.say(fmt.Sprintf("%d annotation(s) were cut, since the runner shows %d of a level. The summary and %s have the findings.", cut, commandsPerLevel, finding.JSONFile))
 	}
 	if r.Gate.ExitCode() != 0 {
 		j.console.annotate(annotation{Level: levelFailure, Title: j.in.checkName, Message: strings.TrimSpace(report.Headline(r) + "\n" + r.Gate.Error)})

@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"proofgate/internal/finding"
 	"proofgate/internal/policy"
 	"proofgate/internal/report"
 )
@@ -50,9 +51,9 @@ func (j *job) publish(ctx context.Context, path string, err error) int {
 // readSaved refuses a link, with which an artifact could name a file of this job's.
 func readSaved(path string) (*report.Report, error) {
 	if info, err := os.Stat(path); err == nil && info.IsDir() {
-		name := report.JSONFile
+		name := finding.JSONFile
 		if _, err := os.Lstat(filepath.Join(path, name)); err != nil {
-			name = publicFile
+			name = finding.PublicFile
 		}
 		path = filepath.Join(path, name)
 	}

@@ -9,7 +9,7 @@ import (
 )
 
 // DefaultPath is where a repository keeps its policy.
-const DefaultPath = ".proofgate/policy.yml"
+const DefaultPath = finding.PolicyFile
 
 // Policy is a checked policy file, with the defaults filled in.
 type Policy struct {

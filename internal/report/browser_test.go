@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"proofgate/internal/finding"
 	"proofgate/internal/testkit"
 )
 
@@ -113,7 +114,7 @@ func (b *browser) open(t *testing.T, r *Report) {
 	must(t, Write(dir, r))
 	b.t = t
 	clear(b.events)
-	b.call("Page.navigate", object{"url": (&url.URL{Scheme: "file", Path: filepath.Join(dir, HTMLFile)}).String()})
+	b.call("Page.navigate", object{"url": (&url.URL{Scheme: "file", Path: filepath.Join(dir, finding.HTMLFile)}).String()})
 	for b.eval("document.readyState + location.protocol") != "completefile:" {
 		time.Sleep(10 * time.Millisecond)
 	}

@@ -158,7 +158,7 @@ func streams(run proof.Attempt, limit int) facts {
 	for _, stream := range [][2]string{{"stdout", run.Stdout}, {"stderr", run.Stderr}, {"log", run.Log}} {
 		lines := strings.Split(strings.TrimRight(stream[1], "\n"), "\n")
 		if cut := len(lines) - limit; cut > 0 {
-			lines = append([]string{"(" + counted(cut, "earlier line") + " in " + JSONFile + ")"}, lines[cut:]...)
+			lines = append([]string{"(" + counted(cut, "earlier line") + " in " + finding.JSONFile + ")"}, lines[cut:]...)
 		}
 		for i, line := range lines {
 			lines[i] = expandTabs(line)

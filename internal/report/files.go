@@ -14,21 +14,10 @@ import (
 	"sync"
 	"time"
 
+	"proofgate/internal/finding"
 	"proofgate/internal/policy"
 	"proofgate/internal/proof"
 )
-
-// The files of an output directory.
-const (
-	JSONFile     = "report.json"
-	SARIFFile    = "report.sarif"
-	MarkdownFile = "summary.md"
-	HTMLFile     = "report.html"
-	ReceiptFile  = "audit-receipt.json"
-)
-
-// FileNames lists the files that a report can have.
-func FileNames() []string { return []string{JSONFile, SARIFFile, MarkdownFile, HTMLFile, ReceiptFile} }
 
 // summaryBytes keeps summary.md under the 1 MiB at which GitHub drops a step summary.
 const summaryBytes = 1_000_000
@@ -44,11 +33,11 @@ type output struct {
 
 // outputs lists a report's files, with report.json last: once it is there, the others are.
 func outputs(r *Report) []output {
-	files := []output{{SARIFFile, writeSARIF}, {MarkdownFile, writeSummary}, {HTMLFile, writeHTML}}
+	files := []output{{finding.SARIFFile, writeSARIF}, {finding.MarkdownFile, writeSummary}, {finding.HTMLFile, writeHTML}}
 	if r.hasReceipt() {
-		files = append(files, output{ReceiptFile, writeReceipt})
+		files = append(files, output{finding.ReceiptFile, writeReceipt})
 	}
-	return append(files, output{JSONFile, writeJSON})
+	return append(files, output{finding.JSONFile, writeJSON})
 }
 
 // Failed is the report of a run that could not be carried out.
@@ -135,7 +124,7 @@ func replaceFiles(dir string, r *Report) error {
 
 	err := cmp.Or(failures...)
 	if err == nil && !r.hasReceipt() {
-		err = removeIfThere(filepath.Join(dir, ReceiptFile))
+		err = removeIfThere(filepath.Join(dir, finding.ReceiptFile))
 	}
 	for _, file := range files {
 		if err == nil {
@@ -169,7 +158,7 @@ func removeIfThere(path string) error {
 
 // discardFiles removes a report. Where the directory is read-only, it empties the files that it may.
 func discardFiles(dir string) {
-	for _, name := range FileNames() {
+	for _, name := range finding.ReportFiles() {
 		path := filepath.Join(dir, name)
 		if removeIfThere(path) == nil {
 			continue

@@ -37,7 +37,7 @@ func TestWriteAndReadKeepEverything(t *testing.T) {
 			got, err := Read(dir)
 			must(t, err)
 			if r.Audit != nil {
-				wantText(t, readText(t, filepath.Join(dir, ReceiptFile)), `"ok": true`)
+				wantText(t, readText(t, filepath.Join(dir, finding.ReceiptFile)), `"ok": true`)
 				got.Audit.Receipt = r.Audit.Receipt // Its layout changes.
 			}
 			if !reflect.DeepEqual(got, r) {
@@ -52,7 +52,7 @@ func TestBeginReplacesAnEarlierPass(t *testing.T) {
 	pass.Audit = sample().Audit
 	must(t, Write(dir, pass))
 	must(t, Begin(dir))
-	if got, want := names(t, dir), []string{HTMLFile, JSONFile, SARIFFile, MarkdownFile}; !slices.Equal(got, want) {
+	if got, want := names(t, dir), []string{finding.HTMLFile, finding.JSONFile, finding.SARIFFile, finding.MarkdownFile}; !slices.Equal(got, want) {
 		t.Fatalf("files are %q, want %q", got, want)
 	}
 	for _, name := range names(t, dir) {
@@ -79,7 +79,7 @@ func TestBeginRemovesOnlyAbandonedFiles(t *testing.T) {
 	must(t, os.Chtimes(filepath.Join(dir, "old"+stagedSuffix), yesterday, yesterday))
 	must(t, os.Chtimes(filepath.Join(dir, "notes.tmp"), yesterday, yesterday))
 	must(t, Begin(dir))
-	if got, want := names(t, dir), []string{"new" + stagedSuffix, "notes.tmp", HTMLFile, JSONFile, SARIFFile, MarkdownFile}; !slices.Equal(got, want) {
+	if got, want := names(t, dir), []string{"new" + stagedSuffix, "notes.tmp", finding.HTMLFile, finding.JSONFile, finding.SARIFFile, finding.MarkdownFile}; !slices.Equal(got, want) {
 		t.Errorf("files are %q, want %q", got, want)
 	}
 }
@@ -88,7 +88,7 @@ func TestPlantedLinksAreNotFollowed(t *testing.T) {
 	dir, decoy := t.TempDir(), filepath.Join(t.TempDir(), "decoy")
 	must(t, os.WriteFile(decoy, []byte("untouched"), 0o644))
 	for _, r := range []*Report{sample(), reportOf()} {
-		for _, name := range []string{JSONFile, SARIFFile, MarkdownFile, HTMLFile, ReceiptFile} {
+		for _, name := range []string{finding.JSONFile, finding.SARIFFile, finding.MarkdownFile, finding.HTMLFile, finding.ReceiptFile} {
 			must(t, removeIfThere(filepath.Join(dir, name)))
 			must(t, os.Symlink(decoy, filepath.Join(dir, name)))
 		}
@@ -105,8 +105,8 @@ func TestAFailedWriteLeavesNoPass(t *testing.T) {
 			r.Reproducers = map[string]json.RawMessage{"digest": json.RawMessage("{")}
 		},
 		"a file cannot be replaced": func(dir string, _ *Report) {
-			must(t, os.Remove(filepath.Join(dir, HTMLFile)))
-			must(t, os.MkdirAll(filepath.Join(dir, HTMLFile, "occupied"), 0o755))
+			must(t, os.Remove(filepath.Join(dir, finding.HTMLFile)))
+			must(t, os.MkdirAll(filepath.Join(dir, finding.HTMLFile, "occupied"), 0o755))
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -185,7 +185,7 @@ func TestReadRefusesADoctoredReport(t *testing.T) {
 
 func TestReadRefusesWhatIsNoReport(t *testing.T) {
 	dir := t.TempDir()
-	path := filepath.Join(dir, JSONFile)
+	path := filepath.Join(dir, finding.JSONFile)
 	_, err := Read(dir)
 	wantError(t, err, "no report at "+path)
 

@@ -51,7 +51,7 @@ func Markdown(r *Report, o MarkdownOptions) string {
 	body, cut := fit(sections, limit-len(top))
 	if len(cut) > 0 {
 		body, cut = fit(sections, limit-len(top)-cutNoticeBytes)
-		body += "\n**Cut to fit:** " + strings.Join(cut, ", ") + ". `" + JSONFile + "` has everything.\n"
+		body += "\n**Cut to fit:** " + strings.Join(cut, ", ") + ". `" + finding.JSONFile + "` has everything.\n"
 	}
 	return finding.Clip(top+body, limit)
 }
@@ -134,7 +134,7 @@ func markdownSections(r *Report, o MarkdownOptions) []section {
 func list(title, noun string, priority, count int, item func(int) string) section {
 	block := func(i int) string {
 		if i == summaryListed {
-			return fmt.Sprintf("- and %d more, in `%s`\n", count-i, JSONFile)
+			return fmt.Sprintf("- and %d more, in `%s`\n", count-i, finding.JSONFile)
 		}
 		return item(i)
 	}
@@ -205,7 +205,7 @@ func unprovenAdvice(shown, folded int) string {
 	const advice = "Nothing was run for a finding with no reproducer. `proofgate new --findings FILE ID` writes one.\n"
 	switch {
 	case folded > 0:
-		return fmt.Sprintf("The table leaves out %s with no reproducer; see `%s`. %s", counted(folded, "more finding"), HTMLFile, advice)
+		return fmt.Sprintf("The table leaves out %s with no reproducer; see `%s`. %s", counted(folded, "more finding"), finding.HTMLFile, advice)
 	case shown > 0:
 		return advice
 	}

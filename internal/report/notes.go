@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"proofgate/internal/finding"
 	"proofgate/internal/policy"
 )
 
@@ -57,7 +58,7 @@ func scanLines(r *Report, matches int) []string {
 			lines = append(lines, fmt.Sprintf("%s (%s, %s): %s", place(match.File, match.Line), match.Severity, match.Rule, match.Description))
 		}
 		if len(worst) > matches {
-			lines = append(lines, fmt.Sprintf("%s: %s in %s", scan.Path, counted(len(worst)-matches, "more match"), JSONFile))
+			lines = append(lines, fmt.Sprintf("%s: %s in %s", scan.Path, counted(len(worst)-matches, "more match"), finding.JSONFile))
 		}
 	}
 	return lines
@@ -71,7 +72,7 @@ func auditLines(r *Report) []string {
 	if r.Audit.Qualified {
 		standing = "qualifies"
 	}
-	lines := []string{fmt.Sprintf("The agent's trajectory %s (%s). The receipt is %s.", standing, r.Audit.Classification, ReceiptFile)}
+	lines := []string{fmt.Sprintf("The agent's trajectory %s (%s). The receipt is %s.", standing, r.Audit.Classification, finding.ReceiptFile)}
 	for _, blocker := range r.Audit.Blockers {
 		lines = append(lines, "Blocker: "+blocker)
 	}

@@ -27,7 +27,7 @@ const (
 // It trusts nothing in it: what it returns is safe to hand to every function here.
 func Read(path string) (*Report, error) {
 	if info, err := os.Stat(path); err == nil && info.IsDir() {
-		path = filepath.Join(path, JSONFile)
+		path = filepath.Join(path, finding.JSONFile)
 	}
 	data, err := readRegularFile(path)
 	if errors.Is(err, fs.ErrNotExist) {

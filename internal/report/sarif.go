@@ -212,7 +212,7 @@ func (b *sarifBuilder) standIn(files ...string) sarifLocation {
 	if i := slices.IndexFunc(files, inRepository); i >= 0 {
 		return b.location(files[i], 1, 0)
 	}
-	return b.location(".proofgate/policy.yml", 1, 0)
+	return b.location(finding.PolicyFile, 1, 0)
 }
 
 // codeFlows follows the witness's stack inwards, through the frames that GitHub can show.
@@ -253,7 +253,7 @@ func (b *sarifBuilder) log(name string) sarifLog {
 		}
 	}
 	if b.omitted > 0 {
-		text := fmt.Sprintf("GitHub's limits left no room for %s; %s has them.", counted(b.omitted, "less urgent result"), JSONFile)
+		text := fmt.Sprintf("GitHub's limits left no room for %s; %s has them.", counted(b.omitted, "less urgent result"), finding.JSONFile)
 		invocation.Notifications = append(invocation.Notifications, sarifNotification{"warning", sarifText{text}})
 	}
 	run := sarifRun{Invocations: []sarifInvocation{invocation}}

@@ -7,13 +7,14 @@ import (
 	"os"
 	"path/filepath"
 
+	"proofgate/internal/finding"
 	"proofgate/internal/policy"
 )
 
 // MergePaths merges the reports at paths: files, or directories that are searched for report.json.
 // A search passes over what an earlier merge left in the directory out.
 func MergePaths(paths []string, out string) (*Report, error) {
-	earlier, _ := os.Stat(filepath.Join(out, JSONFile)) // There may be none.
+	earlier, _ := os.Stat(filepath.Join(out, finding.JSONFile)) // There may be none.
 	var reports []*Report
 	for _, path := range paths {
 		files, err := findReports(path)
@@ -49,7 +50,7 @@ func findReports(path string) ([]string, error) {
 	var files []string
 	// The separator makes the walk enter a path that is itself a link.
 	err = filepath.WalkDir(path+string(filepath.Separator), func(file string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.Name() == JSONFile && !entry.IsDir() {
+		if err == nil && entry.Name() == finding.JSONFile && !entry.IsDir() {
 			files = append(files, file)
 		}
 		return err

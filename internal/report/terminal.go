@@ -59,7 +59,7 @@ func (p *printer) findings(r *Report) {
 			span{dim, "  " + joinWords(place(e.File, e.Line), e.ID)})
 	}
 	if more := len(unproven) - unprovenLines; more > 0 {
-		p.text(fmt.Sprintf("  and %d more, in %s", more, HTMLFile))
+		p.text(fmt.Sprintf("  and %d more, in %s", more, finding.HTMLFile))
 	}
 	p.facts(facts{{Label: "Next", Lines: []string{"Nothing was run for these. Write a reproducer with: proofgate new --findings FILE ID"}}})
 }
@@ -93,7 +93,7 @@ func (p *printer) list(title string, count int, item func(int)) {
 		item(i)
 	}
 	if count > terminalListed {
-		p.text(fmt.Sprintf("  and %d more, in %s", count-terminalListed, JSONFile))
+		p.text(fmt.Sprintf("  and %d more, in %s", count-terminalListed, finding.JSONFile))
 	}
 }
 

@@ -8,10 +8,9 @@ import (
 	"path"
 	"slices"
 	"strings"
-)
 
-// projectDir holds the policy and the proofs. To lose sight of it would pass a run that checked nothing.
-const projectDir = ".proofgate"
+	"proofgate/internal/finding"
+)
 
 // checkout is a directory on the host, sorted in one walk into what is its own, ignored or withheld.
 type checkout struct {
@@ -120,7 +119,7 @@ func (s *scanner) addHidden(top *part, host string) error {
 	if !inside {
 		return nil
 	}
-	shared := name == "." || name == projectDir || name == projectDir+"/proofs"
+	shared := name == "." || name == finding.ProjectDir || name == finding.ProofsDir
 	if !shared && exists(host) {
 		index, err := top.index()
 		if err != nil {
@@ -131,7 +130,7 @@ func (s *scanner) addHidden(top *part, host string) error {
 	names := []string{name}
 	if shared {
 		names = nil
-		for _, file := range []string{"report.json", "report.sarif", "report.html", "summary.md", "public.json", "audit-receipt.json"} {
+		for _, file := range finding.ReportFiles() {
 			names = append(names, child(name, file))
 		}
 	}
@@ -261,7 +260,8 @@ func (s *scanner) visit(ctx context.Context, name string, isDir bool, in scope, 
 }
 
 func (in scope) ignores(name string, isDir bool) bool {
-	if in.part.repo == nil && (name == projectDir || strings.HasPrefix(name, projectDir+"/")) {
+	// To lose sight of the policy and the proofs would pass a run that checked nothing.
+	if in.part.repo == nil && (name == finding.ProjectDir || strings.HasPrefix(name, finding.ProjectDir+"/")) {
 		// With no index to say that they were added despite a rule, the proofs count as tracked.
 		return false
 	}

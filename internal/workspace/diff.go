@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"proofgate/internal/concurrent"
+	"proofgate/internal/finding"
 )
 
 // Diff is how a head differs from its base. It is safe for concurrent use.
@@ -202,7 +203,7 @@ func (d *Diff) DependenciesDiffer() []string {
 		}
 	}
 	for _, name := range d.files {
-		if decides(name) && !beneath(name, projectDir) || mixed.covers(name) {
+		if decides(name) && !beneath(name, finding.ProjectDir) || mixed.covers(name) {
 			differ = append(differ, name)
 		}
 	}

@@ -9,9 +9,9 @@ import (
 	"os"
 	"slices"
 	"strings"
-)
 
-const defaultOutDir = "proofgate-out"
+	"proofgate/internal/finding"
+)
 
 // TreeID identifies the working tree's own files as they are at the call.
 func (r *Repo) TreeID(ctx context.Context) (string, error) {
@@ -34,7 +34,7 @@ func (v *Revision) TreeID(ctx context.Context) (string, error) {
 		return "", err
 	}
 	files = slices.DeleteFunc(slices.Clone(files), func(file entry) bool {
-		return strings.HasPrefix(file.path, defaultOutDir+"/") || strings.Contains(file.path, "/"+defaultOutDir+"/")
+		return strings.HasPrefix(file.path, finding.DefaultOut+"/") || strings.Contains(file.path, "/"+finding.DefaultOut+"/")
 	})
 	var unknown []*entry
 	for i := range files {

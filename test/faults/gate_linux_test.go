@@ -13,6 +13,7 @@ import (
 	"testing"
 	"time"
 
+	"proofgate/internal/finding"
 	"proofgate/internal/policy"
 	"proofgate/internal/report"
 	"proofgate/internal/testkit"
@@ -88,9 +89,9 @@ func (g *gate) report() *report.Report {
 
 func (g *gate) requireNoPass(when string) {
 	g.t.Helper()
-	summary, _ := os.ReadFile(filepath.Join(g.out, report.MarkdownFile))
+	summary, _ := os.ReadFile(filepath.Join(g.out, finding.MarkdownFile))
 	// With no descriptor or no space, removing the old report is all that a run can do.
-	_, missing := os.Stat(filepath.Join(g.out, report.JSONFile))
+	_, missing := os.Stat(filepath.Join(g.out, finding.JSONFile))
 	if missing == nil && g.report().Gate.Result == policy.ResultPass || bytes.Contains(bytes.ToLower(summary), []byte("nothing was checked")) {
 		g.t.Errorf("%s, the report passes:\n%s", when, summary)
 	}

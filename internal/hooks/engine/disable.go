@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"strings"
 
-	"proofgate/internal/hooks/project"
+	"proofgate/internal/finding"
 	"proofgate/internal/hooks/shell"
 	"proofgate/internal/policy"
 )
@@ -29,7 +29,7 @@ func (c *call) disablesHooks(command *shell.Command) string {
 	case stopsDaemon(command, options):
 		return "This would stop Proofgate's policy daemon. Leave it running; to end a process of your own, name it by its id."
 	case git.Verb == "clean" && c.cleansEvidence(git):
-		return fmt.Sprintf("This would remove %s, whose report does not pass. Add `-e %[1]s`, or name the directories to clean.", project.OutputDir)
+		return fmt.Sprintf("This would remove %s, whose report does not pass. Add `-e %[1]s`, or name the directories to clean.", finding.DefaultOut)
 	}
 	return ""
 }
@@ -37,7 +37,7 @@ func (c *call) disablesHooks(command *shell.Command) string {
 func (c *call) cleansEvidence(git shell.Git) bool {
 	options := shell.ParseOptions(git.Args, "-e --exclude")
 	spared := slices.ContainsFunc(options.Values("-e --exclude"), func(pattern shell.Word) bool {
-		return strings.Contains(pattern.Text, project.OutputDir)
+		return strings.Contains(pattern.Text, finding.DefaultOut)
 	})
 	if !options.Has("-x -X") || options.Has("-n --dry-run") || spared || !within(c.root(), shell.Resolve(git.Dir, options.Operand(0))) {
 		return false

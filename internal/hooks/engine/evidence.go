@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"proofgate/internal/finding"
 	"proofgate/internal/hooks/project"
 	"proofgate/internal/hooks/shell"
 	"proofgate/internal/policy"
@@ -16,7 +17,7 @@ import (
 )
 
 func lastReport(p *project.Project) (*report.Report, error) {
-	return report.Read(filepath.Join(p.Root, project.OutputDir, report.JSONFile))
+	return report.Read(filepath.Join(p.Root, finding.DefaultOut, finding.JSONFile))
 }
 
 func proveBeforePush(c *call) string {
@@ -47,7 +48,7 @@ func (c *call) evidenceGap(p *project.Project) string {
 	last, err := lastReport(p)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		return "there is no report in " + project.OutputDir
+		return "there is no report in " + finding.DefaultOut
 	case err != nil:
 		return "the last report cannot be read"
 	case last.Gate.Result != policy.ResultPass:

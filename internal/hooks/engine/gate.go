@@ -7,15 +7,15 @@ import (
 	"slices"
 	"strings"
 
+	"proofgate/internal/finding"
 	"proofgate/internal/hooks/project"
 	"proofgate/internal/hooks/shell"
 	"proofgate/internal/policy"
-	"proofgate/internal/report"
 )
 
 const (
 	policyAdvice   = "is the gate's policy. Leave it as it is, fix the code that the gate objects to, and ask the user if the policy itself should change."
-	proofAdvice    = "is a committed proof. Fix the code so that the proof no longer fires, or write a new reproducer under another name in " + project.ProofsDir + "."
+	proofAdvice    = "is a committed proof. Fix the code so that the proof no longer fires, or write a new reproducer under another name in " + finding.ProofsDir + "."
 	reportAdvice   = "is the gate's report. Run `proofgate run` to replace it."
 	settingsAdvice = "holds the settings that run Proofgate's hooks. Ask the user to make this change."
 	ownFileAdvice  = "is a file that Proofgate's hooks depend on. Leave it alone, and ask the user if it is in the way."
@@ -101,11 +101,11 @@ func (c *call) projectGuards(p *project.Project) []guard {
 	}
 	for _, name := range p.Proofs {
 		if !strings.HasPrefix(name, ".") && path.Ext(name) != ".md" {
-			guards = append(guards, guard{path: path.Join(root, project.ProofsDir, name), advice: proofAdvice})
+			guards = append(guards, guard{path: path.Join(root, finding.ProofsDir, name), advice: proofAdvice})
 		}
 	}
-	for _, name := range [...]string{report.JSONFile, report.SARIFFile, report.MarkdownFile, report.HTMLFile, report.ReceiptFile} {
-		guards = append(guards, guard{path: path.Join(root, project.OutputDir, name), advice: reportAdvice})
+	for _, name := range finding.ReportFiles() {
+		guards = append(guards, guard{path: path.Join(root, finding.DefaultOut, name), advice: reportAdvice})
 	}
 	for _, dir := range slices.Compact([]string{p.Root, p.Top}) {
 		if dir != "" {
@@ -117,7 +117,7 @@ func (c *call) projectGuards(p *project.Project) []guard {
 
 // otherProjectGuards covers a path that leads into another repository's gate.
 func (c *call) otherProjectGuards(access shell.Access) []guard {
-	for _, name := range [...]string{"/.proofgate/", "/" + project.OutputDir + "/", "/.claude/"} {
+	for _, name := range [...]string{"/.proofgate/", "/" + finding.DefaultOut + "/", "/.claude/"} {
 		if end := strings.LastIndex(access.Path+"/", name); end > 0 && access.Path[:end] != c.root() {
 			if other := c.projectAt(access.Path[:end]); other.Top != "" && (other.HasPolicy || len(other.Proofs) > 0 || other.Top == c.project.Top) {
 				return c.projectGuards(other)

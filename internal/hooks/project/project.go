@@ -4,17 +4,11 @@ package project
 import (
 	"context"
 	"os"
-	"path"
 	"path/filepath"
 	"strings"
 
+	"proofgate/internal/finding"
 	"proofgate/internal/policy"
-)
-
-// A project's directories, from its root.
-const (
-	ProofsDir = ".proofgate/proofs"
-	OutputDir = "proofgate-out"
 )
 
 // Project is a directory that the gate runs in.
@@ -27,7 +21,7 @@ type Project struct {
 	Hooks         policy.Hooks
 	AuditRequired bool
 	HasPolicy     bool
-	// Proofs names the committed files and directories in ProofsDir.
+	// Proofs names the committed files and directories in finding.ProofsDir.
 	Proofs []string
 	// Broken says why the committed policy could not be used.
 	Broken error
@@ -41,7 +35,7 @@ func (c *Cache) Find(ctx context.Context, dir string) *Project {
 		return &Project{Root: dir}
 	}
 	for ; dir != repo.top; dir = filepath.Dir(dir) {
-		if _, err := os.Stat(filepath.Join(dir, path.Dir(ProofsDir))); err != nil {
+		if _, err := os.Stat(filepath.Join(dir, finding.ProjectDir)); err != nil {
 			continue
 		}
 		if nested := c.load(ctx, repo, dir); nested.HasPolicy {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"testing"
 
+	"proofgate/internal/finding"
 	"proofgate/internal/hooks/hooktest"
 	"proofgate/internal/policy"
 	"proofgate/internal/testkit"
@@ -83,7 +84,7 @@ func TestCacheOnDisk(t *testing.T) {
 func TestNestedProject(t *testing.T) {
 	where := hooktest.User(t)
 	files := disabling("block-sudo")
-	files["api/"+policy.DefaultPath], files["api/"+ProofsDir+"/a.yml"] = "hooks: {disable: [protect-gate]}", ""
+	files["api/"+policy.DefaultPath], files["api/"+finding.ProofsDir+"/a.yml"] = "hooks: {disable: [protect-gate]}", ""
 	dir := hooktest.Repository(t, where, files)
 	testkit.WriteFiles(t, filepath.Join(dir, "web"), disabling("block-push-main"))
 	cache := &Cache{Dir: where.Cache}

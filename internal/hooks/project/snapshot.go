@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"proofgate/internal/finding"
 	"proofgate/internal/policy"
 	"proofgate/internal/workspace"
 )
@@ -30,7 +31,7 @@ func readSnapshot(ctx context.Context, repo checkout, root, stamp string) (snaps
 		return taken, err
 	}
 	prefix = filepath.ToSlash(prefix)
-	file, proofs := path.Join(prefix, policy.DefaultPath), path.Join(prefix, ProofsDir)+"/"
+	file, proofs := path.Join(prefix, policy.DefaultPath), path.Join(prefix, finding.ProofsDir)+"/"
 	_, taken.Policy, err = workspace.CommittedFile(ctx, repo.top, file)
 	if taken.HasPolicy = err == nil; err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return taken, err
