@@ -52,23 +52,27 @@ func Choice[T ~string](v Value, fallback T, choices ...T) T {
 	return fallback
 }
 
-// Classes reads weakness classes: one or a list, each of which may be several with commas between.
+// Classes reads weakness classes: one or a list, each of which may be several with commas or semicolons between.
 // A bare number is a CWE. What follows a colon, as in "CWE-79: Cross-site scripting, stored", is a title.
 func (v Value) Classes() []string {
 	const maxClasses = 1000
 	var classes []string
+	named := 0
 	for _, item := range v.OneOrMore() {
 		titled := false
-		for class := range strings.SplitSeq(item.Text(), ",") {
+		for class := range strings.FieldsFuncSeq(item.Text(), func(r rune) bool { return strings.ContainsRune(",;\n", r) }) {
 			class = strings.TrimSpace(class)
-			if titled && !strings.HasPrefix(strings.ToUpper(class), "CWE") {
+			if !titled && class != "" && strings.Trim(class, "0123456789 ") == "" {
+				class = "CWE-" + strings.Join(strings.Fields(class), " CWE-")
+			}
+			upper := strings.ToUpper(class)
+			count := strings.Count(upper, "CWE") + strings.Count(upper, "HG-")
+			if titled && count == 0 {
 				continue
 			}
 			titled = strings.Contains(class, ": ")
-			if class != "" && strings.Trim(class, "0123456789") == "" {
-				class = "CWE-" + class
-			}
-			if classes = append(classes, class); len(classes) > maxClasses {
+			classes = append(classes, class)
+			if named += max(1, count); named > maxClasses {
 				v.Fail(fmt.Sprintf("there are more than the limit of %d classes", maxClasses), "name fewer")
 				return nil
 			}

@@ -13,6 +13,14 @@ func TestMergeClasses(t *testing.T) {
 	}
 }
 
+func TestNoClassIsLostInAText(t *testing.T) {
+	for _, text := range []string{"CWE-362 HG-ASYNC", "external/cwe/cwe-362/hg-async", "CWE\u2011362 (race) | HG\u2013ASYNC: late", "CWE\u00a0362 or HG-ASYNC, not HIGHG-X or HG-1"} {
+		if got := MergeClasses([]string{text}); !slices.Equal(got, []string{"CWE-362", "HG-ASYNC"}) {
+			t.Errorf("%q holds %q", text, got)
+		}
+	}
+}
+
 func TestLogLine(t *testing.T) {
 	for text, want := range map[string]string{
 		"plain é 日本":           "plain é 日本",

@@ -28,6 +28,15 @@ const (
 		"description": "D", "remediation": "R", "proofTier": "taint-proven"}]}`
 )
 
+func TestSeveralClassesInOneText(t *testing.T) {
+	for _, classes := range []string{"78; 362, HG-ASYNC", "78 362; hg-async", "CWE-78: Injection, stored, 2, CWE-362: Race, HG-ASYNC"} {
+		got := mustRead(t, fmt.Sprintf("findings: [{id: a, classes: %q}]", classes), "").Findings[0].Classes
+		if !reflect.DeepEqual(got, []string{"CWE-78", "CWE-362", "HG-ASYNC"}) {
+			t.Errorf("%q holds %q", classes, got)
+		}
+	}
+}
+
 func TestListFormats(t *testing.T) {
 	for _, c := range []struct {
 		text, format string

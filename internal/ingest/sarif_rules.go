@@ -75,7 +75,7 @@ func (c *component) ruleNamed(key string) *descriptor {
 // classes collects a result's classes from every place where some scanner puts them.
 func (r *run) classes(res *result, rule *descriptor) []string {
 	if rule.classes == nil {
-		found := slices.Concat(classesOfProperties(rule.Properties), classesIn(string(rule.ID)))
+		found := slices.Concat(classesOfProperties(rule.Properties), finding.ClassesIn(string(rule.ID)))
 		for _, relationship := range rule.Relationships {
 			if !slices.Contains(relationship.Kinds, "disjoint") {
 				found = append(found, r.classesOfTaxon(relationship.Target)...)
@@ -85,7 +85,7 @@ func (r *run) classes(res *result, rule *descriptor) []string {
 	}
 	found := slices.Concat(rule.classes, classesOfProperties(res.Properties))
 	if rule.ID == "" {
-		found = append(found, classesIn(string(res.RuleID))...)
+		found = append(found, finding.ClassesIn(string(res.RuleID))...)
 	}
 	for _, taxon := range res.Taxa {
 		found = append(found, r.classesOfTaxon(taxon)...)
@@ -109,9 +109,9 @@ func (r *run) classesOfTaxon(ref reference) []string {
 	}
 	// A bare number is a CWE only in the taxonomy of that name.
 	if taxonomyName.is("CWE") {
-		return classesIn("CWE-" + string(id))
+		return finding.ClassesIn("CWE-" + string(id))
 	}
-	return classesIn(string(id))
+	return finding.ClassesIn(string(id))
 }
 
 func classesOfProperties(bag any) []string {
@@ -131,30 +131,11 @@ func classesOfProperties(bag any) []string {
 		for _, item := range items {
 			switch item := item.(type) {
 			case string:
-				found = append(found, classesIn(prefix+item)...)
+				found = append(found, finding.ClassesIn(prefix+item)...)
 			case float64:
-				found = append(found, classesIn(prefix+strconv.FormatFloat(item, 'f', -1, 64))...)
+				found = append(found, finding.ClassesIn(prefix+strconv.FormatFloat(item, 'f', -1, 64))...)
 			}
 		}
 	}
 	return found
-}
-
-// classesIn finds the classes in a tag such as "external/cwe/cwe-022" or "CWE-352: Title".
-func classesIn(text string) []string {
-	text = strings.ToUpper(text)
-	if strings.HasPrefix(text, "HG-") && strings.Trim(text, "ABCDEFGHIJKLMNOPQRSTUVWXYZ-") == "" {
-		return []string{text}
-	}
-	var classes []string
-	for {
-		var found bool
-		if _, text, found = strings.Cut(text, "CWE"); !found {
-			return classes
-		}
-		number := strings.TrimLeft(text, "-_: 0")
-		if digits := len(number) - len(strings.TrimLeftFunc(number, isDigit)); digits > 0 {
-			classes = append(classes, "CWE-"+number[:digits])
-		}
-	}
 }
