@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 
 	"github.com/spf13/cobra"
 
@@ -48,10 +47,7 @@ Exit codes: 0 every result is the same, 1 one differs, 2 could not run.`,
 }
 
 func isReport(path string) bool {
-	info, err := os.Stat(path)
-	if err == nil && info.IsDir() {
-		_, err = os.Stat(filepath.Join(path, finding.JSONFile))
-	}
+	_, err := os.Stat(report.Locate(path))
 	return err == nil
 }
 

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -26,7 +27,12 @@ func runCommand() *cobra.Command {
 Exit codes: 0 pass, 1 policy violated, 2 could not run, 3 undecided.`,
 		Example: `  proofgate run --findings bandit.sarif
   proofgate run --base origin/main`,
-		Args: cobra.NoArgs,
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) == 0 {
+				return nil
+			}
+			return fmt.Errorf("run takes no argument, and was given %q\ngive each file its own --findings, or put the pattern in quotes: --findings 'results/*.sarif'", args[0])
+		},
 		RunE: func(command *cobra.Command, _ []string) error {
 			// Progress names each finding before it is known which must be withheld.
 			if !log.withholds() {
@@ -42,7 +48,6 @@ Exit codes: 0 pass, 1 policy violated, 2 could not run, 3 undecided.`,
 	flags.StringArrayVar(&options.Findings, "findings", nil, "findings files that match `GLOB`: SARIF, Proofgate's own, hermaguard or agentic-security (repeatable)")
 	flags.StringArrayVar(&options.Proofs, "proofs", nil, "also run the reproducers in `DIR` (repeatable)")
 	flags.BoolVar(&options.ReportOnly, "report-only", false, "write the same report, but exit 0 in place of 1 or 3")
-	flags.StringVar(&options.Base, "base", "", "compare the working tree with the commit `REF`")
 	flags.StringVar(&options.Patch, "patch", "", "compare the working tree, as the base, with a copy that has `FILE` applied")
 	flags.StringArrayVar(&options.Only, "only", nil, "check only the finding or proof `ID` (repeatable)")
 	flags.StringVar(&options.Shard, "shard", "", "run part `I/N` of the findings; merge joins the parts")
@@ -60,9 +65,14 @@ func voidEarlierReport(args []string, cause error) error {
 	flags.ParseErrorsAllowlist.UnknownFlags = true
 	flags.SetOutput(io.Discard)
 	out := flags.String("out", finding.DefaultOut, "")
+	findings := flags.StringArray("findings", nil, "")
 	_ = flags.Parse(args) // The command line is known to be wrong.
 	if !isReport(filepath.Join(*out, finding.JSONFile)) {
 		return nil
+	}
+	// The shell may have spread a pattern over the arguments.
+	if err := gate.Begin(gate.Options{Out: *out, Findings: append(*findings, flags.Args()...)}); err != nil {
+		return err
 	}
 	return report.Write(*out, report.Failed(cause))
 }
@@ -71,6 +81,7 @@ func voidEarlierReport(args []string, cause error) error {
 func addProvingFlags(flags *pflag.FlagSet, options *gate.Options) {
 	flags.StringVar(&options.Repo, "repo", ".", "the repository in `DIR`")
 	flags.StringVar(&options.Policy, "policy", "", "the policy in `FILE` (default .proofgate/policy.yml)")
+	flags.StringVar(&options.Base, "base", "", "compare the working tree with the commit `REF`")
 	flags.StringVar(&options.BaseDir, "base-dir", "", "compare with the checkout in `DIR`, which has its own installed dependencies")
 	flags.IntVar(&options.Jobs, "jobs", 0, "run `N` sandboxes at once (default: the usable cores)")
 	flags.StringVar(&options.Backend, "backend", "", "confine with `NAME`: auto, namespaces, container or landlock")

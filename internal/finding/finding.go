@@ -20,6 +20,8 @@ type Finding struct {
 	Related []Frame `json:"related,omitempty"`
 	// Corroborated says that a scanner traced a data flow, or claims a proof of its own.
 	Corroborated bool `json:"corroborated,omitempty"`
+	// MadeID says that the id was made from the flagged code, and so passes to an identical line when one above it goes.
+	MadeID bool `json:"-"`
 }
 
 // Frame is one place in a stack or a data flow.

@@ -11,7 +11,6 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"proofgate/internal/decode"
-	"proofgate/internal/finding"
 	"proofgate/internal/ingest"
 	"proofgate/internal/policy"
 	"proofgate/internal/report"
@@ -35,6 +34,7 @@ func (r *run) readFindings(ctx context.Context) error {
 			}
 			r.files = append(r.files, file)
 			r.noteFindingsFile(file)
+			r.rescanned = r.rescanned || r.mayPostdateBase(path)
 		}
 	}
 	if r.Additions != nil {
@@ -46,17 +46,25 @@ func (r *run) readFindings(ctx context.Context) error {
 	return nil
 }
 
+// mayPostdateBase does not hold for a committed file that the change leaves alone, or under --patch, whose base the scanner saw.
+func (r *run) mayPostdateBase(path string) bool {
+	name, tracked := r.trackedName(path)
+	return r.base != nil && r.Patch == "" && (!tracked || r.diff.Changed(name))
+}
+
 // expand gives the files that a --findings pattern matches, leaving out Proofgate's own reports.
-func (r *run) expand(pattern string) ([]string, error) {
-	if info, err := os.Stat(r.locate(pattern)); err == nil && !info.IsDir() {
-		return []string{r.locate(pattern)}, nil
+func (o Options) expand(pattern string) ([]string, error) {
+	if path := o.locate(pattern); o.isOwnReport(path) {
+		return nil, fmt.Errorf("--findings %s is where this run writes its own report\nname the scanner's output, or give --out another directory", pattern)
+	} else if info, err := os.Stat(path); err == nil && !info.IsDir() {
+		return []string{path}, nil
 	}
-	for _, candidate := range []string{pattern, filepath.Join(escapeGlob(r.Repo), pattern)} {
+	for _, candidate := range []string{pattern, filepath.Join(escapeGlob(o.Repo), pattern)} {
 		paths, err := doublestar.FilepathGlob(candidate, doublestar.WithFilesOnly(), doublestar.WithNoFollow())
 		if err != nil {
 			return nil, fmt.Errorf("--findings %q is not a valid pattern: %w", pattern, err)
 		}
-		if paths = slices.DeleteFunc(paths, r.isOwnReport); len(paths) > 0 {
+		if paths = slices.DeleteFunc(paths, o.isOwnReport); len(paths) > 0 {
 			slices.Sort(paths)
 			return paths, nil
 		}
@@ -66,10 +74,6 @@ func (r *run) expand(pattern string) ([]string, error) {
 
 func escapeGlob(path string) string {
 	return strings.NewReplacer(`*`, `\*`, `?`, `\?`, `[`, `\[`, `]`, `\]`, `{`, `\{`, `}`, `\}`).Replace(path)
-}
-
-func (r *run) isOwnReport(path string) bool {
-	return filepath.Dir(absolute(path)) == absolute(r.Out) && slices.Contains(finding.ReportFiles(), filepath.Base(path))
 }
 
 func (r *run) readFindingsFile(path string) (ingest.File, error) {

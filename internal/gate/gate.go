@@ -26,11 +26,15 @@ type run struct {
 	head, base *revision
 	diff       *workspace.Diff
 	policy     policy.Policy
-	facts      policy.Facts
-	files      []ingest.File
-	additions  Additions
-	book       *book
-	cases      []*proofCase
+	// proposed is the head's policy, where the base's judges.
+	proposed policy.Policy
+	facts    policy.Facts
+	files    []ingest.File
+	// rescanned says that there is a base, and findings may have gone or come since.
+	rescanned bool
+	additions Additions
+	book      *book
+	cases     []*proofCase
 	// changedBaseNames is changedNames' cache.
 	changedBaseNames map[string]bool
 }
@@ -39,7 +43,7 @@ type run struct {
 func Run(ctx context.Context, options Options) *report.Report {
 	options.Out = cmp.Or(options.Out, finding.DefaultOut)
 	r := newRun(options)
-	if err := report.Begin(r.Out); err != nil {
+	if err := Begin(r.Options); err != nil {
 		r.fail(err)
 		return r.report
 	}

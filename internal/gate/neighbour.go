@@ -13,7 +13,7 @@ import (
 type matched struct {
 	// line is the finding's, and named the one that the reproducer gives, or 0.
 	line, named int
-	// byID says that an id links it. An id passes only to an identical line, when one above it goes.
+	// byID says that a made id links it.
 	byID bool
 	// base is nil unless the change touches the file.
 	base, head sourceLines
@@ -28,15 +28,14 @@ type matched struct {
 
 // whyNeighbour says why a miss may show nothing about the finding that the claim links to, or is "".
 func (r *run) whyNeighbour(c claim, result *proof.Result, head, base sourceCache) string {
-	if c.Line == 0 || c.byMatch && c.onNamedLine() {
+	if c.Line == 0 || c.byMatch && c.onNamedLine() || !c.byMatch && !c.MadeID {
 		return ""
 	}
 	m := matched{line: c.Line, byID: !c.byMatch, firedOnBase: result.BaseProof != nil && result.BaseProof.Outcome.Fires()}
 	if c.byMatch {
 		m.named = c.namedLine
 	}
-	// The scanner saw a patch's base, where no finding has gone or come yet.
-	if r.base != nil && r.Patch == "" && r.diff.Changed(c.File) {
+	if r.rescanned && r.diff.Changed(c.File) {
 		m.base, m.head, m.proofIsNew = base.lines(c.File), head.lines(c.File), result.Proof.Origin != proof.OriginBase && !r.base.owns(result.Proof.Path)
 		start, _ := m.head.function(c.Line)
 		m.edited = r.diff.Near(c.File, min(start+1, c.Line), max(c.Line, c.EndLine))

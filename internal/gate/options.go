@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"strconv"
 	"strings"
 
@@ -60,6 +62,14 @@ func (o Options) check() error {
 		return errors.New("--trajectory and --attestation go together: give both")
 	}
 	return nil
+}
+
+// locate finds a path from the command line: in the current directory, or else in the repository.
+func (o Options) locate(path string) string {
+	if _, err := os.Lstat(path); err == nil || filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(o.Repo, path)
 }
 
 // parseShard gives 0, 0 for a run that is not sharded.

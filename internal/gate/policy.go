@@ -99,7 +99,7 @@ func (r *run) usePolicy(from string, file policyFile) (err error) {
 
 // useBasePolicy puts the head's policy, which has parsed, aside for the base's.
 func (r *run) useBasePolicy(base, head policyFile) error {
-	proposed := r.policy
+	r.proposed = r.policy
 	changed := r.diff.TrackedFiles()
 	differs := !bytes.Equal(base.data, head.data) || (base.data == nil) != (head.data == nil)
 	r.facts.PolicyOnly = differs && len(changed) > 0 &&
@@ -116,7 +116,7 @@ func (r *run) useBasePolicy(base, head policyFile) error {
 	r.report.Inputs.Policy.HeadDiffers = differs
 	if r.facts.PolicyOnly {
 		r.warn("", "this change touches only the policy, so it passes; review what it changes: %s",
-			cmp.Or(strings.Join(policy.Differences(r.policy, proposed), "; "), "no setting"))
+			cmp.Or(strings.Join(policy.Differences(r.policy, r.proposed), "; "), "no setting"))
 	}
 	return nil
 }

@@ -165,12 +165,14 @@ func (r *run) readBlocks(fromFiles *catalogue) ([]repro.Entry, *catalogue) {
 	files := slices.Clone(r.files)
 	for _, document := range r.additions.Documents {
 		entry := repro.Parse(document.Name, document.Data, nil)
-		if entry.Err != nil {
-			if file, err := ingest.Read(document.Name, document.Data, r.repo.Root()); err == nil {
+		if entry.Err != nil && ingest.LooksLikeFindings(document.Name, document.Data) {
+			file, err := ingest.Read(document.Name, document.Data, r.repo.Root())
+			if err == nil {
 				files = append(files, file)
 				r.noteFindingsFile(file)
 				continue
 			}
+			entry.Err = err
 		}
 		entries = append(entries, entry)
 	}

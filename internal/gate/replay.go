@@ -6,9 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"proofgate/internal/concurrent"
 	"proofgate/internal/finding"
+	"proofgate/internal/policy"
 	"proofgate/internal/proof"
 	"proofgate/internal/report"
 	"proofgate/internal/repro"
@@ -37,7 +39,7 @@ type ReplayedProof struct {
 func Replay(ctx context.Context, options Options, saved *report.Report) (Replayed, error) {
 	p := &replayer{run: newRun(options), saved: saved}
 	p.Out = finding.DefaultOut
-	err := p.execute(ctx, p.openRevisions, p.openSavedBase, p.readPolicy, p.listProofs, p.replayProofs)
+	err := p.execute(ctx, p.openRevisions, p.openSavedBase, p.readPolicy, p.checkConfinement, p.listProofs, p.replayProofs)
 	return p.Replayed, err
 }
 
@@ -45,6 +47,8 @@ type replayer struct {
 	*run
 	Replayed
 	saved *report.Report
+	// baseIsSaved says that the report chose the base, and not the user.
+	baseIsSaved bool
 }
 
 func (p *replayer) note(format string, args ...any) {
@@ -60,6 +64,9 @@ func (p *replayer) openSavedBase(ctx context.Context) error {
 	case p.saved.Tree != "" && p.saved.Tree != tree:
 		p.note("the revision is the report's, but the working tree's files differ")
 	}
+	if p.Base != "" && p.saved.BaseRevision != p.base.ID {
+		p.note("the report's base is %s, and the one given is %s", cmp.Or(p.saved.BaseRevision, none), cmp.Or(p.base.ID, none))
+	}
 	if p.base != nil || p.saved.BaseRevision == "" {
 		return nil
 	}
@@ -68,7 +75,24 @@ func (p *replayer) openSavedBase(ctx context.Context) error {
 		p.base = nil
 		p.note("the base's proofs were not replayed: %v", err)
 	}
+	p.baseIsSaved = p.base != nil
 	return nil
+}
+
+// checkConfinement leaves it to the user to choose between two sandboxes. A report can name any commit
+// as its base, and the checkout may be a pull request, so neither's word will do.
+func (p *replayer) checkConfinement(context.Context) error {
+	if !p.baseIsSaved || !p.report.Inputs.Policy.HeadDiffers {
+		return nil
+	}
+	changes := policy.Differences(
+		policy.Policy{Sandbox: p.policy.Sandbox, Workspace: p.policy.Workspace},
+		policy.Policy{Sandbox: p.proposed.Sandbox, Workspace: p.proposed.Workspace})
+	if len(changes) == 0 {
+		return nil
+	}
+	return fmt.Errorf("the report's base, %s, sets another sandbox than this checkout does (%s)\nname the commit whose policy you trust, with --base REF",
+		p.base.ID, strings.Join(changes, "; "))
 }
 
 // listProofs makes a case of each saved proof, with Proofs and cases in step.

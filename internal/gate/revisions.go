@@ -83,14 +83,6 @@ func (r *run) revisions() []*revision {
 	return []*revision{r.head, r.base}
 }
 
-// locate finds a path from the command line: in the current directory, or else in the repository.
-func (r *run) locate(path string) string {
-	if _, err := os.Lstat(path); err == nil || filepath.IsAbs(path) {
-		return path
-	}
-	return filepath.Join(r.Repo, path)
-}
-
 // inRepository gives a path's name in the repository, if it lies there. Links inside the
 // repository are not followed, since a change could point them anywhere.
 func (r *run) inRepository(path string) (string, bool) {

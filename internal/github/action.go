@@ -2,9 +2,7 @@
 package github
 
 import (
-	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -59,7 +57,6 @@ func Action(ctx context.Context, log *os.File) int {
 	if j.in.publish != "" && len(j.in.merge) == 0 {
 		return j.publish(ctx, j.in.publish, errors.Join(inputErr, eventErr))
 	}
-	_ = os.Remove(filepath.Join(j.in.Out, finding.PublicFile)) // Writing the new one reports a directory that is unusable.
 	if eventErr == nil {
 		eventErr = j.event.mayRun()
 	}
@@ -77,7 +74,7 @@ func Action(ctx context.Context, log *os.File) int {
 	}
 	public := j.publicView(full)
 	j.show(public)
-	if err := errors.Join(j.savePublic(public), setOutputs(append(results(public), j.paths()...))); err != nil {
+	if err := errors.Join(report.WritePublic(j.in.Out, public), setOutputs(append(results(public), j.paths()...))); err != nil {
 		j.console.warn(err.Error())
 	}
 	j.post(ctx, full, public)
@@ -86,7 +83,7 @@ func Action(ctx context.Context, log *os.File) int {
 
 func (j *job) run(ctx context.Context, log *os.File) *report.Report {
 	// Fetching takes time, in which the job may be killed.
-	if err := report.Begin(j.in.Out); err != nil {
+	if err := gate.Begin(j.in.Options); err != nil {
 		return report.Failed(err)
 	}
 	if err := j.chooseRevisions(ctx); err != nil {
@@ -133,22 +130,6 @@ func (j *job) save(r *report.Report) *report.Report {
 		return report.Failed(err)
 	}
 	return r
-}
-
-// savePublic renames the file into place, which follows no link.
-func (j *job) savePublic(public *report.Report) error {
-	file, err := os.CreateTemp(j.in.Out, "."+finding.PublicFile+".*")
-	if err == nil {
-		defer os.Remove(file.Name())
-		err = cmp.Or(json.NewEncoder(file).Encode(public), file.Chmod(0o644), file.Close())
-	}
-	if err == nil {
-		err = os.Rename(file.Name(), filepath.Join(j.in.Out, finding.PublicFile))
-	}
-	if err != nil {
-		return fmt.Errorf("%s cannot be written: %w", finding.PublicFile, err)
-	}
-	return nil
 }
 
 func results(public *report.Report) []output {

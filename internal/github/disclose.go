@@ -21,7 +21,12 @@ func LogIsPublic() bool {
 // ForLog gives a report as such a log may show it, and a note if that is not all of it.
 func ForLog(full *report.Report) (public *report.Report, note string) {
 	e, _ := readEvent() // Without it, no revision is the default branch, which withholds the most.
-	public = withhold(full, e.destination(full.Revision).defaultBranch)
+	defaultBranch := e.destination(full.Revision).defaultBranch
+	// A miss on a patched copy, or on another commit, says nothing of the event's.
+	if !e.isAbout(full.Revision) || slices.Contains(full.Inputs.Command, "--patch") {
+		defaultBranch = neither
+	}
+	public = withhold(full, defaultBranch)
 	return public, withheldNote(public)
 }
 

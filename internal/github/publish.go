@@ -8,10 +8,8 @@ import (
 	"io"
 	"net/url"
 	"os"
-	"path/filepath"
 	"strings"
 
-	"proofgate/internal/finding"
 	"proofgate/internal/policy"
 	"proofgate/internal/report"
 )
@@ -50,13 +48,7 @@ func (j *job) publish(ctx context.Context, path string, err error) int {
 
 // readSaved refuses a link, with which an artifact could name a file of this job's.
 func readSaved(path string) (*report.Report, error) {
-	if info, err := os.Stat(path); err == nil && info.IsDir() {
-		name := finding.JSONFile
-		if _, err := os.Lstat(filepath.Join(path, name)); err != nil {
-			name = finding.PublicFile
-		}
-		path = filepath.Join(path, name)
-	}
+	path = report.Locate(path)
 	if info, err := os.Lstat(path); err == nil && !info.Mode().IsRegular() {
 		return nil, fmt.Errorf("%s is not a regular file", path)
 	}

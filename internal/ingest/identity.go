@@ -40,6 +40,7 @@ func (n *namer) add(f *finding.Finding, content string, column int) {
 	if n.alike == nil {
 		n.alike = map[string][]occurrence{}
 	}
+	f.MadeID = true
 	n.alike[id] = append(n.alike[id], occurrence{f, column})
 }
 

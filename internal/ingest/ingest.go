@@ -82,6 +82,12 @@ func Read(name string, data []byte, root string) (File, error) {
 	return file, nil
 }
 
+// LooksLikeFindings tells a findings file, even one with a mistake, from another kind of document.
+func LooksLikeFindings(name string, data []byte) bool {
+	document, err := decode.Outline(name, data, 1)
+	return err == nil && (document.Get("findings").Present() || document.Get("runs").Present())
+}
+
 // withinLimit is a list's items, unless they would bring the file past MaxFindings.
 func withinLimit(list decode.Value, already int) []decode.Value {
 	items := list.Items()

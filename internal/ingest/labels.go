@@ -22,6 +22,9 @@ func ReadLabels(name string, data []byte) ([]Labelled, error) {
 	}
 	var all []Labelled
 	for _, item := range document.Get("findings").Require(`give a report with a "findings" list`).Items() {
+		if !item.IsMap() {
+			item.Fail("this is not a finding", "write a map with id, classes and verification")
+		}
 		all = append(all, Labelled{
 			Finding: finding.Finding{ID: cmp.Or(item.Get("id").Word(), "?"), Classes: readClasses(item)},
 			Label:   cmp.Or(item.Get("verification").Get("verdict").Word(), "MISSING"),

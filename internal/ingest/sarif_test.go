@@ -45,7 +45,7 @@ func TestEveryReferenceIsFollowed(t *testing.T) {
 	want := finding.Finding{
 		ID: got.ID, Title: "name reaches {2} sinks", Tool: "Scanner", Rule: "R1", Severity: finding.Critical,
 		Classes: []string{"CWE-22", "CWE-352", "CWE-338", "CWE-400", "CWE-89"}, File: "src/café%20.py", Line: 7, EndLine: 9,
-		Description: "name reaches {2} sinks\nMore", Remediation: "See https://example.invalid/R1", Corroborated: true,
+		Description: "name reaches {2} sinks\nMore", Remediation: "See https://example.invalid/R1", Corroborated: true, MadeID: true,
 		Related: []finding.Frame{{File: "in.py", Line: 2}, {File: "%GOROOT%/src/os/exec.go"}},
 	}
 	if !reflect.DeepEqual(got, want) {

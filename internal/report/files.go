@@ -2,6 +2,7 @@ package report
 
 import (
 	"bufio"
+	"bytes"
 	"cmp"
 	"crypto/rand"
 	"errors"
@@ -10,8 +11,10 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
+	"syscall"
 	"time"
 
 	"proofgate/internal/finding"
@@ -75,6 +78,47 @@ func Write(dir string, r *Report) error {
 	return err
 }
 
+// WritePublic adds, to the files that Write saved, the report without what is withheld.
+func WritePublic(dir string, public *Report) error {
+	staged := stagedPath(dir, finding.PublicFile, rand.Text())
+	defer os.Remove(staged)
+	err := createFile(staged, func(w io.Writer) error { return writeJSON(w, public) })
+	if err == nil {
+		err = os.Rename(staged, filepath.Join(dir, finding.PublicFile))
+	}
+	if err != nil {
+		return fmt.Errorf("%s cannot be written: %w", finding.PublicFile, err)
+	}
+	return nil
+}
+
+// IsOwn tells a file of a report from a scanner's output of the same name, by how it starts.
+func IsOwn(path string) bool {
+	mark := `"schema": "` + Schema + `"`
+	switch filepath.Base(path) {
+	case finding.SARIFFile:
+		mark = `"name": "` + sarifToolName + `"`
+	case finding.MarkdownFile, finding.HTMLFile, finding.ReceiptFile:
+		return true
+	}
+	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	start, _ := io.ReadAll(io.LimitReader(file, 512)) // What cannot be read has no mark.
+	return bytes.Contains(start, []byte(mark))
+}
+
+// RemoveOwn removes an earlier report from dir, where no other can take its place.
+func RemoveOwn(dir string) {
+	for _, name := range finding.ReportFiles() {
+		if path := filepath.Join(dir, name); IsOwn(path) {
+			os.Remove(path)
+		}
+	}
+}
+
 // removeAbandoned removes the staged files of runs that were killed as they wrote.
 // A recent one may belong to a run that is still writing.
 func removeAbandoned(dir string) {
@@ -111,8 +155,8 @@ func makeDirectory(dir string) error {
 // replaceFiles writes every file under a name of its own before it renames any.
 // A rename replaces a symbolic link, and never follows it.
 func replaceFiles(dir string, r *Report) error {
-	files, suffix := outputs(r), "."+rand.Text()+stagedSuffix
-	staged := func(file output) string { return filepath.Join(dir, "."+file.name+suffix) }
+	files, id := outputs(r), rand.Text()
+	staged := func(file output) string { return stagedPath(dir, file.name, id) }
 	failures := make([]error, len(files))
 	var writers sync.WaitGroup
 	for i, file := range files {
@@ -123,8 +167,11 @@ func replaceFiles(dir string, r *Report) error {
 	writers.Wait()
 
 	err := cmp.Or(failures...)
-	if err == nil && !r.hasReceipt() {
-		err = removeIfThere(filepath.Join(dir, finding.ReceiptFile))
+	for _, name := range finding.ReportFiles() {
+		// A file that this report lacks is an earlier run's.
+		if err == nil && !slices.ContainsFunc(files, func(file output) bool { return file.name == name }) {
+			err = removeIfThere(filepath.Join(dir, name))
+		}
 	}
 	for _, file := range files {
 		if err == nil {
@@ -136,6 +183,8 @@ func replaceFiles(dir string, r *Report) error {
 	}
 	return err
 }
+
+func stagedPath(dir, name, id string) string { return filepath.Join(dir, "."+name+"."+id+stagedSuffix) }
 
 func createFile(path string, fill func(io.Writer) error) error {
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)

@@ -202,7 +202,25 @@ func TestReadRefusesWhatIsNoReport(t *testing.T) {
 	wantError(t, err, "larger than")
 
 	_, err = Read(os.DevNull)
-	wantError(t, err, "not a regular file")
+	wantError(t, err, "a pipe, socket or device")
+}
+
+func TestPublicReportStandsInAndGoesWithItsRun(t *testing.T) {
+	dir := t.TempDir()
+	public := filepath.Join(dir, finding.PublicFile)
+	must(t, WritePublic(dir, sample()))
+	data, err := os.ReadFile(public)
+	must(t, err)
+	must(t, os.WriteFile(public, append([]byte("\uFEFF"), data...), 0o644))
+	_, err = Read(dir)
+	must(t, err)
+	if found, _ := findReports(dir); len(found) != 1 || found[0] != public {
+		t.Errorf("a search finds %q", found)
+	}
+
+	must(t, Begin(dir))
+	_, err = Read(public)
+	wantError(t, err, "no report at")
 }
 
 // FuzzRead holds Read to its promise: whatever it accepts, every format can show.

@@ -6,12 +6,12 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 
+	"proofgate/internal/decode"
 	"proofgate/internal/finding"
 	"proofgate/internal/policy"
 	"proofgate/internal/proof"
@@ -23,13 +23,27 @@ const (
 	maxReportObjects = 3_000_000
 )
 
-// Read loads a report from a file, or from a directory that holds report.json.
+// Locate gives a directory's report.json or, if it has only that, its public.json. Any other path is itself.
+func Locate(path string) string {
+	if info, err := os.Stat(path); err != nil || !info.IsDir() {
+		return path
+	}
+	for _, name := range []string{finding.JSONFile, finding.PublicFile} {
+		if _, err := os.Lstat(filepath.Join(path, name)); err == nil {
+			return filepath.Join(path, name)
+		}
+	}
+	return filepath.Join(path, finding.JSONFile)
+}
+
+// Read loads a report from a file, or from its directory.
 // It trusts nothing in it: what it returns is safe to hand to every function here.
 func Read(path string) (*Report, error) {
-	if info, err := os.Stat(path); err == nil && info.IsDir() {
-		path = filepath.Join(path, finding.JSONFile)
+	path = Locate(path)
+	data, err := decode.ReadFile(path, maxReportBytes)
+	if err == nil {
+		data, err = decode.Text(path, data)
 	}
-	data, err := readRegularFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("no report at %s: %w\nproofgate run writes one in its --out directory", path, fs.ErrNotExist)
 	}
@@ -43,28 +57,6 @@ func Read(path string) (*Report, error) {
 	return r, nil
 }
 
-func readRegularFile(path string) ([]byte, error) {
-	info, err := os.Stat(path)
-	switch {
-	case err != nil:
-		return nil, err
-	case !info.Mode().IsRegular():
-		return nil, fmt.Errorf("%s is not a regular file", path)
-	case info.Size() > maxReportBytes:
-		return nil, fmt.Errorf("%s is larger than a report may be, %d MiB", path, maxReportBytes>>20)
-	}
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	data := make([]byte, info.Size())
-	if _, err := io.ReadFull(file, data); err != nil {
-		return nil, fmt.Errorf("reading %s: %w", path, err)
-	}
-	return data, nil
-}
-
 // lineOf is ":LINE" for an error of the JSON decoder, and "" for any other.
 func lineOf(data []byte, err error) string {
 	var offset int64
@@ -75,7 +67,7 @@ func lineOf(data []byte, err error) string {
 	} else {
 		return ""
 	}
-	return fmt.Sprintf(":%d", 1+bytes.Count(data[:min(offset, int64(len(data)))], []byte("\n")))
+	return fmt.Sprintf(":%d", decode.LineAt(data, min(int(offset), len(data))))
 }
 
 func parse(data []byte) (*Report, error) {

@@ -15,6 +15,8 @@ import (
 	"proofgate/internal/proof"
 )
 
+const sarifToolName = "Proofgate"
+
 // GitHub refuses an upload over the first two of these limits, and drops what is over the others.
 const (
 	sarifMaxResults     = 25_000
@@ -257,7 +259,7 @@ func (b *sarifBuilder) log(name string) sarifLog {
 		invocation.Notifications = append(invocation.Notifications, sarifNotification{"warning", sarifText{text}})
 	}
 	run := sarifRun{Invocations: []sarifInvocation{invocation}}
-	run.Tool.Driver = sarifDriver{Name: "Proofgate", Version: b.report.ToolVersion, Rules: b.rules}
+	run.Tool.Driver = sarifDriver{Name: sarifToolName, Version: b.report.ToolVersion, Rules: b.rules}
 	run.AutomationDetails.ID = category(b.report, name)
 	return sarifLog{Schema: "https://json.schemastore.org/sarif-2.1.0.json", Version: "2.1.0", Runs: []sarifRun{run}}
 }

@@ -11,7 +11,7 @@ import (
 	"proofgate/internal/policy"
 )
 
-// MergePaths merges the reports at paths: files, or directories that are searched for report.json.
+// MergePaths merges the reports at paths: files, or directories that are searched for them.
 // A search passes over what an earlier merge left in the directory out.
 func MergePaths(paths []string, out string) (*Report, error) {
 	earlier, _ := os.Stat(filepath.Join(out, finding.JSONFile)) // There may be none.
@@ -50,8 +50,10 @@ func findReports(path string) ([]string, error) {
 	var files []string
 	// The separator makes the walk enter a path that is itself a link.
 	err = filepath.WalkDir(path+string(filepath.Separator), func(file string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.Name() == finding.JSONFile && !entry.IsDir() {
-			files = append(files, file)
+		if err == nil && entry.IsDir() {
+			if info, err := os.Lstat(Locate(file)); err == nil && !info.IsDir() {
+				files = append(files, Locate(file))
+			}
 		}
 		return err
 	})

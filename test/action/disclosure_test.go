@@ -52,6 +52,13 @@ func TestPlainCommandsKeepTheSecretInAPublicJob(t *testing.T) {
 	has(t, w.proofgate(0, "show").log, "hush; touch")
 }
 
+func TestPatchThatIsNotMergedKeepsTheSecret(t *testing.T) {
+	w := withSecret(t, buggyCode)
+	patch := w.outside(files{"fix.patch": w.git("diff", w.base, w.commitOn("fix", files{"hush.sh": safeCode})) + "\n"})
+	w.trigger("schedule", "refs/heads/main", w.base)
+	lacks(t, w.proofgate(0, "run", "--proofs", w.env["INPUT_PROOFS"], "--patch", patch+"/fix.patch").log, "hush")
+}
+
 func TestPullRequestsAndASecretReproducer(t *testing.T) {
 	for name, c := range map[string]struct {
 		onMain, onBranch, into string

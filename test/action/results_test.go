@@ -130,6 +130,12 @@ func TestBlocksInThePullRequest(t *testing.T) {
 	equal(t, ids, "[described commented reviewed latest inline]")
 }
 
+func TestBrokenFindingsBlockNamesItsMistake(t *testing.T) {
+	w := newWorld(t, files{"a": ""})
+	w.pullRequest(files{"b": ""})["body"] = "```proofgate\nfindings: [{id: a, severity: hihg}]\n```"
+	has(t, w.action(3).log, "did you mean high?")
+}
+
 func TestBlockDoesNotAnswerForARemovedProof(t *testing.T) {
 	w := newWorld(t, files{"greet.sh": safeCode, proofFile: "findingId: race\n"})
 	w.git("switch", "-q", "-c", "topic")
