@@ -190,11 +190,7 @@ func (d *Diff) DependenciesDiffer() []string {
 	if d.base.checkout != d.head.checkout || s == nil {
 		return sortedSet(differ)
 	}
-	// Python's packages are shared wherever they were installed.
-	decides := isPythonManifest
-	if len(s.kept) > 0 {
-		decides = isManifest
-	}
+	decides := d.head.checkout.manifestsOf(s.kept)
 	// Ignored files among tracked dependencies may be built from them.
 	mixed := pathSet{}
 	for _, name := range s.kept {

@@ -87,7 +87,7 @@ func TestDependenciesDiffer(t *testing.T) {
 	wantList(t, diff.DependenciesDiffer(), "requirements/dev.txt")
 	p.write(files{"node_modules/x": ""})
 	_, diff = p.against("HEAD")
-	wantList(t, diff.DependenciesDiffer(), "go.mod", "requirements/dev.txt", "web/yarn.lock")
+	wantList(t, diff.DependenciesDiffer(), "requirements/dev.txt", "web/yarn.lock")
 	p.write(files{"vendor/lib.o": ""})
 	_, diff = p.against("HEAD")
 	wantList(t, diff.DependenciesDiffer(), "go.mod", "requirements/dev.txt", "vendor/lib.c", "web/yarn.lock")

@@ -6,13 +6,30 @@ import (
 	"strings"
 )
 
+// manifestsOf tells the files that may decide what two revisions share, given the kept paths.
+func (c *checkout) manifestsOf(kept []string) func(name string) bool {
+	switch {
+	case len(kept) == 0:
+		// Python's packages are shared wherever they were installed.
+		return isPythonManifest
+	case !slices.ContainsFunc(kept, func(dir string) bool { return path.Base(dir) != "node_modules" && !c.isVirtualEnv(dir) }):
+		// Each revision takes its own Go modules from the cache.
+		return func(name string) bool { return isManifest(name) && !isGoManifest(name) }
+	}
+	return isManifest
+}
+
+func isGoManifest(name string) bool {
+	return slices.Contains([]string{"go.mod", "go.sum", "go.work", "go.work.sum"}, path.Base(name))
+}
+
 // isManifest reports whether a file decides what a package manager installs.
 func isManifest(name string) bool {
 	base := path.Base(name)
 	switch base {
 	case "package.json", "package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml", "pnpm-workspace.yaml", ".pnpmfile.cjs",
 		".npmrc", ".yarnrc", ".yarnrc.yml", "bun.lockb", "bunfig.toml", "deno.json", "deno.jsonc", "bower.json",
-		"go.mod", "go.sum", "go.work", "go.work.sum", "Cargo.toml", "Gemfile", "gems.rb", "gems.locked", "composer.json",
+		"Cargo.toml", "Gemfile", "gems.rb", "gems.locked", "composer.json",
 		"pom.xml", "build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts", "libs.versions.toml", "ivy.xml",
 		"build.sbt", "deps.edn", "project.clj",
 		"packages.config", "packages.lock.json", "Directory.Packages.props", "Directory.Build.props", "paket.dependencies",
@@ -29,7 +46,7 @@ func isManifest(name string) bool {
 		// patch-package, pnpm and Yarn apply these as they install.
 		return slices.Contains(strings.Split(name, "/"), "patches")
 	}
-	return isPythonManifest(name)
+	return isPythonManifest(name) || isGoManifest(name)
 }
 
 func isPythonManifest(name string) bool {
