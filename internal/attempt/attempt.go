@@ -110,6 +110,8 @@ type Result struct {
 	Output []uint64
 	// LastError is the last line of stderr that says something.
 	LastError string
+	// MissingModules are those that a run without effect complained of, though it may have gone on.
+	MissingModules []string
 	// StdoutSuffices says that stdout has all that an assertion asks for, however the run ended.
 	StdoutSuffices bool
 	// Served says that the ordinary input exited 0 with its text.

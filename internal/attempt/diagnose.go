@@ -6,12 +6,9 @@ import (
 
 	"proofgate/internal/finding"
 	"proofgate/internal/toolchain"
-	"proofgate/internal/workspace"
 )
 
 const maxQuotedBytes = 240
-
-// colours matches the terminal codes that some build tools write even to a pipe.
 
 func quoted(line string) string {
 	if line == "" {
@@ -77,12 +74,17 @@ func isTrailer(line string) bool {
 }
 
 // loadFault says why a process never reached the code, if it did not.
-func loadFault(revision *workspace.Revision, name string, output toolchain.Output) *finding.Reason {
-	hidden := ""
+func (e *execution) loadFault(name string, output toolchain.Output) *finding.Reason {
+	revision, hidden := e.revision, ""
 	if output.ExitCode != 0 {
-		hidden = wantedHiddenPath(revision, output.Stdout+"\n"+output.Stderr)
+		// The directories above the workspace and the canary may be named like an ignored path.
+		above := strings.NewReplacer(e.target.Root()+"/", "/", e.arming.dir+"/", "/")
+		hidden = wantedHiddenPath(revision, above.Replace(output.Stdout+"\n"+output.Stderr))
 	}
 	if failure, failed := toolchain.ReadLoadFailure(output); failed {
+		if failure.NoTest {
+			return &finding.Reason{Code: finding.CodeCouldNotLoad, Text: name + " skipped every test, or found none" + quoted(failure.Line)}
+		}
 		text := name + " could not load" + quoted(failure.Line)
 		if advice := missingAdvice(revision, output.Stdout+"\n"+output.Stderr); advice != "" {
 			text += "; " + advice

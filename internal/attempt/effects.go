@@ -7,6 +7,7 @@ import (
 	"errors"
 	"path"
 	"slices"
+	"strings"
 
 	"proofgate/internal/finding"
 	"proofgate/internal/oracle"
@@ -29,6 +30,10 @@ func (e *execution) watchedFiles() []watch {
 	var watches []watch
 	if name := e.reproducer.Watch[spec.Canary()]; name != "" {
 		watched := e.target.fill(name)
+		// What is written through a link changes the file that it leads to.
+		if file, found := e.revision.Locate(watched); found && !e.reproducer.Portable && file.Path != path.Clean(strings.TrimPrefix(name, "{{ROOT}}/")) {
+			watches = append(watches, watch{name: name, path: path.Join(e.target.Root(), file.Path)})
+		}
 		if !path.IsAbs(watched) {
 			watched = path.Join(e.target.Root(), watched)
 		}

@@ -32,7 +32,11 @@ type execution struct {
 	stdout, stderr *stream
 	exit           sandbox.Exit
 	cpu            time.Duration
-	cleanup        []func()
+	// targetCPU is what the code under test has used since the attack began.
+	targetCPU func() time.Duration
+	// stillBusy says that it used enough for resource_exhaustion only after the run had ended.
+	stillBusy bool
+	cleanup   []func()
 }
 
 func newExecution(s *stage, job Job) *execution {
@@ -185,18 +189,18 @@ func (e *execution) attack(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	targetCPU := process.CPU
+	e.targetCPU = process.CPU
 	if len(e.servers) > 0 {
-		targetCPU = func() time.Duration { return e.serversCPU() - idle }
+		e.targetCPU = func() time.Duration { return e.serversCPU() - idle }
 	}
 	if spec := e.reproducer.Oracle; spec.Type == oracle.ResourceExhaustion && e.job.BenignCPU > 0 {
-		e.cpu = stopAt(process, targetCPU, oracle.CPUThreshold(spec, e.job.BenignCPU))
+		e.cpu = stopAt(process, e.targetCPU, oracle.CPUThreshold(spec, e.job.BenignCPU))
 	}
 	if e.exit, err = process.Wait(); err != nil {
 		return err
 	}
 	if len(e.servers) > 0 {
-		e.cpu = max(e.cpu, targetCPU())
+		e.cpu = max(e.cpu, e.targetCPU())
 	} else {
 		e.cpu = max(e.cpu, e.exit.CPU)
 	}

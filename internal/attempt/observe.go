@@ -2,8 +2,6 @@ package attempt
 
 import (
 	"context"
-	"path"
-	"slices"
 	"time"
 
 	"proofgate/internal/finding"
@@ -61,11 +59,11 @@ func (e *execution) sighting(pair texts) oracle.Sighting {
 }
 
 func (e *execution) observe(ctx context.Context) (Result, error) {
-	e.settle()
+	e.awaitLateEffects(ctx)
 	r := e.reproducer
 	script := usedIn(r, fileTexts(e.scriptFiles()), r.Run)
 	o := oracle.Observation{
-		Exit: exitOf(e.exit, r.Run), Armed: e.job.Benign || e.used.arm(r), CPU: e.cpu, BenignCPU: e.job.BenignCPU,
+		Exit: e.exitOf(e.exit, r.Run), Armed: e.job.Benign || e.used.arm(r), CPU: e.cpu, BenignCPU: e.job.BenignCPU,
 		Secret: e.sighting(e.secretTexts()), ScriptHoldsSecret: script.has(r, "SECRET"),
 		Assert: e.sighting(e.assertionTexts(r.Oracle.Params.Assert)), Miss: e.sighting(e.assertionTexts(r.Oracle.Params.Miss)),
 	}
@@ -81,10 +79,11 @@ func (e *execution) observe(ctx context.Context) (Result, error) {
 	for i, s := range e.servers {
 		log += s.log.String()
 		if i == 0 || !o.Target.Ended || o.Target.Code == 0 {
-			o.Target, targetOutput = exitOf(s.exit, s.argv), s.log.String()
+			o.Target, targetOutput = e.exitOf(s.exit, s.argv), s.log.String()
 		}
 	}
 	o.Fault, o.Output, o.Capped = e.fault(stdout, stderr), stdout+"\n"+stderr, e.stdout.capped() || e.stderr.capped()
+	o.Unsound = e.unsound(stderr+"\n"+log, o.Files)
 	result := Result{Status: Completed, Exit: o.Exit, TimedOut: e.exit.Stopped == sandbox.StopTimeout, CPU: e.cpu, Wall: e.exit.Wall}
 	if r.Oracle.Type == oracle.CrashSanitizer {
 		o.Crash, result.Call, result.Stack = e.readCrash(targetOutput)
@@ -95,6 +94,8 @@ func (e *execution) observe(ctx context.Context) (Result, error) {
 	}
 	if result.Hit() {
 		e.attribute(&result, targetOutput)
+	} else {
+		result.MissingModules = e.missingModules(o.Output + "\n" + log)
 	}
 	result.Served = e.job.Benign && o.Fault == nil && e.served()
 	result.OutputCapped, result.Survivors, result.StdoutSuffices = o.Capped, e.exit.Survivors, r.Oracle.StdoutSuffices(stdout, o.Assert)
@@ -126,7 +127,7 @@ func (e *execution) fault(stdout, stderr string) *finding.Reason {
 	if fault := heapFull("the run", stderr); fault != nil {
 		return fault
 	}
-	return loadFault(e.revision, "the run", toolchain.Output{
+	return e.loadFault("the run", toolchain.Output{
 		Lang: e.reproducer.Lang, Stdout: stdout, Stderr: stderr, ExitCode: e.exit.Code, Input: string(e.arming.input),
 	})
 }
@@ -143,15 +144,10 @@ func (e *execution) addOutput(result *Result, stdout, stderr, log string) {
 	result.Stdout, result.Stderr, result.Log = excerpt(stdout), excerpt(stderr), excerpt(redactor.Replace(log))
 	result.Output, result.LastError = lineHashes(stdout), finding.Clip(lastError(stderr, stdout), maxQuotedBytes)
 	result.Text, result.Call = redactor.Replace(result.Text), redactor.Replace(result.Call)
+	for i, name := range result.MissingModules {
+		result.MissingModules[i] = redactor.Replace(name)
+	}
 	for i, frame := range result.Stack {
 		result.Stack[i].File, result.Stack[i].Function = redactor.Replace(frame.File), redactor.Replace(frame.Function)
 	}
-}
-
-func exitOf(exit sandbox.Exit, argv []string) oracle.Exit {
-	return oracle.Exit{Ended: exit.Stopped == "", Code: exit.Code, Signal: exit.Signal, Shell: isShell(argv[0])}
-}
-
-func isShell(program string) bool {
-	return slices.Contains([]string{"sh", "bash", "dash", "zsh", "ksh", "ash"}, path.Base(program)) || path.Ext(program) == ".sh"
 }

@@ -8,6 +8,7 @@ import (
 	"maps"
 	"path"
 	"slices"
+	"strings"
 
 	"proofgate/internal/finding"
 	"proofgate/internal/repro"
@@ -47,7 +48,7 @@ func (r *Runner) stage(ctx context.Context, revision *workspace.Revision, subjec
 	key := stageKey{revision, knockout}
 	return subject.stages.Get(key, func() (*stage, error) {
 		s := &stage{Runner: r, stageKey: key, subject: subject, reproducer: subject.Reproducer}
-		for _, step := range []func(context.Context) error{s.checkBackend, s.locateTargets, s.findTools, s.assemble, s.buildShared} {
+		for _, step := range []func(context.Context) error{s.checkBackend, s.locateTargets, s.checkWatch, s.checkShadows, s.findTools, s.assemble, s.buildShared} {
 			if err := step(ctx); err != nil {
 				return nil, err
 			}
@@ -75,6 +76,22 @@ func (s *stage) locateTargets(context.Context) error {
 			return fail(Invalid, finding.CodeTargetMissing, "the target %s does not exist in the workspace", name)
 		}
 		s.targets = append(s.targets, target)
+	}
+	return nil
+}
+
+// checkWatch refuses a watched file that no attack could change.
+func (s *stage) checkWatch(context.Context) error {
+	r := s.reproducer
+	name := r.Watch[r.Oracle.Canary()]
+	readOnly := s.targetPaths()
+	if r.Portable {
+		readOnly = slices.Collect(maps.Keys(r.Sources))
+	}
+	for _, target := range readOnly {
+		if strings.HasPrefix(strings.TrimPrefix(name, "{{ROOT}}/")+"/", target+"/") {
+			return fail(Invalid, finding.CodeInvalid, "watch names %s, which is read-only since %s is a target: aim the attack at another file, or at {{CANARY}}", name, target)
+		}
 	}
 	return nil
 }
@@ -129,8 +146,21 @@ func (s *stage) assemble(ctx context.Context) (err error) {
 	if err := s.prepare(ctx, key, s.tree); err != nil {
 		return err
 	}
-	s.tree.ReadOnly = slices.Concat(paths, slices.DeleteFunc(slices.Clone(s.kit.ReadOnly), func(name string) bool { return !s.revision.Has(name) }))
+	s.tree.ReadOnly = slices.Concat(s.readOnlyAround(paths), slices.DeleteFunc(slices.Clone(s.kit.ReadOnly), func(name string) bool { return !s.revision.Has(name) }))
 	return nil
+}
+
+// readOnlyAround protects a directory entry by entry where the reproducer lays a file in it, such as a package's test.
+func (s *stage) readOnlyAround(paths []string) (readOnly []string) {
+	files := slices.Collect(maps.Keys(s.reproducer.Files))
+	for _, name := range paths {
+		if slices.ContainsFunc(files, func(file string) bool { return strings.HasPrefix(file, name+"/") }) {
+			readOnly = append(readOnly, s.readOnlyAround(s.revision.Entries(name))...)
+		} else {
+			readOnly = append(readOnly, name)
+		}
+	}
+	return readOnly
 }
 
 func replacesFile(name string) error {

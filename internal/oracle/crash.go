@@ -11,6 +11,8 @@ import (
 const (
 	shellSignalBase = 128
 	lastSignal      = 31
+	// Python gives a child's signal n as -n, which is exitCodes-n as an exit code.
+	exitCodes = 256
 )
 
 func crash(o Observation) Judgement {
@@ -33,7 +35,7 @@ func crash(o Observation) Judgement {
 		return undecided(finding.CodeCrashUnclear, "there is a crash report, but the process did not fail: %s", report.Headline)
 	case signal != 0:
 		return undecided(finding.CodeDiedOfSignal, "the process died of %s, which is no crash", SignalName(signal))
-	case exit.Ended && isCrash(syscall.Signal(exit.Code-shellSignalBase)):
+	case exit.Ended && (isCrash(syscall.Signal(exit.Code-shellSignalBase)) || isCrash(syscall.Signal(exitCodes-exit.Code))):
 		return undecided(finding.CodeCrashUnclear, "exit code %d looks like a child's crash, but only a shell's word counts for that", exit.Code)
 	}
 	return missed("nothing crashed")

@@ -26,6 +26,9 @@ func Judge(spec Spec, o Observation) Judgement {
 	if signal := o.Exit.deadlySignal(); signal != 0 && judgement.Answer == NotFired {
 		return undecided(finding.CodeDiedOfSignal, "the run died of %s, so its miss shows nothing", SignalName(signal))
 	}
+	if o.Unsound != nil && judgement.Answer == NotFired {
+		return Judgement{Inconclusive, *o.Unsound}
+	}
 	return judgement
 }
 

@@ -15,6 +15,8 @@ type Observation struct {
 	Target Exit
 	// Fault is set if the run was cut short or never reached the code, so that a miss means nothing.
 	Fault *finding.Reason
+	// Unsound is set if a part of the run broke while the rest went on. It spoils a miss, and unlike Fault never a hit.
+	Unsound *finding.Reason
 	// Armed says that the reproducer used what the oracle watches, so that there was something to hit.
 	Armed bool
 

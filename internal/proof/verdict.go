@@ -157,6 +157,10 @@ func (r *record) refute(attack attackRecord) verdict {
 	if fault, faulty := r.whyNotSound(attack); faulty {
 		return fault
 	}
+	if missing := r.missingOnlyUnder(attack); missing != "" {
+		return conclude(finding.Inconclusive, finding.CodeCouldNotLoad,
+			"the attack missed, but its run could not load %s, and no ordinary input shows that the code does without it", missing)
+	}
 	if why := whyUnfinished(shown.knockout); why != "" {
 		return conclude(finding.Inconclusive, finding.CodeControlUnfinished, "the attack missed, but the knockout gave no answer: %s", why)
 	}
@@ -168,6 +172,21 @@ func (r *record) refute(attack attackRecord) verdict {
 	}
 	miss, _ := first(attack.runs, attempt.Result.Miss)
 	return conclude(finding.NotReproduced, finding.CodeNotReproduced, "%s; all %d attempts missed, and the code was exercised", miss.Text, len(attack.runs))
+}
+
+// missingOnlyUnder names a module that an attack's run looked for in vain. One that the ordinary input's lacks too is optional.
+func (r *record) missingOnlyUnder(attack attackRecord) string {
+	var missing []string
+	for _, run := range attack.runs {
+		missing = append(missing, run.MissingModules...)
+	}
+	for _, run := range r.benign.runs {
+		missing = slices.DeleteFunc(missing, func(name string) bool { return slices.Contains(run.MissingModules, name) })
+	}
+	if len(missing) == 0 {
+		return ""
+	}
+	return slices.Min(missing)
 }
 
 // whyNotSound asks for one run that shows the reproducer working: the ordinary input's, or else the attack's own.

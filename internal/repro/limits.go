@@ -127,6 +127,8 @@ func checkPath(name string) error {
 		return refuse("has a backslash", "use forward slashes")
 	case slices.Contains(parts, ".."):
 		return refuse(`has a ".." part`, "name a path inside the repository")
+	case path.Clean(name) == ".":
+		return refuse("is the whole repository", "name a path inside it")
 	case slices.Contains(parts, "."), slices.Contains(parts, ""):
 		return refuse(`has a "." or empty part`, "write "+decode.Quote(path.Clean(name)))
 	}

@@ -70,7 +70,8 @@ func pythonLoadFailure(lines []string) (LoadFailure, bool) {
 	switch kind {
 	case "ModuleNotFoundError", "ImportError":
 		reworded := slices.ContainsFunc(lines[:t.end], func(line string) bool { return strings.HasPrefix(line, "ModuleNotFoundError") })
-		return failure, !deliberate || reworded
+		// Text that is evaluated with no built-ins cannot import.
+		return failure, (!deliberate || reworded) && t.exception != "ImportError: __import__ not found"
 	case "SyntaxError", "IndentationError", "TabError":
 		return failure, !evaluated && inner.Function == "" || strings.Contains(t.exception, "source code string cannot contain null") && strings.Contains(inner.source, "import ")
 	case "NameError":

@@ -90,6 +90,21 @@ func (v *Revision) Locate(name string) (Target, bool) {
 	return target, true
 }
 
+// Entries lists the regular files and directories in a directory that Locate finds.
+func (v *Revision) Entries(dir string) (names []string) {
+	found, _, ok := v.locate(dir)
+	if !ok {
+		return nil
+	}
+	items, _ := found.children()
+	for _, item := range items {
+		if item.IsDir() || item.Type().IsRegular() {
+			names = append(names, path.Join(dir, item.Name()))
+		}
+	}
+	return names
+}
+
 // ErrTooLarge says that a file is longer than its reader allows.
 var ErrTooLarge = errors.New("file too large")
 
