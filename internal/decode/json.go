@@ -76,10 +76,27 @@ func checkAfterJSON(text []byte, end int, logMayFollow bool) *Error {
 	if second := findJSON(rest); second >= 0 {
 		return &Error{Line: LineAt(text, restStart+second), Message: "a second JSON document starts here", Remedy: "keep one document in each file"}
 	}
-	if !logMayFollow || strings.IndexByte(`,:]}"`, rest[0]) >= 0 || bytes.Contains(rest, []byte(`{"`)) && !isLogRecord([]byte(firstLine(rest))) {
+	if !logMayFollow || strings.IndexByte(`,:]}"`, rest[0]) >= 0 || holdsObject(rest) {
 		return &Error{Line: LineAt(text, restStart), Message: "text follows the end of the JSON: " + Quote(firstLine(rest)), Remedy: "remove it, or mend the brackets before it"}
 	}
 	return nil
+}
+
+// holdsObject reports whether a JSON object opens anywhere in the text, other than in a structured log's record.
+func holdsObject(text []byte) bool {
+	end := 0
+	for line := range bytes.Lines(text) {
+		at := end
+		if end += len(line); isLogRecord(line) {
+			continue
+		}
+		for ; at < end; at++ {
+			if text[at] == '{' && bytes.HasPrefix(bytes.TrimLeft(text[at+1:], jsonSpace), []byte{'"'}) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // endOfContainer finds the bracket that closes the one at start, or the text's end.

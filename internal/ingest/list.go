@@ -130,7 +130,7 @@ func readSeverity(v decode.Value) finding.Severity {
 
 func readClasses(item decode.Value) []string {
 	// Advisories write "N/A" or "NVD-CWE-noinfo" for none.
-	cwes := slices.DeleteFunc(item.Get("cwe").Classes(), func(class string) bool {
+	cwes := slices.DeleteFunc(append(item.Get("cwe").Classes(), item.Get("cwes").Classes()...), func(class string) bool {
 		return strings.EqualFold(class, "N/A") || strings.HasPrefix(strings.ToUpper(class), "NVD-CWE-")
 	})
 	return finding.MergeClasses(item.Get("classes").Classes(), item.Get("class").Classes(), cwes)

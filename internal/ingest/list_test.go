@@ -37,6 +37,22 @@ func TestSeveralClassesInOneText(t *testing.T) {
 	}
 }
 
+func TestClassesUnderEveryKey(t *testing.T) {
+	got := mustRead(t, "findings: [{id: a, classes: [1], class: 2, cwe: 3, cwes: [4]}]", "").Findings[0].Classes
+	if !reflect.DeepEqual(got, []string{"CWE-1", "CWE-2", "CWE-3", "CWE-4"}) {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestLogHidesNoSecondDocument(t *testing.T) {
+	for _, rest := range []string{"done\n  {\n\"findings\": [1]}", `{"level": "info", "msg": "done"}` + "\nsecond: {\"findings\": [1]}"} {
+		if _, err := Read("f.json", []byte("{\"findings\": []}\n"+rest), ""); err == nil {
+			t.Errorf("%q passed for a log", rest)
+		}
+	}
+	mustRead(t, "{\"findings\": []}\ndone {in 2s}\n"+`{"level": "info", "msg": "done"}`, "")
+}
+
 func TestListFormats(t *testing.T) {
 	for _, c := range []struct {
 		text, format string
