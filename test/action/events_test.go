@@ -169,7 +169,7 @@ func TestEarlyFailureReplacesAPass(t *testing.T) {
 			equal(t, s.outputs["result"], "error", s.outputs["verified"], 0, w.report(s).Gate.Result, "error", len(w.api.requests) > requests, c.posts)
 			has(t, s.log, "::error ", c.says)
 			has(t, s.summary, c.says)
-			has(t, read(t, s.outputs["public-report"]), `"result":"error"`)
+			has(t, read(t, s.outputs["public-report"]), `"result": "error"`)
 			w.api.last("sarifs", 1)
 			if c.posts {
 				equal(t, w.api.last("check-runs", 2)["conclusion"], "failure")
