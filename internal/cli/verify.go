@@ -55,6 +55,9 @@ Exit codes: 0 with any verdict, 2 if nothing could run.`,
 
 func (f *verifyFlags) verify(command *cobra.Command) error {
 	if f.jsonFile != "" {
+		if sameFile(f.jsonFile, f.Script) || sameFile(f.jsonFile, f.Target) {
+			return fmt.Errorf("--json would overwrite %s: name another file", f.jsonFile)
+		}
 		// An earlier verdict must not outlive a run that fails.
 		if err := os.Truncate(f.jsonFile, 0); err != nil && !errors.Is(err, fs.ErrNotExist) && !isDevice(f.jsonFile) {
 			return err
@@ -77,6 +80,12 @@ func (f *verifyFlags) verify(command *cobra.Command) error {
 		return err
 	}
 	return os.WriteFile(f.jsonFile, append(data, '\n'), 0o644)
+}
+
+func sameFile(a, b string) bool {
+	first, firstErr := os.Stat(a)
+	second, secondErr := os.Stat(b)
+	return firstErr == nil && secondErr == nil && os.SameFile(first, second)
 }
 
 func isDevice(path string) bool {
