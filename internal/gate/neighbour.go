@@ -3,9 +3,12 @@ package gate
 import (
 	"fmt"
 	"slices"
+	"strings"
+	"unicode"
 
 	"proofgate/internal/finding"
 	"proofgate/internal/proof"
+	"proofgate/internal/repro"
 )
 
 // matched is what tells the finding that a proof was written for from a neighbour that its link fits as well,
@@ -15,6 +18,8 @@ type matched struct {
 	line, named int
 	// byID says that a made id links it.
 	byID bool
+	// words are those of the reproducer's files and command.
+	words []string
 	// base is nil unless the change touches the file.
 	base, head sourceLines
 	// firedOnBase says that the change fixes the proof's bug, and stack holds the file's lines on the way to it.
@@ -31,12 +36,12 @@ func (r *run) whyNeighbour(c claim, result *proof.Result, head, base sourceCache
 	if c.Line == 0 || c.byMatch && c.onNamedLine() || !c.byMatch && !c.MadeID {
 		return ""
 	}
-	m := matched{line: c.Line, byID: !c.byMatch, firedOnBase: result.BaseProof != nil && result.BaseProof.Outcome.Fires()}
+	m := matched{line: c.Line, head: head.lines(c.File), byID: !c.byMatch, firedOnBase: result.BaseProof != nil && result.BaseProof.Outcome.Fires()}
 	if c.byMatch {
-		m.named = c.namedLine
+		m.named, m.words = c.namedLine, wordsOf(result.Versions[0].Subject.Reproducer)
 	}
 	if r.rescanned && r.diff.Changed(c.File) {
-		m.base, m.head, m.proofIsNew = base.lines(c.File), head.lines(c.File), result.Proof.Origin != proof.OriginBase && !r.base.owns(result.Proof.Path)
+		m.base, m.proofIsNew = base.lines(c.File), result.Proof.Origin != proof.OriginBase && !r.base.owns(result.Proof.Path)
 		start, _ := m.head.function(c.Line)
 		m.edited = r.diff.Near(c.File, min(start+1, c.Line), max(c.Line, c.EndLine))
 	}
@@ -53,9 +58,10 @@ func (r *run) whyNeighbour(c claim, result *proof.Result, head, base sourceCache
 func (m matched) whyNeighbour() string {
 	switch code := m.head.code(m.line); {
 	case m.byID && (code == "" || m.base.copies(code) <= m.head.copies(code)):
-	case m.named > 0 && !m.wasAt(m.named):
-		return fmt.Sprintf("it names line %d, and the finding is on line %d", m.named, m.line)
-	case m.named > 0, m.base == nil:
+	case m.wasAt(m.named):
+	case !m.calls(m.head, m.line) && (m.calls(m.head, m.named) || m.calls(m.base, m.named)):
+		return fmt.Sprintf("it names line %d and the function there, and the finding is in another, on line %d", m.named, m.line)
+	case m.base == nil:
 	case len(m.stack) > 0:
 		if !slices.Contains(m.stack, m.line) && !slices.ContainsFunc(m.stack, m.inFunctionOf) {
 			return "on the base, its attack went through another function"
@@ -66,6 +72,25 @@ func (m matched) whyNeighbour() string {
 		return "it is older than the finding's code"
 	}
 	return ""
+}
+
+// calls reports whether the reproducer names the function that a line is in.
+func (m matched) calls(file sourceLines, line int) bool {
+	_, header := file.function(line)
+	names := identifiers(header)
+	return len(names) > 0 && slices.Contains(m.words, names[len(names)-1])
+}
+
+func wordsOf(r *repro.Reproducer) []string {
+	words := identifiers(strings.Join(r.Run, " "))
+	for _, data := range r.Files {
+		words = append(words, identifiers(string(data))...)
+	}
+	return words
+}
+
+func identifiers(text string) []string {
+	return strings.FieldsFunc(text, func(r rune) bool { return r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r) })
 }
 
 // wasAt reports whether the change moved or rewrote a line of the base into the finding's.

@@ -12,14 +12,18 @@ func TestWhyNeighbour(t *testing.T) {
 	quoted := lines("import q\ndef ping(h, n):\n  if (h):\n    shell(q(h))\ndef trace(h):\n  run([h])")
 	onlyPing := lines("def ping(h):\n  shell(h)")
 	traceAdded := lines("def ping(h):\n  run([h])\ndef trace(h):\n  shell(h + n)")
+	ping := []string{"ping"}
 	for name, c := range map[string]struct {
 		matched
 		want string
 	}{
 		"no line, and no change":            {matched{line: 4}, ""},
-		"another line, and no change":       {matched{line: 4, named: 2}, "names line 2"},
-		"the same code in another place":    {matched{line: 4, named: 2, base: both, head: pingFixed}, "names line 2"},
-		"one is fixed and another added":    {matched{line: 4, named: 2, base: onlyPing, head: traceAdded}, "names line 2"},
+		"lines above it have moved":         {matched{line: 4, named: 2, head: both, words: []string{"trace"}}, ""},
+		"moved, and reached from outside":   {matched{line: 4, named: 2, head: both}, ""},
+		"moved within its function":         {matched{line: 4, named: 3, head: quoted, words: ping}, ""},
+		"it calls the function at its line": {matched{line: 4, named: 2, head: pingFixed, words: ping}, "names line 2"},
+		"the same code in another place":    {matched{line: 4, named: 2, base: both, head: pingFixed, words: ping}, "names line 2"},
+		"one is fixed and another added":    {matched{line: 4, named: 2, base: onlyPing, head: traceAdded, words: ping}, "names line 2"},
 		"an id passes to an identical line": {matched{line: 4, byID: true, base: both, head: pingFixed, firedOnBase: true, stack: []int{2}}, "another function"},
 		"an id stays with its line":         {matched{line: 4, byID: true, base: traceAdded, head: traceAdded, firedOnBase: true, stack: []int{2}}, ""},
 		"the line moves":                    {matched{line: 3, named: 2, base: onlyPing, head: append(sourceLines{""}, onlyPing...)}, ""},

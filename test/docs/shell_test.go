@@ -92,9 +92,14 @@ func TestBackgroundJobsEndWithTheScenario(t *testing.T) {
 		text, _ := os.ReadFile(fifo) // returns once no process holds the other end
 		ended <- string(text)
 	}()
+	ran := false
 	t.Run("scenario", func(t *testing.T) {
 		newShell(t).run(t, "exec 3>'"+fifo+"'; echo started >&3; { sleep 60; echo survived >&3; } &")
+		ran = true
 	})
+	if !ran {
+		return // A -run pattern left it out.
+	}
 	if text := <-ended; text != "started\n" {
 		t.Errorf("the job wrote %q", text)
 	}
