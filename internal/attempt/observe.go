@@ -2,6 +2,7 @@ package attempt
 
 import (
 	"context"
+	"strings"
 	"time"
 
 	"proofgate/internal/finding"
@@ -74,6 +75,7 @@ func (e *execution) observe(ctx context.Context) (Result, error) {
 		return Result{}, err
 	}
 	stdout, stderr := e.stdout.String(), toolchain.WithoutNotices(e.stderr.String())
+	o.Assert.Stderr = o.Assert.Stderr && !e.onlyQuoted(e.assertionTexts(r.Oracle.Params.Assert).stderr)
 	targetOutput, log := stderr+"\n"+stdout, ""
 	o.Target = o.Exit
 	for i, s := range e.servers {
@@ -102,6 +104,12 @@ func (e *execution) observe(ctx context.Context) (Result, error) {
 	result.SecretKnown = r.Oracle.Secret() != "" && (o.ScriptHoldsSecret || usedIn(r, values(e.clientEnv())).has(r, "SECRET"))
 	e.addOutput(&result, stdout, stderr, log)
 	return result, nil
+}
+
+// onlyQuoted reports whether stderr has a text only where an error report quotes the script that would have printed it.
+func (e *execution) onlyQuoted(text string) bool {
+	script := e.client.fill(strings.Join(fileTexts(e.reproducer.Files), "\n"))
+	return !e.stderr.capped() && !strings.Contains(toolchain.WithoutQuotes(e.stderr.String(), script), text)
 }
 
 func (e *execution) observeEffects(ctx context.Context, o *oracle.Observation) (err error) {

@@ -29,6 +29,9 @@ func (e *execution) unsound(stderr string, files []oracle.FileChange) *finding.R
 	if e.exit.Code == timeoutExit && slices.ContainsFunc(r.Run, func(word string) bool { return slices.Contains(strings.Fields(word), "timeout") }) {
 		return &finding.Reason{Code: finding.CodeTimedOut, Text: "the reproducer's own timeout cut the run short: remove it, since " + proofTimeoutKey + " bounds the run"}
 	}
+	if len(e.servers) > 0 && r.Benign == nil && containsAny(e.stdout.String()+e.stderr.String(), "onnection refused", "ECONNREFUSED") {
+		return &finding.Reason{Code: finding.CodeNotExercised, Text: "the client reports a refused connection, and no benign input shows that it reaches the service: check its port"}
+	}
 	if e.stillBusy {
 		return &finding.Reason{Code: finding.CodeTimedOut, Text: "the run ended while the target was still at work on the attack: have the script wait for the answer, with no time limit of its own"}
 	}

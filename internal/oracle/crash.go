@@ -31,7 +31,7 @@ func crash(o Observation) Judgement {
 		return fired("%s", report.Headline)
 	case isCrash(signal):
 		return fired("the process died of %s", SignalName(signal))
-	case report != nil && report.NamesRepository:
+	case report != nil && (report.NamesRepository || !report.HasStack):
 		return undecided(finding.CodeCrashUnclear, "there is a crash report, but the process did not fail: %s", report.Headline)
 	case signal != 0:
 		return undecided(finding.CodeDiedOfSignal, "the process died of %s, which is no crash", SignalName(signal))

@@ -30,6 +30,7 @@ func TestJudge(t *testing.T) {
 		"canary unarmed":             {of(CommandExecution), Observation{}, finding.CodeUnarmed},
 		"timeout":                    {of(CommandExecution), Observation{Armed: true, Fault: fault(finding.CodeTimedOut)}, finding.CodeTimedOut},
 		"timeout after the effect":   {of(CommandExecution), Observation{Files: created, Fault: fault(finding.CodeTimedOut)}, seen},
+		"report cut off, exit 0":     {of(CrashSanitizer), Observation{Target: exited(0), Crash: &Crash{Headline: "overflow"}}, finding.CodeCrashUnclear},
 		"a part broke":               {of(CommandExecution), Observation{Armed: true, Unsound: fault(finding.CodeDiedOfSignal)}, finding.CodeDiedOfSignal},
 		"a part broke, with effect":  {of(CommandExecution), Observation{Files: created, Unsound: fault(finding.CodeDiedOfSignal)}, seen},
 		"a child's -11 as exit code": {of(CrashSanitizer), Observation{Target: exited(245)}, finding.CodeCrashUnclear},

@@ -42,22 +42,25 @@ func ReadMissingCommand(stderr, input string) (line string, found bool) {
 	return "", false
 }
 
-// ReadMissingModules lists the modules and classes that some output says could not be found, whether or not that ended the run.
+// ReadMissingModules lists the modules, classes and names that some output says could not be found, whether or not that ended the run.
 // It leaves out those whose names come from the attack: code that looks for them has run.
 func ReadMissingModules(output, attack string) []string {
 	const most = 16
 	var missing []string
-	for _, complaint := range []string{
-		"No module named '", "cannot import name '", "Cannot find module '", "Cannot find package '", "NoClassDefFoundError: ", "cannot load such file -- ",
+	for _, complaint := range []struct{ before, after string }{
+		{"No module named '", ""}, {"cannot import name '", ""}, {"name '", " is not defined"},
+		{"Cannot find module '", ""}, {"Cannot find package '", ""},
+		{"NoClassDefFoundError: ", ""}, {"ClassNotFoundException: ", ""}, {"cannot load such file -- ", ""},
 	} {
-		_, rest, found := strings.Cut(output, complaint)
+		_, rest, found := strings.Cut(output, complaint.before)
 		for seen := 0; found && seen < most; seen++ {
-			name, _, _ := strings.Cut(rest, "\n")
-			name, _, _ = strings.Cut(name, "'")
-			if name = quoted(strings.TrimSuffix(name, `\`)); name != "" && !slices.Contains(missing, name) && !sharesWord(attack, path.Base(name)) {
+			line, _, _ := strings.Cut(rest, "\n")
+			name, after, _ := strings.Cut(line, "'")
+			name = quoted(strings.TrimSuffix(name, `\`))
+			if name != "" && strings.HasPrefix(after, complaint.after) && !slices.Contains(missing, name) && !sharesWord(attack, path.Base(name)) {
 				missing = append(missing, name)
 			}
-			_, rest, found = strings.Cut(rest, complaint)
+			_, rest, found = strings.Cut(rest, complaint.before)
 		}
 	}
 	return missing

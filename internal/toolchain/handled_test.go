@@ -42,6 +42,9 @@ func TestReadMissingModules(t *testing.T) {
 		"rejected: No module named 'helper'\nNo module named 'helper'": "helper",
 		"Error: Cannot find module './lib/run'\nRequire stack:":        "./lib/run",
 		"java.lang.NoClassDefFoundError: org/a/B\n":                    "org/a/B",
+		"java.lang.ClassNotFoundException: org.a.B\n":                  "org.a.B",
+		"blocked: name 'os' is not defined":                            "os",
+		"the name 'bob' is taken":                                      "",
 		"Error: Cannot find module './locale/evil.js'":                 "",
 		"No module named 'plugins.tmpevil'":                            "",
 	} {
@@ -79,5 +82,19 @@ ImportError: __import__ not found
 `
 	if failure, failed := ReadLoadFailure(Output{Stderr: stderr, ExitCode: 1}); failed {
 		t.Errorf("got %+v", failure)
+	}
+}
+
+func TestWithoutQuotes(t *testing.T) {
+	const script = "check(f(1), 'PWNED')\n"
+	for stderr, want := range map[string]bool{
+		"  File \"/r/poc.py\", line 1, in <module>\n    check(f(1), 'PWNED')\nValueError: no\n":    false,
+		"  File \"/r/poc.py\", line 1, in <module>\n    check(f(1), 'PWNED')\nValueError: PWNED\n": true,
+		"/r/poc.js:1\ncheck(f(1), 'PWNED')\n^\n\nTypeError: no\n":                                  false,
+		"PWNED\n": true,
+	} {
+		if got := strings.Contains(WithoutQuotes(stderr, script), "PWNED"); got != want {
+			t.Errorf("%q: got %v", stderr, got)
+		}
 	}
 }

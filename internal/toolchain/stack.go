@@ -83,3 +83,17 @@ func rubyStack(lines []string) (stack []finding.Frame, end int) {
 	}
 	return stack, end
 }
+
+// WithoutQuotes drops the lines of a script that Python's and Node's error reports quote under a place.
+func WithoutQuotes(stderr, script string) string {
+	var kept strings.Builder
+	underPlace := false
+	for line := range strings.Lines(stderr) {
+		text := strings.TrimSpace(WithoutColour(line))
+		if !underPlace || !strings.Contains(script, text) {
+			kept.WriteString(line)
+		}
+		underPlace = match(text, "File ", `^File ".*", line \d+`) != nil || match(text, "/", `^(?:file://)?/.*:\d+$`) != nil
+	}
+	return kept.String()
+}
