@@ -116,8 +116,8 @@ func candidates(repository *project.Project, findings []finding.Finding) string 
 
 // ProofIDs lists the ids that the repository's reproducers give or link to. It is a hint, and skips what it cannot read.
 func ProofIDs(repository *project.Project) (ids []string) {
-	proofs, _ := fs.Sub(repository.FS(), proofsDir)
-	entries, _ := repro.Load(proofs, proofsDir)
+	proofs, _ := fs.Sub(repository.FS(), finding.ProofsDir)
+	entries, _ := repro.Load(proofs, finding.ProofsDir)
 	for _, entry := range entries {
 		if entry.Link.FindingID != "" {
 			ids = append(ids, entry.Link.FindingID)

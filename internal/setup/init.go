@@ -9,12 +9,13 @@ import (
 	"strings"
 	"text/template"
 
+	"proofgate/internal/finding"
 	"proofgate/internal/setup/project"
 )
 
 // Where Init writes.
 const (
-	PolicyFile   = ".proofgate/policy.yml"
+	PolicyFile   = finding.PolicyFile
 	WorkflowFile = ".github/workflows/proofgate.yml"
 )
 

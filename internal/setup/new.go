@@ -23,7 +23,6 @@ import (
 )
 
 const (
-	proofsDir      = ".proofgate/proofs"
 	maxAttackBytes = 1 << 20
 )
 
@@ -73,7 +72,7 @@ func New(repository *project.Project, o NewOptions) (Written, error) {
 	if err != nil {
 		return Written{}, err
 	}
-	name := path.Join(proofsDir, cmp.Or(generate.Slug(draft.ID), "finding"))
+	name := path.Join(finding.ProofsDir, cmp.Or(generate.Slug(draft.ID), "finding"))
 	written := Written{Path: name + ".yml", ID: draft.ID, Summary: draft.Summary, Gaps: gapsIn(draft.Text), Dependency: draft.Dependency}
 	if repository.Has(name, name+".yaml", name+".json") {
 		err = fs.ErrExist
@@ -81,7 +80,7 @@ func New(repository *project.Project, o NewOptions) (Written, error) {
 		err = repository.Create(written.Path, draft.Text)
 	}
 	if errors.Is(err, fs.ErrExist) {
-		err = fmt.Errorf("%s already has a reproducer named %s, which is left as it is\nedit that one, or remove it to draft it again", proofsDir, path.Base(name))
+		err = fmt.Errorf("%s already has a reproducer named %s, which is left as it is\nedit that one, or remove it to draft it again", finding.ProofsDir, path.Base(name))
 	}
 	return written, err
 }

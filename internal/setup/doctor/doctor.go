@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"proofgate/internal/decode"
+	"proofgate/internal/finding"
 	"proofgate/internal/gate"
 	"proofgate/internal/policy"
 	"proofgate/internal/report"
@@ -115,7 +116,7 @@ func repositoryRoot(dir string) (string, error) {
 	if err != nil {
 		return "", errors.New("--repo: there is no directory " + dir)
 	}
-	for _, mark := range []string{".git", ".proofgate"} {
+	for _, mark := range []string{".git", finding.ProjectDir} {
 		if _, err := os.Stat(filepath.Join(root, mark)); err == nil {
 			return root, nil
 		}
