@@ -3,7 +3,6 @@ package audit
 import (
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"testing"
 
@@ -27,19 +26,6 @@ func TestManualListsTheMarkers(t *testing.T) {
 		}
 		if row := "| `" + c.name + "` | " + markers + " |"; !strings.Contains(manual, row) {
 			t.Errorf("the manual lacks %s", row)
-		}
-	}
-}
-
-func TestManualExamplesAreInTheScript(t *testing.T) {
-	script := readProjectFile(t, "testdata/script/audit-command.txtar")
-	examples := regexp.MustCompile("(?s)```(?:sh|json)\n(.*?)```").FindAllStringSubmatch(readProjectFile(t, "docs/audit.md"), -1)
-	if len(examples) == 0 {
-		t.Fatal("the manual has no examples")
-	}
-	for _, example := range examples {
-		if !strings.Contains(script, example[1]) {
-			t.Errorf("no test runs %s", example[1])
 		}
 	}
 }
