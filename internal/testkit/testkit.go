@@ -5,7 +5,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"strings"
 	"testing"
 )
@@ -30,10 +29,19 @@ func Need(t testing.TB, programs ...string) {
 }
 
 // ProjectRoot is the directory that holds go.mod.
-func ProjectRoot() string {
-	_, file, _, _ := runtime.Caller(0)
-	return filepath.Dir(filepath.Dir(filepath.Dir(file)))
-}
+func ProjectRoot() string { return projectRoot }
+
+// A test starts in its package's directory and may leave it. Source paths are of no use under -trimpath.
+var projectRoot = func() string {
+	dir, _ := os.Getwd()
+	for dir != filepath.Dir(dir) {
+		if _, err := os.Stat(filepath.Join(dir, "go.mod")); err == nil {
+			break
+		}
+		dir = filepath.Dir(dir)
+	}
+	return dir
+}()
 
 // SharedData is the path of third-party test data, for tests behind the build tag "shared".
 func SharedData(parts ...string) string {
