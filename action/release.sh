@@ -24,7 +24,7 @@ done
 for arch in amd64 arm64; do
   archive=proofgate_${version}_linux_$arch.tar.gz
   CGO_ENABLED=0 GOWORK=off GOOS=linux GOARCH=$arch go build -trimpath -buildvcs=false \
-    -ldflags "-s -w -X proofgate/internal/report.ToolVersion=$version" -o "$stage/proofgate" ./cmd/proofgate
+    -ldflags "-s -w -X proofgate/internal/evidence.ToolVersion=$version" -o "$stage/proofgate" ./cmd/proofgate
   # With no time or owner in it, the same source and Go give the same archive.
   (cd "$stage" && tar --create --mtime=@0 --owner=0 --group=0 --numeric-owner --mode=u=rwX,go=rX -- *) | gzip --no-name >"$dist/$archive"
   (cd "$dist" && sha256sum "$archive") >>"$dist/SHA256SUMS"

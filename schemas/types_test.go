@@ -12,10 +12,10 @@ import (
 	"testing"
 	"time"
 
+	"proofgate/internal/evidence"
 	"proofgate/internal/finding"
 	"proofgate/internal/oracle"
 	"proofgate/internal/policy"
-	"proofgate/internal/report"
 	"proofgate/internal/repro"
 )
 
@@ -116,7 +116,7 @@ func (c typeCheck) compareFields(at string, s *schema, fields map[string]reflect
 
 func TestSchemasFollowTheGoTypes(t *testing.T) {
 	reports, policies, reproducers := load(t, "report"), load(t, "policy"), load(t, "reproducer")
-	typeCheck{t, reports, true}.compare("report", reports, reflect.TypeFor[report.Report]())
+	typeCheck{t, reports, true}.compare("report", reports, reflect.TypeFor[evidence.Report]())
 	typeCheck{t, policies, false}.compare("policy", policies, reflect.TypeFor[policy.Policy]())
 	native := reproducers.Defs["native"].Properties
 	typeCheck{t, reproducers, false}.compare("oracle", native["oracle"], reflect.TypeFor[oracle.Spec]())

@@ -13,8 +13,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"proofgate/internal/evidence"
 	"proofgate/internal/finding"
-	"proofgate/internal/report"
 )
 
 const exitCouldNotRun = 2
@@ -63,7 +63,7 @@ func rootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:           "proofgate",
 		Short:         "Run security findings' reproducers in a sandbox, and gate on the evidence",
-		Version:       report.ToolVersion,
+		Version:       evidence.ToolVersion,
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}

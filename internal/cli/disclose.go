@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"proofgate/internal/evidence"
 	"proofgate/internal/github"
-	"proofgate/internal/report"
 )
 
 // disclosure keeps working exploits out of a public job's log, as the Action does.
@@ -20,7 +20,7 @@ func (d *disclosure) addFlag(flags *pflag.FlagSet) {
 func (d *disclosure) withholds() bool { return !d.disclose && github.LogIsPublic() }
 
 // printable is as much of a report as may be printed. It says so if that is not all.
-func (d *disclosure) printable(w io.Writer, r *report.Report) *report.Report {
+func (d *disclosure) printable(w io.Writer, r *evidence.Report) *evidence.Report {
 	if !d.withholds() {
 		return r
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"proofgate/internal/evidence"
 	"proofgate/internal/finding"
 	"proofgate/internal/gate"
 	"proofgate/internal/report"
@@ -51,7 +52,7 @@ func isReport(path string) bool {
 	return err == nil
 }
 
-func printReplay(w io.Writer, replayed gate.Replayed, printable *report.Report) (differing int) {
+func printReplay(w io.Writer, replayed gate.Replayed, printable *evidence.Report) (differing int) {
 	for _, note := range replayed.Notes {
 		fmt.Fprintln(w, "note:", finding.LogLine(note))
 	}

@@ -17,6 +17,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"proofgate/internal/evidence"
 	"proofgate/internal/report"
 	"proofgate/internal/scan"
 )
@@ -67,7 +68,7 @@ func (o scanOptions) run(ctx context.Context, dir string, stdout io.Writer) erro
 	if err != nil {
 		return err
 	}
-	how := scan.Provenance{Scanner: "proofgate", Version: report.ToolVersion, Profile: profile, Excluded: o.exclude, Force: o.force}
+	how := scan.Provenance{Scanner: "proofgate", Version: evidence.ToolVersion, Profile: profile, Excluded: o.exclude, Force: o.force}
 	result := scan.NewResult(filepath.Base(absolute), o.source, findings, how, time.Now())
 	switch {
 	case o.json:

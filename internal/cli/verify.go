@@ -70,12 +70,12 @@ func (f *verifyFlags) verify(command *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	evidence := report.NewVerification(assessment, json.RawMessage(f.finding))
-	evidence.Print(command.OutOrStdout())
+	verification := report.NewVerification(assessment, json.RawMessage(f.finding))
+	verification.Print(command.OutOrStdout())
 	if f.jsonFile == "" {
 		return nil
 	}
-	data, err := json.MarshalIndent(evidence, "", "  ")
+	data, err := json.MarshalIndent(verification, "", "  ")
 	if err != nil {
 		return err
 	}

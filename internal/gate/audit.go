@@ -8,12 +8,14 @@ import (
 	"strings"
 
 	"proofgate/internal/audit"
+	"proofgate/internal/evidence"
 	"proofgate/internal/policy"
-	"proofgate/internal/report"
 )
 
 func (r *run) auditTrajectory(context.Context) error {
-	violate := func(message string) { r.object(policy.Objection{Rule: policy.RuleAudit, Message: message, Firm: true}) }
+	violate := func(message string) {
+		r.object(policy.Objection{Rule: evidence.RuleAudit, Message: message, Firm: true})
+	}
 	if r.Trajectory == "" {
 		if r.policy.Audit.Required {
 			violate("the policy requires an audit: give the agent's run with --trajectory and --attestation")
@@ -33,7 +35,7 @@ func (r *run) auditTrajectory(context.Context) error {
 	if err != nil {
 		return err
 	}
-	r.report.Audit = &report.Audit{Qualified: receipt.IntegrityQualified, Classification: receipt.Classification, Blockers: receipt.Blockers, Receipt: whole}
+	r.report.Audit = &evidence.Audit{Qualified: receipt.IntegrityQualified, Classification: receipt.Classification, Blockers: receipt.Blockers, Receipt: whole}
 	if !receipt.IntegrityQualified {
 		violate(fmt.Sprintf("the agent's trajectory does not qualify (%s): %s", receipt.Classification, strings.Join(receipt.Blockers, ", ")))
 	}

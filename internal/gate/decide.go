@@ -7,6 +7,7 @@ import (
 	"path"
 	"slices"
 
+	"proofgate/internal/evidence"
 	"proofgate/internal/finding"
 	"proofgate/internal/proof"
 )
@@ -17,7 +18,7 @@ const maxBareExcerpts = 500
 func (r *run) decide(context.Context) error {
 	head := newSourceCache(r.head)
 	r.fileResults(head, newSourceCache(r.base))
-	r.report.Findings = make([]proof.Assessment, 0, len(r.book.items))
+	r.report.Findings = make([]evidence.Assessment, 0, len(r.book.items))
 	for i, it := range r.book.items {
 		a := r.assess(it)
 		if len(it.results) > 0 || i < maxBareExcerpts {
@@ -58,21 +59,21 @@ func (r *run) fileResults(head, base sourceCache) {
 	}
 }
 
-func (r *run) assess(it *item) proof.Assessment {
+func (r *run) assess(it *item) evidence.Assessment {
 	a := proof.Assess(it.Finding, it.results)
 	a.Severity = r.policy.Severity(&a)
 	a.Reported, a.AlwaysMatters, a.Untouched = it.reported, it.alwaysMatters, r.untouched(it)
-	if it.reported && !it.inBlock && a.Proof.Origin == proof.OriginPullRequest {
-		fromFiles := slices.DeleteFunc(slices.Clone(it.results), func(result *proof.Result) bool { return result.Proof.Origin == proof.OriginPullRequest })
+	if it.reported && !it.inBlock && a.Proof.Origin == evidence.OriginPullRequest {
+		fromFiles := slices.DeleteFunc(slices.Clone(it.results), func(result *proof.Result) bool { return result.Proof.Origin == evidence.OriginPullRequest })
 		a.OnlyBlocks = proof.Assess(it.Finding, fromFiles).Verdict == finding.Unverified
 	}
 	for _, result := range it.results {
 		r.record(it.ID, result)
 	}
 	for _, miss := range it.setAside {
-		a.SetAside(miss.Proof, miss.why)
+		proof.SetAside(&a, miss.Proof, miss.why)
 		r.record(it.ID, miss.Result)
-		if miss.Proof.Origin != proof.OriginBase {
+		if miss.Proof.Origin != evidence.OriginBase {
 			r.warn(it.ID, "%s; %s", miss.why, proof.Advice(finding.CodeMatchUnsure))
 		}
 	}

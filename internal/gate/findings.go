@@ -11,9 +11,9 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"proofgate/internal/decode"
+	"proofgate/internal/evidence"
 	"proofgate/internal/ingest"
 	"proofgate/internal/policy"
-	"proofgate/internal/report"
 )
 
 func (r *run) readFindings(ctx context.Context) error {
@@ -41,7 +41,7 @@ func (r *run) readFindings(ctx context.Context) error {
 		r.additions = r.Additions(ctx, r.policy)
 	}
 	for _, why := range r.additions.Undecided {
-		r.object(policy.Objection{Rule: policy.RuleInconclusive, Message: why, Firm: true})
+		r.object(policy.Objection{Rule: evidence.RuleInconclusive, Message: why, Firm: true})
 	}
 	return nil
 }
@@ -91,12 +91,12 @@ func (r *run) readFindingsFile(path string) (ingest.File, error) {
 }
 
 func (r *run) noteFindingsFile(file ingest.File) {
-	r.report.Inputs.Files = append(r.report.Inputs.Files, report.FindingsFile{
+	r.report.Inputs.Files = append(r.report.Inputs.Files, evidence.FindingsFile{
 		Path: file.Path, Format: file.Format, Active: len(file.Findings), Suppressed: len(file.Suppressed), Passed: file.Passed, Absent: file.Absent,
 		Incomplete: len(file.Failures) > 0,
 	})
 	for _, failure := range file.Failures {
-		r.object(policy.Objection{Rule: policy.RuleInconclusive, Firm: true,
+		r.object(policy.Objection{Rule: evidence.RuleInconclusive, Firm: true,
 			Message: fmt.Sprintf("%s: %s. Mend that, or have the scanner leave out what it cannot read, and run it again; no waiver lifts this", file.Path, failure)})
 	}
 	if n := len(file.Suppressed); n > 0 {

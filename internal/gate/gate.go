@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"time"
 
+	"proofgate/internal/evidence"
 	"proofgate/internal/finding"
 	"proofgate/internal/ingest"
 	"proofgate/internal/policy"
@@ -19,7 +20,7 @@ import (
 // run is one pass through the pipeline. Each step fills what the later ones need.
 type run struct {
 	Options
-	report  *report.Report
+	report  *evidence.Report
 	tempDir string
 	repo    *workspace.Repo
 	// base and diff are nil without a base.
@@ -40,7 +41,7 @@ type run struct {
 }
 
 // Run runs the gate and writes its reports. A run that could not be made has the result "error".
-func Run(ctx context.Context, options Options) *report.Report {
+func Run(ctx context.Context, options Options) *evidence.Report {
 	options.Out = cmp.Or(options.Out, finding.DefaultOut)
 	r := newRun(options)
 	if err := Begin(r.Options); err != nil {
@@ -78,7 +79,7 @@ func (r *run) execute(ctx context.Context, steps ...func(context.Context) error)
 	}
 	defer func() {
 		if err := remove(); err != nil {
-			r.report.Gate.Warnings = append(r.report.Gate.Warnings, policy.Warning{Message: "temporary files were left behind: " + err.Error()})
+			r.report.Gate.Warnings = append(r.report.Gate.Warnings, evidence.Warning{Message: "temporary files were left behind: " + err.Error()})
 		}
 	}()
 	for _, step := range steps {
@@ -93,11 +94,11 @@ func (r *run) execute(ctx context.Context, steps ...func(context.Context) error)
 }
 
 func (r *run) fail(err error) {
-	r.report.Gate.Result, r.report.Gate.Error, r.report.Gate.ReportOnly = policy.ResultError, err.Error(), r.ReportOnly
+	r.report.Gate.Result, r.report.Gate.Error, r.report.Gate.ReportOnly = evidence.ResultError, err.Error(), r.ReportOnly
 }
 
 func (r *run) warn(id, format string, args ...any) {
-	r.facts.Warnings = append(r.facts.Warnings, policy.Warning{FindingID: id, Message: fmt.Sprintf(format, args...)})
+	r.facts.Warnings = append(r.facts.Warnings, evidence.Warning{FindingID: id, Message: fmt.Sprintf(format, args...)})
 }
 
 func (r *run) object(objection policy.Objection) {

@@ -8,9 +8,9 @@ import (
 	"io"
 	"slices"
 
+	"proofgate/internal/evidence"
 	"proofgate/internal/finding"
 	"proofgate/internal/proof"
-	"proofgate/internal/report"
 )
 
 const maxDigestedBytes = 64 << 20
@@ -67,7 +67,7 @@ func (c *proofCase) versions() []*proof.Version {
 
 // keepShard deals the findings with proofs out in turn, so that shards take alike, and the others likewise.
 func (r *run) keepShard(index, count int) {
-	shard := &report.Shard{Index: index, Count: count, Total: len(r.book.items), Positions: []int{}}
+	shard := &evidence.Shard{Index: index, Count: count, Total: len(r.book.items), Positions: []int{}}
 	var mine []*item
 	dealt := map[bool]int{}
 	for position, it := range r.book.items {

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"unicode"
 
+	"proofgate/internal/evidence"
 	"proofgate/internal/finding"
 	"proofgate/internal/proof"
 	"proofgate/internal/repro"
@@ -41,7 +42,7 @@ func (r *run) whyNeighbour(c claim, result *proof.Result, head, base sourceCache
 		m.named, m.words = c.namedLine, wordsOf(result.Versions[0].Subject.Reproducer)
 	}
 	if r.rescanned && r.diff.Changed(c.File) {
-		m.base, m.proofIsNew = base.lines(c.File), result.Proof.Origin != proof.OriginBase && !r.base.owns(result.Proof.Path)
+		m.base, m.proofIsNew = base.lines(c.File), result.Proof.Origin != evidence.OriginBase && !r.base.owns(result.Proof.Path)
 		start, _ := m.head.function(c.Line)
 		m.edited = r.diff.Near(c.File, min(start+1, c.Line), max(c.Line, c.EndLine))
 	}

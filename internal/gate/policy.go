@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"proofgate/internal/decode"
+	"proofgate/internal/evidence"
 	"proofgate/internal/policy"
-	"proofgate/internal/report"
 )
 
 // policyFile is a policy as one revision has it. With nil data it is the defaults.
@@ -92,7 +92,7 @@ func (r *run) usePolicy(from string, file policyFile) (err error) {
 	if file.data == nil {
 		from = "defaults"
 	}
-	r.report.Inputs.Policy = report.PolicySource{From: from, Path: file.name, Text: strings.ToValidUTF8(string(file.data), "")}
+	r.report.Inputs.Policy = evidence.PolicySource{From: from, Path: file.name, Text: strings.ToValidUTF8(string(file.data), "")}
 	r.policy, err = file.parse()
 	return err
 }

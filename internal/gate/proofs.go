@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"proofgate/internal/attempt"
+	"proofgate/internal/evidence"
 	"proofgate/internal/finding"
 	"proofgate/internal/ingest"
 	"proofgate/internal/proof"
@@ -37,17 +38,17 @@ func (r *run) readProofs(context.Context) error {
 	blocks, blockFindings := r.readBlocks(headFindings)
 	var heads, bases []*source
 	for _, entry := range onHead {
-		origin := proof.OriginExternal
+		origin := evidence.OriginExternal
 		if r.repo.Tracked(entry.Path) || r.Patch != "" && r.head.owns(entry.Path) {
-			origin = proof.OriginCommitted
+			origin = evidence.OriginCommitted
 		}
 		heads = append(heads, newSource(entry, headFindings.resolve(entry), origin, r.head))
 	}
 	for _, entry := range external {
-		heads = append(heads, newSource(entry, headFindings.resolve(entry), proof.OriginExternal, r.head))
+		heads = append(heads, newSource(entry, headFindings.resolve(entry), evidence.OriginExternal, r.head))
 	}
 	for _, entry := range onBase {
-		bases = append(bases, newSource(entry, r.placedOnBase(baseFindings.resolve(entry)), proof.OriginBase, r.base))
+		bases = append(bases, newSource(entry, r.placedOnBase(baseFindings.resolve(entry)), evidence.OriginBase, r.base))
 	}
 	for _, head := range heads {
 		if r.base == nil || r.head.owns(head.Path) || slices.ContainsFunc(onBase, func(e repro.Entry) bool { return e.Path == head.Path }) {
@@ -61,7 +62,7 @@ func (r *run) readProofs(context.Context) error {
 		r.addCase(p.head, p.base)
 	}
 	for _, entry := range blocks {
-		r.addCase(newSource(entry, blockFindings.resolve(entry), proof.OriginPullRequest, r.head), nil)
+		r.addCase(newSource(entry, blockFindings.resolve(entry), evidence.OriginPullRequest, r.head), nil)
 	}
 	return nil
 }
@@ -189,7 +190,7 @@ func (r *run) readBlocks(fromFiles *catalogue) ([]repro.Entry, *catalogue) {
 	return entries, all
 }
 
-func newSource(entry repro.Entry, c claim, origin proof.Origin, from *revision) *source {
+func newSource(entry repro.Entry, c claim, origin evidence.Origin, from *revision) *source {
 	s := &source{Entry: entry, claim: c, version: &proof.Version{Path: entry.Path, Origin: origin}}
 	err := c.err
 	if err == nil {

@@ -13,6 +13,7 @@ import (
 
 	"proofgate/internal/attempt"
 	"proofgate/internal/concurrent"
+	"proofgate/internal/evidence"
 	"proofgate/internal/finding"
 	"proofgate/internal/proof"
 	"proofgate/internal/sandbox"
@@ -98,7 +99,7 @@ func (r *run) startEngine(ctx context.Context) (engine *proof.Engine, closeEngin
 		return nil, nil, err
 	}
 	info := runner.Backend.Info()
-	engine.Runner, engine.Environment = runner, proof.Environment{Backend: info.Name, Assurance: string(info.Assurance), Enforced: info.Enforced}
+	engine.Runner, engine.Environment = runner, evidence.Environment{Backend: info.Name, Assurance: string(info.Assurance), Enforced: info.Enforced}
 	return engine, runner.Backend.Close, nil
 }
 

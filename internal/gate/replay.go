@@ -9,10 +9,10 @@ import (
 	"strings"
 
 	"proofgate/internal/concurrent"
+	"proofgate/internal/evidence"
 	"proofgate/internal/finding"
 	"proofgate/internal/policy"
 	"proofgate/internal/proof"
-	"proofgate/internal/report"
 	"proofgate/internal/repro"
 )
 
@@ -31,12 +31,12 @@ type ReplayedProof struct {
 	Position int
 	OnBase   bool
 	Saved    finding.Outcome
-	Now      *proof.Proof
+	Now      *evidence.Proof
 }
 
 // Replay runs a saved report's reproducers again. The report is not trusted: its reproducers are scanned,
 // and the sandbox is set by the repository's policy, not by the one that the report recorded.
-func Replay(ctx context.Context, options Options, saved *report.Report) (Replayed, error) {
+func Replay(ctx context.Context, options Options, saved *evidence.Report) (Replayed, error) {
 	p := &replayer{run: newRun(options), saved: saved}
 	p.Out = finding.DefaultOut
 	err := p.execute(ctx, p.openRevisions, p.openSavedBase, p.readPolicy, p.checkConfinement, p.listProofs, p.replayProofs)
@@ -46,7 +46,7 @@ func Replay(ctx context.Context, options Options, saved *report.Report) (Replaye
 type replayer struct {
 	*run
 	Replayed
-	saved *report.Report
+	saved *evidence.Report
 	// baseIsSaved says that the report chose the base, and not the user.
 	baseIsSaved bool
 }
@@ -131,13 +131,13 @@ func (p *replayer) listProofs(context.Context) error {
 	return nil
 }
 
-func (p *replayer) recordedVersion(saved *proof.Proof) (*proof.Version, error) {
+func (p *replayer) recordedVersion(saved *evidence.Proof) (*proof.Version, error) {
 	entry := repro.Parse(saved.Path, p.saved.Reproducers[saved.ReproducerDigest], nil)
 	if entry.Err != nil || entry.Reproducer.Digest != saved.ReproducerDigest {
 		return nil, errors.Join(errors.New("the report lacks its reproducer, or holds one that does not match its digest"), entry.Err)
 	}
 	pinsFrom := p.head
-	if saved.Origin == proof.OriginBase && p.base != nil {
+	if saved.Origin == evidence.OriginBase && p.base != nil {
 		pinsFrom = p.base
 	}
 	version := newSource(entry, claim{targets: saved.Targets}, saved.Origin, pinsFrom).version

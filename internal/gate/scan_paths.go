@@ -10,9 +10,9 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"proofgate/internal/evidence"
 	"proofgate/internal/finding"
 	"proofgate/internal/policy"
-	"proofgate/internal/report"
 	"proofgate/internal/scan"
 )
 
@@ -41,7 +41,7 @@ func (r *run) scanPaths(ctx context.Context) error {
 		default:
 			r.report.Scans = append(r.report.Scans, record)
 			if verdict := scan.VerdictOf(findings); verdict != scan.Safe {
-				r.object(policy.Objection{Rule: policy.RuleScan, ID: name, Firm: verdict == scan.Dangerous,
+				r.object(policy.Objection{Rule: evidence.RuleScan, ID: name, Firm: verdict == scan.Dangerous,
 					Message: fmt.Sprintf("the scan's verdict is %s: %s", verdict, worstFinding(findings))})
 			}
 		}
@@ -62,7 +62,7 @@ func overlaps(a, b string) bool {
 	return a == "." || strings.HasPrefix(b+"/", a+"/") || strings.HasPrefix(a+"/", b+"/")
 }
 
-func (r *run) scanPath(ctx context.Context, name string) (report.Scan, []scan.Finding, error) {
+func (r *run) scanPath(ctx context.Context, name string) (evidence.Scan, []scan.Finding, error) {
 	profile, dir, findings, err := r.scanFindings(ctx, name)
 	for i := range findings {
 		findings[i].File = path.Join(dir, findings[i].File)

@@ -8,10 +8,10 @@ import (
 	"strings"
 
 	"proofgate/internal/attempt"
+	"proofgate/internal/evidence"
 	"proofgate/internal/finding"
 	"proofgate/internal/policy"
 	"proofgate/internal/proof"
-	"proofgate/internal/report"
 	"proofgate/internal/repro"
 	"proofgate/internal/scan"
 )
@@ -65,7 +65,7 @@ func (r *run) scanReproducers(context.Context) error {
 			}
 			r.report.Scans = append(r.report.Scans, record)
 			if verdict == scan.Dangerous {
-				r.object(policy.Objection{Rule: policy.RuleScan, ID: c.ofHead.ID, Firm: true, Message: version.Unusable.Text})
+				r.object(policy.Objection{Rule: evidence.RuleScan, ID: c.ofHead.ID, Firm: true, Message: version.Unusable.Text})
 			} else {
 				r.warn(c.ofHead.ID, "the scan advises caution with the reproducer %s: %s", version.Path, worstFinding(findings))
 			}
@@ -91,10 +91,10 @@ func worstFinding(findings []scan.Finding) string {
 	return fmt.Sprintf("%s in %s, line %d (%s)", worst.PatternID, worst.File, worst.Line, worst.Description)
 }
 
-func scanRecord(name string, profile scan.Profile, findings []scan.Finding) report.Scan {
-	record := report.Scan{Path: name, Profile: string(profile), Verdict: string(scan.VerdictOf(findings)), Findings: []report.ScanFinding{}}
+func scanRecord(name string, profile scan.Profile, findings []scan.Finding) evidence.Scan {
+	record := evidence.Scan{Path: name, Profile: string(profile), Verdict: string(scan.VerdictOf(findings)), Findings: []evidence.ScanFinding{}}
 	for _, f := range findings {
-		record.Findings = append(record.Findings, report.ScanFinding{
+		record.Findings = append(record.Findings, evidence.ScanFinding{
 			Rule: f.PatternID, Severity: f.Severity, Category: f.Category, File: f.File, Line: f.Line, Match: f.Match, Description: f.Description,
 		})
 	}

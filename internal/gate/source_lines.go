@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"proofgate/internal/evidence"
 	"proofgate/internal/finding"
-	"proofgate/internal/proof"
 )
 
 const (
@@ -37,11 +37,11 @@ func (s sourceCache) lines(file string) sourceLines {
 // sourceLines is a file in any language. Its methods count lines from 1.
 type sourceLines []string
 
-func (lines sourceLines) excerpt(line int) *proof.Excerpt {
+func (lines sourceLines) excerpt(line int) *evidence.Excerpt {
 	if line < 1 || line > len(lines) {
 		return nil
 	}
-	excerpt := &proof.Excerpt{FirstLine: max(1, line-excerptContext)}
+	excerpt := &evidence.Excerpt{FirstLine: max(1, line-excerptContext)}
 	for _, text := range lines[excerpt.FirstLine-1 : min(len(lines), line+excerptContext)] {
 		excerpt.Lines = append(excerpt.Lines, strings.ToValidUTF8(finding.Clip(strings.TrimSuffix(text, "\r"), maxExcerptLine), "?"))
 	}

@@ -13,6 +13,7 @@ import (
 
 	"proofgate/internal/attempt"
 	"proofgate/internal/decode"
+	"proofgate/internal/evidence"
 	"proofgate/internal/finding"
 	"proofgate/internal/oracle"
 	"proofgate/internal/policy"
@@ -32,7 +33,7 @@ type VerifyRequest struct {
 }
 
 // Verify stages a script beside its target, and proves it as any other reproducer. It is an error if nothing could run.
-func Verify(ctx context.Context, request VerifyRequest) (proof.Assessment, error) {
+func Verify(ctx context.Context, request VerifyRequest) (evidence.Assessment, error) {
 	v := &verifier{run: newRun(Options{Backend: request.Backend, Out: finding.DefaultOut}), request: request}
 	err := v.execute(ctx, v.stageTarget, v.openRevisions, v.readPolicy, v.proveScript)
 	return v.assessment, err
@@ -42,7 +43,7 @@ type verifier struct {
 	*run
 	request    VerifyRequest
 	targets    []string
-	assessment proof.Assessment
+	assessment evidence.Assessment
 }
 
 func (v *verifier) stageTarget(context.Context) error {
@@ -63,7 +64,7 @@ func (v *verifier) proveScript(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	version := newSource(entry, claim{targets: v.targets}, proof.OriginExternal, v.head).version
+	version := newSource(entry, claim{targets: v.targets}, evidence.OriginExternal, v.head).version
 	blockIfDangerous(version)
 	v.policy = policy.Default()
 	v.policy.Proof.Timeout, v.cases = v.request.Timeout, []*proofCase{{Case: proof.Case{Head: version}}}
@@ -73,7 +74,7 @@ func (v *verifier) proveScript(ctx context.Context) error {
 	}
 	result, _ := engine.Prove(ctx, v.cases[0].Case)
 	v.assessment = proof.Assess(finding.Finding{}, []*proof.Result{result})
-	if !slices.ContainsFunc(result.Proof.Attempts.Detail, func(a proof.Attempt) bool { return a.Status == string(attempt.Completed) }) {
+	if !slices.ContainsFunc(result.Proof.Attempts.Detail, func(a evidence.Attempt) bool { return a.Status == string(attempt.Completed) }) {
 		err = errors.New(result.Proof.Reasons[0])
 	}
 	return errors.Join(err, closeEngine())

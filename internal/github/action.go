@@ -11,9 +11,9 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"proofgate/internal/evidence"
 	"proofgate/internal/finding"
 	"proofgate/internal/gate"
-	"proofgate/internal/policy"
 	"proofgate/internal/report"
 )
 
@@ -63,7 +63,7 @@ func Action(ctx context.Context, log *os.File) int {
 	if eventErr == nil {
 		j.to = j.event.destination("")
 	}
-	var full *report.Report
+	var full *evidence.Report
 	switch err := errors.Join(eventErr, inputErr); {
 	case err != nil:
 		full = j.save(report.Failed(err))
@@ -81,7 +81,7 @@ func Action(ctx context.Context, log *os.File) int {
 	return full.Gate.ExitCode()
 }
 
-func (j *job) run(ctx context.Context, log *os.File) *report.Report {
+func (j *job) run(ctx context.Context, log *os.File) *evidence.Report {
 	// Fetching takes time, in which the job may be killed.
 	if err := gate.Begin(j.in.Options); err != nil {
 		return report.Failed(err)
@@ -102,7 +102,7 @@ func (j *job) run(ctx context.Context, log *os.File) *report.Report {
 }
 
 // merge joins the shards' reports, which must be of this event's commit.
-func (j *job) merge() *report.Report {
+func (j *job) merge() *evidence.Report {
 	var paths []string
 	for _, pattern := range j.in.merge {
 		matches, err := doublestar.FilepathGlob(pattern)
@@ -122,9 +122,9 @@ func (j *job) merge() *report.Report {
 }
 
 // save writes a report that the gate has not, and returns the one that stands.
-func (j *job) save(r *report.Report) *report.Report {
+func (j *job) save(r *evidence.Report) *evidence.Report {
 	if err := report.Write(j.in.Out, r); err != nil {
-		if r.Gate.Result == policy.ResultError {
+		if r.Gate.Result == evidence.ResultError {
 			err = fmt.Errorf("%s\n%w", r.Gate.Error, err)
 		}
 		return report.Failed(err)
@@ -132,7 +132,7 @@ func (j *job) save(r *report.Report) *report.Report {
 	return r
 }
 
-func results(public *report.Report) []output {
+func results(public *evidence.Report) []output {
 	verified, refuted, unverified := report.Counts(public)
 	return []output{
 		{"result", public.Gate.Result},

@@ -9,9 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"proofgate/internal/evidence"
 	"proofgate/internal/finding"
-	"proofgate/internal/proof"
-	"proofgate/internal/report"
 )
 
 // The levels of an annotation, as the API spells them.
@@ -39,7 +38,7 @@ type annotation struct {
 }
 
 // annotationsOf gives one for each finding and each match of the scan that has a place, the gravest first.
-func annotationsOf(r *report.Report) (all []annotation) {
+func annotationsOf(r *evidence.Report) (all []annotation) {
 	blocks := map[string][]string{}
 	for _, v := range r.Gate.Violations {
 		blocks[v.FindingID] = append(blocks[v.FindingID], fmt.Sprintf("Violates %s: %s", v.Rule, v.Message))
@@ -64,7 +63,7 @@ func annotationsOf(r *report.Report) (all []annotation) {
 	}
 	for _, scan := range r.Scans {
 		for _, match := range scan.Findings {
-			if scan.Origin != proof.OriginExternal && scan.Origin != proof.OriginPullRequest {
+			if scan.Origin != evidence.OriginExternal && scan.Origin != evidence.OriginPullRequest {
 				add(match.File, match.Line, 0, matchLevel(scan, match, blocks[scan.Path] != nil), "Scan: "+match.Rule,
 					[]string{match.Description, match.Match, fmt.Sprintf("Severity %s. The scan rates %s %s.", match.Severity, scan.Path, scan.Verdict)})
 			}
@@ -79,7 +78,7 @@ func isLocal(file string) bool {
 	return file != "." && fs.ValidPath(file) && len(file) <= maxPathBytes && !strings.ContainsRune(file, 0)
 }
 
-func findingLevel(a *proof.Assessment, blocks bool) string {
+func findingLevel(a *evidence.Assessment, blocks bool) string {
 	switch {
 	case blocks:
 		return levelFailure
@@ -89,7 +88,7 @@ func findingLevel(a *proof.Assessment, blocks bool) string {
 	return levelNotice
 }
 
-func matchLevel(scan report.Scan, match report.ScanFinding, blocks bool) string {
+func matchLevel(scan evidence.Scan, match evidence.ScanFinding, blocks bool) string {
 	switch {
 	case (blocks || scan.Verdict == "dangerous") && match.Severity.AtLeast(finding.High):
 		return levelFailure
@@ -99,7 +98,7 @@ func matchLevel(scan report.Scan, match report.ScanFinding, blocks bool) string 
 	return levelNotice
 }
 
-func findingLines(a *proof.Assessment, violations []string) []string {
+func findingLines(a *evidence.Assessment, violations []string) []string {
 	p := a.Proof
 	facts := without([]string{a.ID, string(a.Severity), string(p.Outcome), string(a.Change)}, func(fact string) bool { return fact == "" })
 	lines := []string{fmt.Sprintf("%s (%s)", cmp.Or(a.Title, "Finding"), strings.Join(facts, ", "))}

@@ -10,8 +10,8 @@ import (
 
 	gh "github.com/google/go-github/v60/github"
 
+	"proofgate/internal/evidence"
 	"proofgate/internal/finding"
-	"proofgate/internal/policy"
 	"proofgate/internal/report"
 )
 
@@ -40,18 +40,18 @@ type checkOutput struct {
 }
 
 // conclusion is failure wherever the job fails. Neutral, which satisfies a required check, is never for want of an answer.
-func conclusion(d policy.Decision) string {
+func conclusion(d evidence.Decision) string {
 	switch {
 	case d.ExitCode() != 0:
 		return "failure"
-	case d.Result == policy.ResultFail:
+	case d.Result == evidence.ResultFail:
 		return "neutral"
 	}
 	return "success"
 }
 
 // checkName keeps a part of a run from answering for the whole, under the name that is required.
-func (j *job) checkName(r *report.Report) string {
+func (j *job) checkName(r *evidence.Report) string {
 	switch {
 	case r.Shard != nil:
 		return fmt.Sprintf("%s (shard %d/%d)", j.in.checkName, r.Shard.Index, r.Shard.Count)
@@ -63,7 +63,7 @@ func (j *job) checkName(r *report.Report) string {
 
 // postCheck returns the annotations that GitHub did not get. The check is complete from its
 // first request on, so that a later failure cannot leave it pending.
-func (j *job) postCheck(ctx context.Context, r *report.Report, annotations []annotation) (unsent []annotation, err error) {
+func (j *job) postCheck(ctx context.Context, r *evidence.Report, annotations []annotation) (unsent []annotation, err error) {
 	var note string
 	if over := len(annotations) - maxAnnotations; over > 0 {
 		annotations, note = annotations[:maxAnnotations], fmt.Sprintf("The %d least urgent annotations were cut; `%s` has them.", over, finding.JSONFile)

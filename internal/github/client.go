@@ -16,7 +16,7 @@ import (
 
 	gh "github.com/google/go-github/v60/github"
 
-	"proofgate/internal/report"
+	"proofgate/internal/evidence"
 )
 
 const (
@@ -43,7 +43,7 @@ func newClient(repository string, token secret) *client {
 	if token != "" {
 		c.rest = c.rest.WithAuthToken(string(token))
 	}
-	c.rest.UserAgent = "proofgate/" + report.ToolVersion
+	c.rest.UserAgent = "proofgate/" + evidence.ToolVersion
 	if address := os.Getenv("GITHUB_API_URL"); address != "" {
 		if c.rest.BaseURL, c.unusable = url.Parse(strings.TrimSuffix(address, "/") + "/"); c.unusable != nil {
 			c.unusable = fmt.Errorf("GITHUB_API_URL: %w", c.unusable)

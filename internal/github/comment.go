@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"proofgate/internal/policy"
+	"proofgate/internal/evidence"
 	"proofgate/internal/report"
 )
 
@@ -45,7 +45,7 @@ func (j *job) create(ctx context.Context, path string, body any, find func() (*r
 	return err
 }
 
-func (j *job) postComment(ctx context.Context, r *report.Report) error {
+func (j *job) postComment(ctx context.Context, r *evidence.Report) error {
 	path := fmt.Sprintf("issues/%d/comments", j.to.pull)
 	body := map[string]string{"body": j.marker() + j.markdown(r, maxBodyBytes-len(j.marker()), "")}
 	find := func() (*remark, error) { return j.findOwn(ctx, path, nil) }
@@ -63,10 +63,10 @@ func (j *job) postComment(ctx context.Context, r *report.Report) error {
 }
 
 // trackIssue keeps an audit's one issue open for as long as the gate does not pass.
-func (j *job) trackIssue(ctx context.Context, r *report.Report) error {
+func (j *job) trackIssue(ctx context.Context, r *evidence.Report) error {
 	find := func() (*remark, error) { return j.findIssue(ctx) }
 	own, err := find()
-	passed := r.Gate.Result == policy.ResultPass
+	passed := r.Gate.Result == evidence.ResultPass
 	issue := map[string]string{"body": j.issueBody(r)}
 	switch {
 	case err != nil:
@@ -96,7 +96,7 @@ func (j *job) findIssue(ctx context.Context) (*remark, error) {
 	return nil, nil
 }
 
-func (j *job) issueBody(r *report.Report) string {
+func (j *job) issueBody(r *evidence.Report) string {
 	link := "[The audit's run](" + j.event.runURL() + ")"
 	if !j.isPublic() {
 		return j.marker() + j.markdown(r, maxBodyBytes-len(j.marker()), link)

@@ -6,10 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"proofgate/internal/evidence"
 	"proofgate/internal/finding"
-	"proofgate/internal/policy"
-	"proofgate/internal/proof"
-	"proofgate/internal/report"
 )
 
 // LogIsPublic reports whether this process is a step of a job whose log strangers may read.
@@ -19,7 +17,7 @@ func LogIsPublic() bool {
 }
 
 // ForLog gives a report as such a log may show it, and a note if that is not all of it.
-func ForLog(full *report.Report) (public *report.Report, note string) {
+func ForLog(full *evidence.Report) (public *evidence.Report, note string) {
 	e, _ := readEvent() // Without it, no revision is the default branch, which withholds the most.
 	defaultBranch := e.destination(full.Revision).defaultBranch
 	// A miss on a patched copy, or on another commit, says nothing of the event's.
@@ -32,7 +30,7 @@ func ForLog(full *report.Report) (public *report.Report, note string) {
 
 // withhold gives the report as the public may see it. A finding that must stay secret is replaced by
 // a stand-in that keeps its counts, so that the result is still a report that merge and publish accept.
-func withhold(full *report.Report, defaultBranch side) *report.Report {
+func withhold(full *evidence.Report, defaultBranch side) *evidence.Report {
 	public := *full
 	public.Findings = slices.Clone(full.Findings)
 	secrets := secrets{standIns: map[string]string{}}
@@ -54,7 +52,7 @@ func withhold(full *report.Report, defaultBranch side) *report.Report {
 		return full
 	}
 	public.Gate = secrets.redactDecision(full.Gate)
-	public.Scans = without(full.Scans, func(scan report.Scan) bool { return scan.Origin != "" && secrets.areIn(scan.Path) })
+	public.Scans = without(full.Scans, func(scan evidence.Scan) bool { return scan.Origin != "" && secrets.areIn(scan.Path) })
 	public.Reproducers = reproducersOf(public.Findings, full.Reproducers)
 	// A findings file may be named after its finding.
 	public.Inputs.Files, public.Inputs.Policy.Text = nil, ""
@@ -67,15 +65,15 @@ func withhold(full *report.Report, defaultBranch side) *report.Report {
 
 // mustWithhold holds for a finding with a reproducer that readers do not have, unless that was shown
 // to miss on the default branch. One that gave no answer there may be a working exploit all the same.
-func mustWithhold(a *proof.Assessment, defaultBranch side) bool {
+func mustWithhold(a *evidence.Assessment, defaultBranch side) bool {
 	for _, other := range a.OtherProofs {
 		// Only the worst proof has a record for the base.
-		if other.Origin == proof.OriginExternal && (defaultBranch != theHead || other.Outcome != finding.NotReproduced) {
+		if other.Origin == evidence.OriginExternal && (defaultBranch != theHead || other.Outcome != finding.NotReproduced) {
 			return true
 		}
 	}
 	switch {
-	case a.Proof.Origin != proof.OriginExternal:
+	case a.Proof.Origin != evidence.OriginExternal:
 		return false
 	case defaultBranch == theHead:
 		return a.Proof.Outcome != finding.NotReproduced
@@ -87,23 +85,23 @@ func mustWithhold(a *proof.Assessment, defaultBranch side) bool {
 	return a.BaseProof.Outcome != finding.NotReproduced && (a.Change != finding.Introduced || hitAtAll(a.BaseProof))
 }
 
-func hitAtAll(p *proof.Proof) bool {
-	return p.Outcome.Fires() || slices.ContainsFunc(p.Attacks, func(attack proof.Attack) bool { return attack.Hits > 0 })
+func hitAtAll(p *evidence.Proof) bool {
+	return p.Outcome.Fires() || slices.ContainsFunc(p.Attacks, func(attack evidence.Attack) bool { return attack.Hits > 0 })
 }
 
 // standIn copies only what the counts and a report's own checks need.
-func standIn(a *proof.Assessment, id string) proof.Assessment {
-	return proof.Assessment{
+func standIn(a *evidence.Assessment, id string) evidence.Assessment {
+	return evidence.Assessment{
 		Finding:  finding.Finding{ID: id, Title: "Withheld finding", Severity: a.Severity, Classes: []string{}},
 		Withheld: true, Verdict: a.Verdict, State: a.State, Tier: a.Tier, OriginalSeverity: a.Severity, Ladder: []finding.State{},
-		Proof: &proof.Proof{
+		Proof: &evidence.Proof{
 			Outcome: a.Proof.Outcome, Completeness: a.Proof.Completeness,
-			Degradation: []proof.Degradation{}, Reasons: []string{}, ReasonCodes: []string{},
+			Degradation: []evidence.Degradation{}, Reasons: []string{}, ReasonCodes: []string{},
 		},
 	}
 }
 
-func countWithheld(r *report.Report) (count int) {
+func countWithheld(r *evidence.Report) (count int) {
 	for i := range r.Findings {
 		if r.Findings[i].Withheld {
 			count++
@@ -112,7 +110,7 @@ func countWithheld(r *report.Report) (count int) {
 	return count
 }
 
-func reproducersOf(findings []proof.Assessment, all map[string]json.RawMessage) map[string]json.RawMessage {
+func reproducersOf(findings []evidence.Assessment, all map[string]json.RawMessage) map[string]json.RawMessage {
 	kept := map[string]json.RawMessage{}
 	for i := range findings {
 		for _, p := range findings[i].Proofs() {
@@ -131,7 +129,7 @@ type secrets struct {
 	words    []string
 }
 
-func (s *secrets) add(a *proof.Assessment, standIn string) {
+func (s *secrets) add(a *evidence.Assessment, standIn string) {
 	// A shorter id or title would match ordinary words, and tells nothing.
 	const shortest = 4
 	s.standIns[a.ID] = standIn
@@ -143,13 +141,13 @@ func (s *secrets) add(a *proof.Assessment, standIn string) {
 }
 
 // addOtherShardsWaivers leaves each waiver to the shard that has its finding, and so knows whether that is withheld.
-func (s *secrets) addOtherShardsWaivers(r *report.Report) {
+func (s *secrets) addOtherShardsWaivers(r *evidence.Report) {
 	if r.Shard == nil || !slices.Contains(r.Inputs.Command, "--proofs") {
 		return
 	}
 	for _, w := range r.Gate.Waivers {
-		if !slices.ContainsFunc(r.Findings, func(a proof.Assessment) bool { return a.ID == w.ID }) &&
-			!slices.ContainsFunc(r.Scans, func(scan report.Scan) bool { return scan.Path == w.ID }) {
+		if !slices.ContainsFunc(r.Findings, func(a evidence.Assessment) bool { return a.ID == w.ID }) &&
+			!slices.ContainsFunc(r.Scans, func(scan evidence.Scan) bool { return scan.Path == w.ID }) {
 			s.standIns[w.ID] = "withheld"
 		}
 	}
@@ -159,18 +157,18 @@ func (s *secrets) areIn(text string) bool {
 	return s.standIns[text] != "" || slices.ContainsFunc(s.words, func(word string) bool { return strings.Contains(text, word) })
 }
 
-func (s *secrets) redactDecision(d policy.Decision) policy.Decision {
+func (s *secrets) redactDecision(d evidence.Decision) evidence.Decision {
 	const message = "the details are withheld"
 	d.Violations = slices.Clone(d.Violations)
 	for i, v := range d.Violations {
 		if id := s.standIns[v.FindingID]; id != "" {
-			d.Violations[i] = policy.Violation{Rule: v.Rule, FindingID: id, Message: message}
+			d.Violations[i] = evidence.Violation{Rule: v.Rule, FindingID: id, Message: message}
 		} else if s.areIn(v.Message) {
 			d.Violations[i].Message = message
 		}
 	}
-	d.Warnings = without(d.Warnings, func(w policy.Warning) bool { return s.standIns[w.FindingID] != "" || s.areIn(w.Message) })
-	d.Waivers = without(d.Waivers, func(w policy.WaiverUse) bool { return s.standIns[w.ID] != "" || s.areIn(w.Reason) })
+	d.Warnings = without(d.Warnings, func(w evidence.Warning) bool { return s.standIns[w.FindingID] != "" || s.areIn(w.Message) })
+	d.Waivers = without(d.Waivers, func(w evidence.WaiverUse) bool { return s.standIns[w.ID] != "" || s.areIn(w.Reason) })
 	if s.areIn(d.Error) {
 		d.Error = message
 	}

@@ -14,8 +14,8 @@ import (
 
 	gh "github.com/google/go-github/v60/github"
 
+	"proofgate/internal/evidence"
 	"proofgate/internal/finding"
-	"proofgate/internal/proof"
 	"proofgate/internal/repro"
 	"proofgate/internal/testkit"
 )
@@ -97,25 +97,25 @@ func TestRetryWaits(t *testing.T) {
 }
 
 func TestMustWithhold(t *testing.T) {
-	external := func(outcome finding.Outcome) *proof.Proof {
-		return &proof.Proof{Origin: proof.OriginExternal, Outcome: outcome}
+	external := func(outcome finding.Outcome) *evidence.Proof {
+		return &evidence.Proof{Origin: evidence.OriginExternal, Outcome: outcome}
 	}
 	fires, misses, undecided := external(finding.Confirmed), external(finding.NotReproduced), external(finding.Inconclusive)
-	committed := &proof.Proof{Origin: proof.OriginCommitted, Outcome: finding.Confirmed}
+	committed := &evidence.Proof{Origin: evidence.OriginCommitted, Outcome: finding.Confirmed}
 	for name, c := range map[string]struct {
-		proof.Assessment
+		evidence.Assessment
 		defaultBranch side
 		want          bool
 	}{
-		"committed":                       {proof.Assessment{Proof: committed}, theHead, false},
-		"committed, beside a secret one":  {proof.Assessment{Proof: committed, OtherProofs: []*proof.Proof{fires}}, theHead, true},
-		"refuted on the default branch":   {proof.Assessment{Proof: misses, BaseProof: fires}, theHead, false},
-		"undecided on the default branch": {proof.Assessment{Proof: undecided}, theHead, true},
-		"absent":                          {proof.Assessment{Proof: misses, Change: finding.Absent}, theBase, false},
-		"in a new file":                   {proof.Assessment{Proof: fires, BaseProof: undecided, Change: finding.Introduced}, theBase, false},
-		"a new attack on an old bug":      {proof.Assessment{Proof: fires, BaseProof: fires, Change: finding.Introduced}, theBase, true},
-		"undecided on the base":           {proof.Assessment{Proof: fires, BaseProof: undecided, Change: finding.Unknown}, theBase, true},
-		"never run on the base":           {proof.Assessment{Proof: fires}, theBase, true},
+		"committed":                       {evidence.Assessment{Proof: committed}, theHead, false},
+		"committed, beside a secret one":  {evidence.Assessment{Proof: committed, OtherProofs: []*evidence.Proof{fires}}, theHead, true},
+		"refuted on the default branch":   {evidence.Assessment{Proof: misses, BaseProof: fires}, theHead, false},
+		"undecided on the default branch": {evidence.Assessment{Proof: undecided}, theHead, true},
+		"absent":                          {evidence.Assessment{Proof: misses, Change: finding.Absent}, theBase, false},
+		"in a new file":                   {evidence.Assessment{Proof: fires, BaseProof: undecided, Change: finding.Introduced}, theBase, false},
+		"a new attack on an old bug":      {evidence.Assessment{Proof: fires, BaseProof: fires, Change: finding.Introduced}, theBase, true},
+		"undecided on the base":           {evidence.Assessment{Proof: fires, BaseProof: undecided, Change: finding.Unknown}, theBase, true},
+		"never run on the base":           {evidence.Assessment{Proof: fires}, theBase, true},
 	} {
 		if got := mustWithhold(&c.Assessment, c.defaultBranch); got != c.want {
 			t.Errorf("%s: got %v", name, got)

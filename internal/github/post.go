@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"proofgate/internal/evidence"
 	"proofgate/internal/finding"
 	"proofgate/internal/report"
 )
@@ -17,7 +18,7 @@ const graceTime = 5 * time.Second
 // isPublic reports whether strangers may read what the job prints and posts.
 func (j *job) isPublic() bool { return !j.event.Repository.Private && !j.in.disclose }
 
-func (j *job) publicView(r *report.Report) *report.Report {
+func (j *job) publicView(r *evidence.Report) *evidence.Report {
 	if j.isPublic() {
 		return withhold(r, j.to.defaultBranch)
 	}
@@ -25,11 +26,11 @@ func (j *job) publicView(r *report.Report) *report.Report {
 }
 
 // isPartial holds for a shard that failed before its report could say so, too.
-func (j *job) isPartial(r *report.Report) bool {
+func (j *job) isPartial(r *evidence.Report) bool {
 	return r.Shard != nil || j.in.Shard != "" || len(r.Inputs.Only) > 0
 }
 
-func (j *job) markdown(r *report.Report, maxBytes int, note string) string {
+func (j *job) markdown(r *evidence.Report, maxBytes int, note string) string {
 	options := report.MarkdownOptions{MaxBytes: maxBytes}
 	options.Note = strings.Join(without([]string{j.provenance, withheldNote(r), note}, func(text string) bool { return text == "" }), "\n\n")
 	if isCommit(j.to.analysed) && j.event.repository != "" {
@@ -38,7 +39,7 @@ func (j *job) markdown(r *report.Report, maxBytes int, note string) string {
 	return j.token.redact(report.Markdown(r, options))
 }
 
-func withheldNote(r *report.Report) string {
+func withheldNote(r *evidence.Report) string {
 	count := countWithheld(r)
 	if count == 0 {
 		return ""
@@ -48,7 +49,7 @@ func withheldNote(r *report.Report) string {
 }
 
 // show writes the log and the step summary.
-func (j *job) show(public *report.Report) {
+func (j *job) show(public *evidence.Report) {
 	var text strings.Builder
 	if note := withheldNote(public); note != "" {
 		text.WriteString(note + "\n")
@@ -61,7 +62,7 @@ func (j *job) show(public *report.Report) {
 }
 
 // post sends the results to GitHub, and reports whether the check got there. It never changes the verdict.
-func (j *job) post(ctx context.Context, full, public *report.Report) (hasCheck bool) {
+func (j *job) post(ctx context.Context, full, public *evidence.Report) (hasCheck bool) {
 	if ctx.Err() != nil {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(context.WithoutCancel(ctx), graceTime)
@@ -95,7 +96,7 @@ func (j *job) post(ctx context.Context, full, public *report.Report) (hasCheck b
 }
 
 // postWholeRun updates what speaks for a whole run. A part of one would close what the other parts found.
-func (j *job) postWholeRun(ctx context.Context, full, public *report.Report) {
+func (j *job) postWholeRun(ctx context.Context, full, public *evidence.Report) {
 	if j.isPartial(full) {
 		return
 	}
@@ -117,7 +118,7 @@ func (j *job) noteFailure(what, permission string, err error) {
 }
 
 // annotateJob shows with workflow commands what no check shows, and why the job fails.
-func (j *job) annotateJob(r *report.Report, unsent []annotation) {
+func (j *job) annotateJob(r *evidence.Report, unsent []annotation) {
 	cut := 0
 	for _, a := range unsent {
 		if !j.console.annotate(a) {

@@ -10,7 +10,7 @@ import (
 	"os"
 	"strings"
 
-	"proofgate/internal/policy"
+	"proofgate/internal/evidence"
 	"proofgate/internal/report"
 )
 
@@ -24,7 +24,7 @@ func Publish(ctx context.Context, log io.Writer, path string) int {
 }
 
 func (j *job) publish(ctx context.Context, path string, err error) int {
-	var full *report.Report
+	var full *evidence.Report
 	if err == nil {
 		full, err = readSaved(path)
 	}
@@ -47,7 +47,7 @@ func (j *job) publish(ctx context.Context, path string, err error) int {
 }
 
 // readSaved refuses a link, with which an artifact could name a file of this job's.
-func readSaved(path string) (*report.Report, error) {
+func readSaved(path string) (*evidence.Report, error) {
 	path = report.Locate(path)
 	if info, err := os.Lstat(path); err == nil && !info.Mode().IsRegular() {
 		return nil, fmt.Errorf("%s is not a regular file", path)
@@ -56,14 +56,14 @@ func readSaved(path string) (*report.Report, error) {
 }
 
 // dropForeignCommand keeps a saved report from recommending, in our name, a command that is not the gate.
-func dropForeignCommand(r *report.Report) {
+func dropForeignCommand(r *evidence.Report) {
 	if command := r.Inputs.Command; len(command) < 2 || command[0] != "proofgate" || command[1] != "run" {
 		r.Inputs.Command = nil
 	}
 }
 
 // locate finds where a saved report goes. The report has no say in that.
-func (j *job) locate(ctx context.Context, r *report.Report) error {
+func (j *job) locate(ctx context.Context, r *evidence.Report) error {
 	if !isCommit(j.event.commit()) || j.event.name == "issue_comment" {
 		return fmt.Errorf("the %s event names no commit to post on\npublish under workflow_run, or in the workflow that made the report", j.event.name)
 	}
@@ -92,7 +92,7 @@ func (j *job) locate(ctx context.Context, r *report.Report) error {
 }
 
 // adopt accepts a report that this same event led to.
-func (j *job) adopt(r *report.Report) error {
+func (j *job) adopt(r *evidence.Report) error {
 	if j.event.name == "pull_request_target" {
 		// GITHUB_SHA is the default branch there, and no merge of the pull request.
 		j.event.sha = ""
@@ -108,8 +108,8 @@ func (j *job) adopt(r *report.Report) error {
 }
 
 // checkRevision lets an error pass, since a run may fail before it knows its revision.
-func checkRevision(r *report.Report, matches bool, commit string) error {
-	if matches || r.Gate.Result == policy.ResultError {
+func checkRevision(r *evidence.Report, matches bool, commit string) error {
+	if matches || r.Gate.Result == evidence.ResultError {
 		return nil
 	}
 	return fmt.Errorf("the report is of the commit %.64q, but the event is about %s\ngive the report that this event's own run wrote", r.Revision, commit)

@@ -15,20 +15,20 @@ import (
 	"strings"
 	"time"
 
+	"proofgate/internal/evidence"
 	"proofgate/internal/finding"
-	"proofgate/internal/policy"
 	"proofgate/internal/report"
 )
 
 const sarifPolls = 4
 
 // whyNoUpload says why a report would close alerts that are still true, or is "".
-func whyNoUpload(r *report.Report, isDefaultBranch bool) string {
+func whyNoUpload(r *evidence.Report, isDefaultBranch bool) string {
 	switch {
-	case r.Gate.Result == policy.ResultError:
+	case r.Gate.Result == evidence.ResultError:
 		return "the gate could not run"
-	case slices.ContainsFunc(r.Gate.Violations, func(v policy.Violation) bool { return v.Rule == policy.RuleInconclusive && v.FindingID == "" }),
-		slices.ContainsFunc(r.Inputs.Files, func(file report.FindingsFile) bool { return file.Incomplete }):
+	case slices.ContainsFunc(r.Gate.Violations, func(v evidence.Violation) bool { return v.Rule == evidence.RuleInconclusive && v.FindingID == "" }),
+		slices.ContainsFunc(r.Inputs.Files, func(file evidence.FindingsFile) bool { return file.Incomplete }):
 		return "some findings could not be read"
 	case isDefaultBranch && countWithheld(r) > 0:
 		return "the saved report lacks its withheld findings"
@@ -38,7 +38,7 @@ func whyNoUpload(r *report.Report, isDefaultBranch bool) string {
 
 // uploadSARIF sends the whole report for the default branch, whose alerts only maintainers see.
 // Other refs get the public one, since a pull request shows its alerts to everyone.
-func (j *job) uploadSARIF(ctx context.Context, full, public *report.Report) error {
+func (j *job) uploadSARIF(ctx context.Context, full, public *evidence.Report) error {
 	r := public
 	if j.to.defaultBranch == theHead {
 		r = full
@@ -61,7 +61,7 @@ func (j *job) uploadSARIF(ctx context.Context, full, public *report.Report) erro
 	return j.awaitProcessing(ctx, receipt.ID, r == public)
 }
 
-func (j *job) encodeSARIF(r *report.Report) (string, error) {
+func (j *job) encodeSARIF(r *evidence.Report) (string, error) {
 	name := j.in.checkName
 	if name == defaultCheckName {
 		name = ""

@@ -5,16 +5,16 @@ import (
 	"slices"
 	"time"
 
+	"proofgate/internal/evidence"
 	"proofgate/internal/finding"
-	"proofgate/internal/proof"
 )
 
 // Facts is everything that a decision rests on.
 type Facts struct {
-	Findings []proof.Assessment
+	Findings []evidence.Assessment
 	// Objections come from outside the proofs: scanners' failures, the scan and the audit.
 	Objections []Objection
-	Warnings   []Warning
+	Warnings   []evidence.Warning
 	// PolicyOnly says that the change touches the policy file and no other.
 	PolicyOnly bool
 	Today      time.Time
@@ -22,7 +22,7 @@ type Facts struct {
 
 // Objection is a violation before waivers.
 type Objection struct {
-	Rule Rule
+	Rule evidence.Rule
 	// ID is what a waiver would name.
 	ID      string
 	Message string
@@ -31,8 +31,8 @@ type Objection struct {
 }
 
 // Decide applies the policy to the facts.
-func (p Policy) Decide(facts Facts) Decision {
-	d := Decision{Violations: []Violation{}, Warnings: slices.Clone(facts.Warnings)}
+func (p Policy) Decide(facts Facts) evidence.Decision {
+	d := evidence.Decision{Violations: []evidence.Violation{}, Warnings: slices.Clone(facts.Warnings)}
 	var objections []Objection
 	unproven := false
 	for i := range facts.Findings {
@@ -42,20 +42,20 @@ func (p Policy) Decide(facts Facts) Decision {
 		unproven = unproven || p.isUnproven(a)
 	}
 	if unproven && p.OnUnproven == Warn {
-		d.Warnings = append(d.Warnings, Warning{Message: fmt.Sprintf("there are findings at or above %s that have no reproducer: they were not checked", p.FailOn)})
+		d.Warnings = append(d.Warnings, evidence.Warning{Message: fmt.Sprintf("there are findings at or above %s that have no reproducer: they were not checked", p.FailOn)})
 	}
 	waivers := newWaiverBook(p.Waivers, facts.Today)
 	for _, objection := range append(objections, facts.Objections...) {
 		switch {
 		case waivers.lift(objection):
 		case facts.PolicyOnly:
-			d.Warnings = append(d.Warnings, Warning{objection.ID, "would block any change but one to the policy alone: " + objection.Message})
+			d.Warnings = append(d.Warnings, evidence.Warning{objection.ID, "would block any change but one to the policy alone: " + objection.Message})
 		default:
-			d.Violations = append(d.Violations, Violation{objection.Rule, objection.ID, objection.Message, waivers.template(objection)})
+			d.Violations = append(d.Violations, evidence.Violation{objection.Rule, objection.ID, objection.Message, waivers.template(objection)})
 		}
 	}
 	d.Waivers, d.Warnings = waivers.uses, append(d.Warnings, waivers.warnings()...)
-	d.Result = ResultOf(d.Violations)
+	d.Result = evidence.ResultOf(d.Violations)
 	return d
 }
 
@@ -65,12 +65,12 @@ func (p Policy) Forced(f finding.Finding) bool {
 }
 
 // Matters reports whether a finding can block.
-func (p Policy) Matters(a *proof.Assessment) bool {
+func (p Policy) Matters(a *evidence.Assessment) bool {
 	return a.AlwaysMatters || p.Forced(a.Finding) || a.OriginalSeverity.AtLeast(p.FailOn)
 }
 
 // Severity is a finding's after criticalRequires. What matters is judged before it.
-func (p Policy) Severity(a *proof.Assessment) finding.Severity {
+func (p Policy) Severity(a *evidence.Assessment) finding.Severity {
 	reached := func(state finding.State) bool { return a.State.Rank() >= state.Rank() }
 	if a.OriginalSeverity == finding.Critical && len(p.CriticalRequires) > 0 && !slices.ContainsFunc(p.CriticalRequires, reached) {
 		return finding.High
@@ -78,19 +78,19 @@ func (p Policy) Severity(a *proof.Assessment) finding.Severity {
 	return a.OriginalSeverity
 }
 
-func (p Policy) isUnproven(a *proof.Assessment) bool {
+func (p Policy) isUnproven(a *evidence.Assessment) bool {
 	hasNone := a.Proof.Outcome == finding.NotRun || a.OnlyBlocks || a.Reported && a.Retired && a.Proof.Outcome.Undecided()
 	return hasNone && !a.Untouched && a.OriginalSeverity.AtLeast(p.FailOn)
 }
 
-func (p Policy) judge(a *proof.Assessment) (objections []Objection, warnings []Warning) {
+func (p Policy) judge(a *evidence.Assessment) (objections []Objection, warnings []evidence.Warning) {
 	outcome := a.Proof.Outcome
 	introduced := outcome.Fires() && (a.Change == finding.Introduced || a.Change == finding.Unknown)
-	raise := func(action Action, rule Rule, message string) {
+	raise := func(action Action, rule evidence.Rule, message string) {
 		if action == Fail {
 			objections = append(objections, Objection{Rule: rule, ID: a.ID, Message: message, Introduced: introduced})
 		} else {
-			warnings = append(warnings, Warning{a.ID, message})
+			warnings = append(warnings, evidence.Warning{a.ID, message})
 		}
 	}
 	whenItMatters := func(action Action) Action {
@@ -101,27 +101,27 @@ func (p Policy) judge(a *proof.Assessment) (objections []Objection, warnings []W
 	}
 	switch {
 	case outcome.Fires() && !p.Matters(a):
-		raise(Warn, RuleReproduced, fmt.Sprintf("it is reproduced, and its severity, %s, is below failOn", a.OriginalSeverity))
+		raise(Warn, evidence.RuleReproduced, fmt.Sprintf("it is reproduced, and its severity, %s, is below failOn", a.OriginalSeverity))
 	case outcome.Fires() && a.Change == finding.Preexisting:
-		raise(p.OnPreexisting, RuleReproduced, "it is reproduced, on the base as well")
+		raise(p.OnPreexisting, evidence.RuleReproduced, "it is reproduced, on the base as well")
 		if a.Unsettled != "" {
-			raise(p.OnInconclusive, RuleInconclusive, "beside the old bug, an attack that could show a new one gave no answer: "+a.Unsettled)
+			raise(p.OnInconclusive, evidence.RuleInconclusive, "beside the old bug, an attack that could show a new one gave no answer: "+a.Unsettled)
 		}
 	case outcome.Fires():
-		raise(Fail, RuleReproduced, reproducedMessage(a))
+		raise(Fail, evidence.RuleReproduced, reproducedMessage(a))
 	case outcome.Undecided() && !a.Retired:
-		raise(whenItMatters(p.OnInconclusive), RuleInconclusive, fmt.Sprintf("its proof is %s: %s", outcome, a.Proof.Reasons[0]))
+		raise(whenItMatters(p.OnInconclusive), evidence.RuleInconclusive, fmt.Sprintf("its proof is %s: %s", outcome, a.Proof.Reasons[0]))
 	}
 	if a.Reported && !a.Untouched && p.Forced(a.Finding) && (a.Verdict == finding.Unverified || a.OnlyBlocks) {
-		raise(Fail, RuleForcedVerification, "it is in a forced class, so a committed reproducer must prove or refute it")
+		raise(Fail, evidence.RuleForcedVerification, "it is in a forced class, so a committed reproducer must prove or refute it")
 	}
 	if p.OnUnproven == Fail && p.isUnproven(a) {
-		raise(Fail, RuleUnproven, fmt.Sprintf("its severity is %s, and it has no committed reproducer", a.OriginalSeverity))
+		raise(Fail, evidence.RuleUnproven, fmt.Sprintf("its severity is %s, and it has no committed reproducer", a.OriginalSeverity))
 	}
 	return objections, warnings
 }
 
-func reproducedMessage(a *proof.Assessment) string {
+func reproducedMessage(a *evidence.Assessment) string {
 	switch a.Change {
 	case finding.Introduced:
 		return "this change introduces it: " + a.Proof.Reasons[0]

@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"proofgate/internal/evidence"
 	"proofgate/internal/finding"
 	"proofgate/internal/policy"
 	"proofgate/internal/proof"
@@ -12,60 +13,63 @@ import (
 
 var lateOnJune1 = time.Date(2030, 6, 2, 1, 0, 0, 0, time.FixedZone("east", 2*60*60))
 
-func assessed(outcome finding.Outcome, change finding.Change, severity finding.Severity, classes ...string) proof.Assessment {
-	result := &proof.Result{Proof: &proof.Proof{Outcome: outcome, Reasons: []string{"why"}}, Change: change}
+func assessed(outcome finding.Outcome, change finding.Change, severity finding.Severity, classes ...string) evidence.Assessment {
+	result := &proof.Result{Proof: &evidence.Proof{Outcome: outcome, Reasons: []string{"why"}}, Change: change}
 	a := proof.Assess(finding.Finding{ID: `f "1"`, Severity: severity, Classes: classes}, []*proof.Result{result})
 	a.Reported = true
 	return a
 }
 
-func decide(t *testing.T, text string, a proof.Assessment) policy.Decision {
+func decide(t *testing.T, text string, a evidence.Assessment) evidence.Decision {
 	t.Helper()
 	p, err := policy.Parse("policy.yml", []byte(text))
 	if err != nil {
 		t.Fatal(err)
 	}
-	return p.Decide(policy.Facts{Findings: []proof.Assessment{a}, Today: lateOnJune1})
+	return p.Decide(policy.Facts{Findings: []evidence.Assessment{a}, Today: lateOnJune1})
 }
 
 func TestDecide(t *testing.T) {
-	with := func(a proof.Assessment, change func(*proof.Assessment)) proof.Assessment { change(&a); return a }
+	with := func(a evidence.Assessment, change func(*evidence.Assessment)) evidence.Assessment {
+		change(&a)
+		return a
+	}
 	waiver := func(more string) string { return `waivers: [{id: 'f "1"', reason: r, ` + more + `}]` }
 	confirmed := assessed(finding.Confirmed, "", finding.High)
 	old := assessed(finding.Confirmed, finding.Preexisting, finding.High)
 	race := assessed(finding.NotRun, "", finding.Low, "CWE-362")
 	for name, c := range map[string]struct {
 		policy string
-		a      proof.Assessment
+		a      evidence.Assessment
 		exit   int
-		rule   policy.Rule
+		rule   evidence.Rule
 	}{
-		"confirmed":                      {"", confirmed, 1, policy.RuleReproduced},
-		"below the threshold":            {"", assessed(finding.ReproducedBelowThreshold, "", finding.High), 1, policy.RuleReproduced},
+		"confirmed":                      {"", confirmed, 1, evidence.RuleReproduced},
+		"below the threshold":            {"", assessed(finding.ReproducedBelowThreshold, "", finding.High), 1, evidence.RuleReproduced},
 		"below failOn":                   {"", assessed(finding.Confirmed, "", finding.Medium), 0, ""},
-		"below failOn but forced":        {"", assessed(finding.Confirmed, "", finding.Low, "HG-ASYNC"), 1, policy.RuleReproduced},
+		"below failOn but forced":        {"", assessed(finding.Confirmed, "", finding.Low, "HG-ASYNC"), 1, evidence.RuleReproduced},
 		"preexisting":                    {"", old, 0, ""},
-		"preexisting fails":              {"onPreexisting: fail", old, 1, policy.RuleReproduced},
-		"preexisting beside no answer":   {"", with(old, func(a *proof.Assessment) { a.Unsettled = "timeout" }), 3, policy.RuleInconclusive},
-		"unknown counts as introduced":   {"", assessed(finding.Confirmed, finding.Unknown, finding.High), 1, policy.RuleReproduced},
+		"preexisting fails":              {"onPreexisting: fail", old, 1, evidence.RuleReproduced},
+		"preexisting beside no answer":   {"", with(old, func(a *evidence.Assessment) { a.Unsettled = "timeout" }), 3, evidence.RuleInconclusive},
+		"unknown counts as introduced":   {"", assessed(finding.Confirmed, finding.Unknown, finding.High), 1, evidence.RuleReproduced},
 		"refuted":                        {"", assessed(finding.NotReproduced, "", finding.Critical, "CWE-362"), 0, ""},
-		"self-fulfilling":                {"", assessed(finding.SelfFulfilling, "", finding.High), 3, policy.RuleInconclusive},
+		"self-fulfilling":                {"", assessed(finding.SelfFulfilling, "", finding.High), 3, evidence.RuleInconclusive},
 		"inconclusive warns":             {"onInconclusive: warn", assessed(finding.Inconclusive, "", finding.High), 0, ""},
 		"inconclusive and low":           {"", assessed(finding.Inconclusive, "", finding.Low), 0, ""},
-		"unparsable always matters":      {"", with(assessed(finding.InvalidReproducer, "", finding.Low), func(a *proof.Assessment) { a.AlwaysMatters = true }), 3, policy.RuleInconclusive},
-		"a violation outranks undecided": {"", assessed(finding.Inconclusive, "", finding.Low, "CWE-416"), 1, policy.RuleForcedVerification},
-		"forced":                         {"", race, 1, policy.RuleForcedVerification},
-		"forced but untouched":           {"", with(race, func(a *proof.Assessment) { a.Untouched = true }), 0, ""},
-		"a block cannot clear it":        {"", with(assessed(finding.NotReproduced, "", finding.Low, "CWE-362"), func(a *proof.Assessment) { a.OnlyBlocks = true }), 1, policy.RuleForcedVerification},
+		"unparsable always matters":      {"", with(assessed(finding.InvalidReproducer, "", finding.Low), func(a *evidence.Assessment) { a.AlwaysMatters = true }), 3, evidence.RuleInconclusive},
+		"a violation outranks undecided": {"", assessed(finding.Inconclusive, "", finding.Low, "CWE-416"), 1, evidence.RuleForcedVerification},
+		"forced":                         {"", race, 1, evidence.RuleForcedVerification},
+		"forced but untouched":           {"", with(race, func(a *evidence.Assessment) { a.Untouched = true }), 0, ""},
+		"a block cannot clear it":        {"", with(assessed(finding.NotReproduced, "", finding.Low, "CWE-362"), func(a *evidence.Assessment) { a.OnlyBlocks = true }), 1, evidence.RuleForcedVerification},
 		"unproven warns":                 {"", assessed(finding.NotRun, "", finding.High), 0, ""},
-		"unproven fails":                 {"onUnproven: fail", assessed(finding.NotRun, "", finding.High), 1, policy.RuleUnproven},
+		"unproven fails":                 {"onUnproven: fail", assessed(finding.NotRun, "", finding.High), 1, evidence.RuleUnproven},
 		"waived on its last day in UTC":  {waiver("expires: 2030-06-01"), confirmed, 0, ""},
-		"waiver expired":                 {waiver("expires: 2030-05-31"), confirmed, 1, policy.RuleReproduced},
-		"waiver for an old bug":          {waiver("expires: 2099-01-01"), assessed(finding.Confirmed, finding.Unknown, finding.High), 1, policy.RuleReproduced},
+		"waiver expired":                 {waiver("expires: 2030-05-31"), confirmed, 1, evidence.RuleReproduced},
+		"waiver for an old bug":          {waiver("expires: 2099-01-01"), assessed(finding.Confirmed, finding.Unknown, finding.High), 1, evidence.RuleReproduced},
 	} {
 		t.Run(name, func(t *testing.T) {
 			d := decide(t, c.policy, c.a)
-			if d.ExitCode() != c.exit || (c.rule != "") != slices.ContainsFunc(d.Violations, func(v policy.Violation) bool { return v.Rule == c.rule }) {
+			if d.ExitCode() != c.exit || (c.rule != "") != slices.ContainsFunc(d.Violations, func(v evidence.Violation) bool { return v.Rule == c.rule }) {
 				t.Errorf("exit %d with %+v", d.ExitCode(), d.Violations)
 			}
 			if d.ReportOnly = true; d.ExitCode() != 0 {
@@ -78,14 +82,14 @@ func TestDecide(t *testing.T) {
 func TestThePrintedWaiverLiftsItsViolation(t *testing.T) {
 	a := assessed(finding.Confirmed, finding.Introduced, finding.High)
 	d := decide(t, "waivers:\n  "+decide(t, "", a).Violations[0].Waiver, a)
-	if d.Result != policy.ResultPass || d.Waivers[0].Status != "applied" {
+	if d.Result != evidence.ResultPass || d.Waivers[0].Status != "applied" {
 		t.Errorf("got %+v", d)
 	}
 }
 
 func TestAnErrorIsNeverExitZero(t *testing.T) {
-	for _, result := range []policy.Result{policy.ResultError, ""} {
-		if code := (policy.Decision{Result: result, ReportOnly: true}).ExitCode(); code != 2 {
+	for _, result := range []evidence.Result{evidence.ResultError, ""} {
+		if code := (evidence.Decision{Result: result, ReportOnly: true}).ExitCode(); code != 2 {
 			t.Errorf("result %q exits %d", result, code)
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"proofgate/internal/decode"
+	"proofgate/internal/evidence"
 	"proofgate/internal/finding"
 	"proofgate/internal/proof"
 	"proofgate/internal/repro"
@@ -122,10 +123,10 @@ func readImage(v decode.Value) string {
 	return image
 }
 
-func readWaiver(v decode.Value) Waiver {
+func readWaiver(v decode.Value) evidence.Waiver {
 	const dateRemedy = "give the last day that it holds, as YYYY-MM-DD"
 	v.Keys("id", "reason", "expires", "introduced")
-	waiver := Waiver{
+	waiver := evidence.Waiver{
 		ID:         readWord(v.Get("id"), "give the finding's id, or the scanned path"),
 		Reason:     readWord(v.Get("reason"), "say why the risk is accepted"),
 		Expires:    readWord(v.Get("expires"), dateRemedy),

@@ -2,6 +2,7 @@
 package policy
 
 import (
+	"proofgate/internal/evidence"
 	"proofgate/internal/finding"
 	"proofgate/internal/proof"
 	"proofgate/internal/sandbox"
@@ -23,7 +24,7 @@ type Policy struct {
 	Sandbox          sandbox.Options   `json:"sandbox"`
 	Workspace        workspace.Options `json:"workspace"`
 	Fix              Fix               `json:"fix"`
-	Waivers          []Waiver          `json:"waivers"`
+	Waivers          []evidence.Waiver `json:"waivers"`
 	Scan             Scan              `json:"scan"`
 	Audit            Audit             `json:"audit"`
 	Comments         Comments          `json:"comments"`
@@ -42,15 +43,6 @@ const (
 // Fix says what a fix must pass beside its proof.
 type Fix struct {
 	Tests []string `json:"tests"`
-}
-
-// Waiver lifts the violations of one finding or scanned path for a while.
-type Waiver struct {
-	ID     string `json:"id"`
-	Reason string `json:"reason"`
-	// Expires is the last day that it holds, as YYYY-MM-DD in UTC.
-	Expires    string `json:"expires"`
-	Introduced bool   `json:"introduced,omitempty"`
 }
 
 // Scan names the plugin and skill directories to scan.

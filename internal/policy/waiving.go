@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strconv"
 	"time"
+
+	"proofgate/internal/evidence"
 )
 
 const suggestedWaiverDays = 30
@@ -18,22 +20,24 @@ const (
 
 // Waives reports whether a waiver for the id holds on that day.
 func (p Policy) Waives(id string, today time.Time) bool {
-	return slices.ContainsFunc(p.Waivers, func(w Waiver) bool { return w.ID == id && !w.expired(today) })
+	return slices.ContainsFunc(p.Waivers, func(w evidence.Waiver) bool { return w.ID == id && !expired(w, today) })
 }
 
-func (w Waiver) expired(today time.Time) bool { return today.UTC().Format(time.DateOnly) > w.Expires }
+func expired(w evidence.Waiver, today time.Time) bool {
+	return today.UTC().Format(time.DateOnly) > w.Expires
+}
 
 // waiverBook applies waivers, and notes which were used.
 type waiverBook struct {
-	uses  []WaiverUse
+	uses  []evidence.WaiverUse
 	today time.Time
 }
 
-func newWaiverBook(waivers []Waiver, today time.Time) *waiverBook {
+func newWaiverBook(waivers []evidence.Waiver, today time.Time) *waiverBook {
 	book := &waiverBook{today: today}
 	for _, waiver := range waivers {
-		use := WaiverUse{waiver, WaiverUnused}
-		if waiver.expired(today) {
+		use := evidence.WaiverUse{waiver, WaiverUnused}
+		if expired(waiver, today) {
 			use.Status = WaiverExpired
 		}
 		book.uses = append(book.uses, use)
@@ -64,10 +68,10 @@ func (b *waiverBook) template(objection Objection) string {
 	return fmt.Sprintf(`- {id: %s, reason: "say why", expires: %s%s}`, strconv.Quote(objection.ID), expires, introduced)
 }
 
-func (b *waiverBook) warnings() (warnings []Warning) {
+func (b *waiverBook) warnings() (warnings []evidence.Warning) {
 	for _, use := range b.uses {
 		if use.Status == WaiverExpired {
-			warnings = append(warnings, Warning{use.ID, "its waiver expired on " + use.Expires + " and lifts nothing: renew or remove it"})
+			warnings = append(warnings, evidence.Warning{use.ID, "its waiver expired on " + use.Expires + " and lifts nothing: renew or remove it"})
 		}
 	}
 	return warnings

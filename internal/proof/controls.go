@@ -1,53 +1,57 @@
 package proof
 
-import "proofgate/internal/attempt"
+import (
+	"proofgate/internal/attempt"
+
+	"proofgate/internal/evidence"
+)
 
 // controls describes each control's result for one attack.
-func (r *record) controls(attack attackRecord) Controls {
-	return Controls{Knockout: r.knockoutControl(attack), Benign: r.benignControl(), Witness: witnessControl(attack)}
+func (r *record) controls(attack attackRecord) evidence.Controls {
+	return evidence.Controls{Knockout: r.knockoutControl(attack), Benign: r.benignControl(), Witness: witnessControl(attack)}
 }
 
-func (r *record) knockoutControl(attack attackRecord) Control {
+func (r *record) knockoutControl(attack attackRecord) evidence.Control {
 	shown := attack.exercise
 	if attack.hits() == 0 && r.hasBenign {
 		shown = r.benign
 	}
 	switch {
 	case shown.knockout == nil:
-		return Control{Status: statusNotRun}
+		return evidence.Control{Status: statusNotRun}
 	case unfinished(*shown.knockout):
-		return Control{statusInconclusive, shown.knockout.Text}
+		return evidence.Control{statusInconclusive, shown.knockout.Text}
 	case attack.hits() > 0 && r.knockoutFired(attack):
-		return Control{statusFailed, "with the target emptied, it still fires"}
+		return evidence.Control{statusFailed, "with the target emptied, it still fires"}
 	case attack.hits() > 0:
-		return Control{statusPassed, "with the target emptied, it does not fire"}
+		return evidence.Control{statusPassed, "with the target emptied, it does not fire"}
 	case shown.endsDifferently():
-		return Control{statusPassed, "with the target emptied, the run ends differently"}
+		return evidence.Control{statusPassed, "with the target emptied, the run ends differently"}
 	}
-	return Control{statusFailed, "with the target emptied, the run ends the same"}
+	return evidence.Control{statusFailed, "with the target emptied, the run ends the same"}
 }
 
-func (r *record) benignControl() Control {
+func (r *record) benignControl() evidence.Control {
 	switch {
 	case len(r.benign.runs) == 0:
-		return Control{Status: statusNotRun}
+		return evidence.Control{Status: statusNotRun}
 	case r.benign.hits() > 0:
-		return Control{statusFailed, "the ordinary input fires too"}
+		return evidence.Control{statusFailed, "the ordinary input fires too"}
 	case r.benignServed():
-		return Control{statusPassed, "the ordinary input is served, and does not fire"}
+		return evidence.Control{statusPassed, "the ordinary input is served, and does not fire"}
 	}
-	return Control{statusInconclusive, "the ordinary input was not served: " + whyNotServed(r.benign.runs[0])}
+	return evidence.Control{statusInconclusive, "the ordinary input was not served: " + whyNotServed(r.benign.runs[0])}
 }
 
-func witnessControl(attack attackRecord) Control {
+func witnessControl(attack attackRecord) evidence.Control {
 	if own, found := ownEffect(attack.runs); found {
-		return Control{statusFailed, own}
+		return evidence.Control{statusFailed, own}
 	}
 	if hit, found := first(attack.runs, func(run attempt.Result) bool { return run.Hit() && len(run.Stack) > 0 }); found {
-		return Control{statusPassed, hit.Call}
+		return evidence.Control{statusPassed, hit.Call}
 	}
 	if attack.hits() > 0 {
-		return Control{statusNotRun, "the stack at the effect is unknown"}
+		return evidence.Control{statusNotRun, "the stack at the effect is unknown"}
 	}
-	return Control{Status: statusNotRun}
+	return evidence.Control{Status: statusNotRun}
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"proofgate/internal/attempt"
+	"proofgate/internal/evidence"
 	"proofgate/internal/finding"
 	"proofgate/internal/oracle"
 	"proofgate/internal/sandbox"
@@ -24,40 +25,40 @@ const (
 )
 
 // evidence writes a trial's record up for the report.
-func (t *trial) evidence(environment Environment) *Proof {
+func (t *trial) evidence(environment evidence.Environment) *evidence.Proof {
 	verdicts, worst := t.judge()
 	decisive := t.attacks[worst]
-	p := &Proof{
-		Outcome: verdicts[worst].outcome, Degradation: []Degradation{}, Path: t.version.Path, Origin: t.version.Origin,
-		Decisive: worst, Environment: environment, IndependentReplay: Replay{Status: t.replayStatus(decisive)},
+	p := &evidence.Proof{
+		Outcome: verdicts[worst].outcome, Degradation: []evidence.Degradation{}, Path: t.version.Path, Origin: t.version.Origin,
+		Decisive: worst, Environment: environment, IndependentReplay: evidence.Replay{Status: t.replayStatus(decisive)},
 		Controls: t.controls(decisive),
-		Attempts: Attempts{
+		Attempts: evidence.Attempts{
 			Required: t.options.Required, Run: len(decisive.runs), Successes: decisive.hits(), Incomplete: decisive.incomplete(),
 			Rate: float64(decisive.hits()) / float64(max(1, len(decisive.runs))), Confidence: t.confidence, Detail: t.detail(),
 		},
 	}
-	p.lead(verdicts[worst].Code, verdicts[worst].Text+t.copiesNote(verdicts[worst].Code))
+	lead(p, verdicts[worst].Code, verdicts[worst].Text+t.copiesNote(verdicts[worst].Code))
 	if t.version.Subject != nil {
 		t.describeSubject(p, verdicts)
 	}
 	if t.confidence > 0 {
-		p.note(finding.CodeFlaky, fmt.Sprintf("the attack is flaky on the other revision, so it got %d attempts here: %.2f%% confidence", flakyAttempts, 100*t.confidence))
+		note(p, finding.CodeFlaky, fmt.Sprintf("the attack is flaky on the other revision, so it got %d attempts here: %.2f%% confidence", flakyAttempts, 100*t.confidence))
 	}
 	if hit, found := first(decisive.runs, func(run attempt.Result) bool { return run.Hit() && len(run.Stack) > 0 }); found {
-		p.Witness = &Witness{Call: hit.Call, Stack: hit.Stack}
+		p.Witness = &evidence.Witness{Call: hit.Call, Stack: hit.Stack}
 	}
-	p.Completeness = Full
+	p.Completeness = evidence.Full
 	if p.Outcome == finding.Inconclusive || p.IndependentReplay.Status == statusInconclusive ||
 		slices.ContainsFunc(t.attacks, func(attack attackRecord) bool { return attack.incomplete() > 0 }) {
-		p.Completeness = Incomplete
+		p.Completeness = evidence.Incomplete
 	}
 	for _, degradation := range t.degradations(environment) {
-		p.degrade(degradation)
+		degrade(p, degradation)
 	}
 	return p
 }
 
-func (t *trial) describeSubject(p *Proof, verdicts []verdict) {
+func (t *trial) describeSubject(p *evidence.Proof, verdicts []verdict) {
 	subject := t.version.Subject
 	r := subject.Reproducer
 	p.Oracle, p.ReproducerDigest, p.Targets = string(r.Oracle.Type), r.Digest, subject.Targets
@@ -66,11 +67,11 @@ func (t *trial) describeSubject(p *Proof, verdicts []verdict) {
 		if !found && len(attack.runs) > 0 {
 			shown = attack.runs[0]
 		}
-		p.Attacks = append(p.Attacks, Attack{
+		p.Attacks = append(p.Attacks, evidence.Attack{
 			Input: finding.Clip(attack.input.Label, 2000), Outcome: verdicts[i].outcome, Run: len(attack.runs), Hits: attack.hits(), Effect: shown.Text,
 		})
 		if verdicts[i].outcome.Undecided() && !slices.Contains(p.ReasonCodes, string(verdicts[i].Code)) {
-			p.note(verdicts[i].Code, fmt.Sprintf("attack %d: %s", i+1, verdicts[i].Text))
+			note(p, verdicts[i].Code, fmt.Sprintf("attack %d: %s", i+1, verdicts[i].Text))
 		}
 	}
 	p.ArtifactHashes = map[string]string{}
@@ -107,45 +108,45 @@ func (t *trial) copiesNote(code finding.Code) string {
 }
 
 // lead makes a reason the first, and the one that says what to do next.
-func (p *Proof) lead(code finding.Code, text string) {
+func lead(p *evidence.Proof, code finding.Code, text string) {
 	p.Reasons, p.ReasonCodes = slices.Insert(p.Reasons, 0, text), slices.Insert(p.ReasonCodes, 0, string(code))
 	p.Next = Advice(code)
 }
 
-func (p *Proof) note(code finding.Code, text string) {
+func note(p *evidence.Proof, code finding.Code, text string) {
 	p.Reasons, p.ReasonCodes = append(p.Reasons, text), append(p.ReasonCodes, string(code))
 }
 
-func (p *Proof) degrade(degradation Degradation) {
+func degrade(p *evidence.Proof, degradation evidence.Degradation) {
 	if !slices.Contains(p.Degradation, degradation) {
 		p.Degradation = append(p.Degradation, degradation)
 	}
-	if p.Completeness == Full {
-		p.Completeness = Degraded
+	if p.Completeness == evidence.Full {
+		p.Completeness = evidence.Degraded
 	}
 }
 
-func (t *trial) degradations(environment Environment) (all []Degradation) {
+func (t *trial) degradations(environment evidence.Environment) (all []evidence.Degradation) {
 	if t.version.Unusable != nil || t.lacksTarget() {
 		return nil
 	}
-	add := func(degradation Degradation, applies bool) {
+	add := func(degradation evidence.Degradation, applies bool) {
 		if applies {
 			all = append(all, degradation)
 		}
 	}
-	add(NoBenignControl, !t.benignServed() && t.benign.hits() == 0)
-	add(BenignNotServed, t.hasBenign && !t.benignServed())
-	add(SelfReported, t.oracle().Type == oracle.ArbitraryAssertion)
-	add(SinkInReproducer, t.version.Subject.Reproducer.SinkInReproducer)
-	add(LowerAssurance, environment.Assurance == string(sandbox.Lower))
+	add(evidence.NoBenignControl, !t.benignServed() && t.benign.hits() == 0)
+	add(evidence.BenignNotServed, t.hasBenign && !t.benignServed())
+	add(evidence.SelfReported, t.oracle().Type == oracle.ArbitraryAssertion)
+	add(evidence.SinkInReproducer, t.version.Subject.Reproducer.SinkInReproducer)
+	add(evidence.LowerAssurance, environment.Assurance == string(sandbox.Lower))
 	for _, attack := range t.attacks {
 		for _, run := range slices.Concat(attack.runs, attack.replays, t.benign.runs) {
-			add(SecretKnownToClient, run.SecretKnown)
-			add(OutputCapped, run.OutputCapped)
-			add(TimedOut, run.TimedOut)
-			add(SurvivingProcesses, run.Survivors)
-			add(Cancelled, run.Code == finding.CodeCancelled)
+			add(evidence.SecretKnownToClient, run.SecretKnown)
+			add(evidence.OutputCapped, run.OutputCapped)
+			add(evidence.TimedOut, run.TimedOut)
+			add(evidence.SurvivingProcesses, run.Survivors)
+			add(evidence.Cancelled, run.Code == finding.CodeCancelled)
 		}
 	}
 	return all
@@ -166,11 +167,11 @@ func (t *trial) replayStatus(attack attackRecord) string {
 }
 
 // detail lists every run. Output that a like run already shows is left out.
-func (t *trial) detail() []Attempt {
-	details, shown := []Attempt{}, map[Attempt]bool{}
+func (t *trial) detail() []evidence.Attempt {
+	details, shown := []evidence.Attempt{}, map[evidence.Attempt]bool{}
 	add := func(role string, attack int, runs ...attempt.Result) {
 		for _, run := range runs {
-			detail := Attempt{Role: role, Attack: attack, Status: string(run.Status), Answer: string(run.Answer), ExitCode: run.Exit.Code, TimedOut: run.TimedOut}
+			detail := evidence.Attempt{Role: role, Attack: attack, Status: string(run.Status), Answer: string(run.Answer), ExitCode: run.Exit.Code, TimedOut: run.TimedOut}
 			if run.Exit.Signal != 0 {
 				detail.Signal = oracle.SignalName(run.Exit.Signal)
 			}

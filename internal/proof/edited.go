@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"proofgate/internal/attempt"
+	"proofgate/internal/evidence"
 	"proofgate/internal/finding"
 	"proofgate/internal/repro"
 )
@@ -22,7 +23,7 @@ func (e *Engine) proveEdited(ctx context.Context, c Case) (ofHead, ofBase *Resul
 		why := e.whyNotSuperseded(ctx, old, onHead)
 		ofBase.Superseded = why == ""
 		if why != "" {
-			ofBase.Proof.lead(finding.CodeProofEdited, "the base's version of this proof is undecided on the head, and the edited one cannot answer for it: "+why)
+			lead(ofBase.Proof, finding.CodeProofEdited, "the base's version of this proof is undecided on the head, and the edited one cannot answer for it: "+why)
 		} else if !old.base.outcome().Undecided() {
 			answersForBase = withAttacksOf(c.Base, edited)
 			defer answersForBase.release()
@@ -30,7 +31,7 @@ func (e *Engine) proveEdited(ctx context.Context, c Case) (ofHead, ofBase *Resul
 	}
 	ofHead = e.result(ctx, e.against(ctx, c, onHead, answersForBase))
 	if ofHead.Proof.Outcome.Undecided() && edited != c.Head && ofHead.Proof.Decisive >= len(c.Head.Subject.Reproducer.Attacks) {
-		ofHead.Proof.lead(finding.CodeAttackInherited, "an attack that only the base's version of this proof has gave no answer: "+ofHead.Proof.Reasons[0])
+		lead(ofHead.Proof, finding.CodeAttackInherited, "an attack that only the base's version of this proof has gave no answer: "+ofHead.Proof.Reasons[0])
 	}
 	ofHead.Warnings = append(ofHead.Warnings, "the change edits the proof "+c.Head.Path+", so the base's version ran too: review the edit")
 	return ofHead, ofBase
@@ -98,19 +99,19 @@ func (e *Engine) proveRemoved(ctx context.Context, c Case) *Result {
 	}
 	why := e.whyRetired(c, p)
 	if why == "" {
-		result.Proof.Outcome, result.Proof.Completeness = finding.Inconclusive, Incomplete
+		result.Proof.Outcome, result.Proof.Completeness = finding.Inconclusive, evidence.Incomplete
 		removed := "the change removes this proof, which worked on the base and is undecided on the head"
 		if doubt := e.whyChangeMayHaveBroken(p.base); doubt != "" && p.base.outcome().Undecided() {
 			removed = "the change removes this proof, which is undecided on both revisions, but " + doubt
 		} else if len(result.Proof.Targets) == 0 {
 			removed += "; it has no known target, so if its code is gone, name that under targets in an earlier change"
 		}
-		result.Proof.lead(finding.CodeProofRemoved, removed)
+		lead(result.Proof, finding.CodeProofRemoved, removed)
 		return result
 	}
 	result.Retired = true
 	retired := "the change removes the proof " + c.Base.Path + ", which is retired: " + why
-	result.Proof.lead(finding.CodeProofRetired, retired)
+	lead(result.Proof, finding.CodeProofRetired, retired)
 	result.Warnings = append(result.Warnings, retired)
 	return result
 }

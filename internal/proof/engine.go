@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"proofgate/internal/attempt"
+	"proofgate/internal/evidence"
 	"proofgate/internal/finding"
 	"proofgate/internal/workspace"
 )
@@ -23,7 +24,7 @@ type Runner interface {
 type Engine struct {
 	Runner      Runner
 	Options     Options
-	Environment Environment
+	Environment evidence.Environment
 	// Base and Diff are nil without a base.
 	Head, Base *workspace.Revision
 	Diff       *workspace.Diff
@@ -45,7 +46,7 @@ type Case struct {
 // Version is a proof as one revision has it.
 type Version struct {
 	Path   string
-	Origin Origin
+	Origin evidence.Origin
 	// Subject is nil if the file cannot be read as a reproducer.
 	Subject *attempt.Subject
 	// Unusable stands in for every attempt of a version that must not run.
@@ -54,7 +55,7 @@ type Version struct {
 
 // Result is what one version of a proof showed.
 type Result struct {
-	Proof, BaseProof *Proof
+	Proof, BaseProof *evidence.Proof
 	Change           finding.Change
 	ChangeReason     string
 	// Fix is the fix's state, if the change is one.
@@ -82,7 +83,7 @@ func (e *Engine) Prove(ctx context.Context, c Case) (ofHead, ofBase *Result) {
 }
 
 // ProveOn runs a case's head version on one revision, and compares it with none.
-func (e *Engine) ProveOn(ctx context.Context, c Case, revision *workspace.Revision) *Proof {
+func (e *Engine) ProveOn(ctx context.Context, c Case, revision *workspace.Revision) *evidence.Proof {
 	defer c.Head.release()
 	return e.newTrial(c, c.Head, revision).settle(ctx).evidence(e.Environment)
 }
@@ -146,7 +147,7 @@ func (e *Engine) result(ctx context.Context, p pair) *Result {
 		result.BaseProof, result.Versions = p.base.evidence(e.Environment), append(result.Versions, p.base.version)
 	}
 	if len(e.Diff.DependenciesDiffer()) > 0 {
-		result.Proof.degrade(DependenciesDiffer)
+		degrade(result.Proof, evidence.DependenciesDiffer)
 	}
 	if c.change == finding.Absent {
 		result.ChangeReason = e.whyNoFixShown(p.base)
@@ -195,9 +196,9 @@ func (e *Engine) verifyFix(ctx context.Context, p pair, result *Result) {
 	fixed := "it was confirmed on the base, and every attack misses on the head"
 	if !p.head.benignServed() || !p.base.benignServed() {
 		if len(e.FixTests) > 0 {
-			result.Proof.degrade(TestsNotRun)
+			degrade(result.Proof, evidence.TestsNotRun)
 		}
-		result.Proof.lead(finding.CodeFixed, fixed+"; no ordinary input that passes on both shows that the feature survived")
+		lead(result.Proof, finding.CodeFixed, fixed+"; no ordinary input that passes on both shows that the feature survived")
 		return
 	}
 	if len(e.FixTests) > 0 {
@@ -205,12 +206,12 @@ func (e *Engine) verifyFix(ctx context.Context, p pair, result *Result) {
 	}
 	if e.testFailure != nil {
 		if e.testFailure.Code != finding.CodeTestsFailed {
-			result.Proof.degrade(TestsNotRun)
+			degrade(result.Proof, evidence.TestsNotRun)
 		}
-		result.Proof.lead(finding.CodeTestsFailed, fixed+", but "+e.testFailure.Text)
+		lead(result.Proof, finding.CodeTestsFailed, fixed+", but "+e.testFailure.Text)
 		result.Warnings = append(result.Warnings, "the attacks miss now, but "+e.testFailure.Text)
 		return
 	}
 	result.Fix = finding.FixVerified
-	result.Proof.lead(finding.CodeFixed, fixed+", while the ordinary input is served on both")
+	lead(result.Proof, finding.CodeFixed, fixed+", while the ordinary input is served on both")
 }

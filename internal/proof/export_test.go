@@ -2,6 +2,7 @@ package proof
 
 import (
 	"proofgate/internal/attempt"
+	"proofgate/internal/evidence"
 	"proofgate/internal/finding"
 	"proofgate/internal/repro"
 )
@@ -36,8 +37,8 @@ func (r Runs) record(options Options) *record {
 func ResultOf(options Options, head Runs, base *Runs) *Result {
 	onHead := head.record(options)
 	verdicts, worst := onHead.judge()
-	result := &Result{Proof: &Proof{Outcome: verdicts[worst].outcome}}
-	result.Proof.lead(verdicts[worst].Code, verdicts[worst].Text)
+	result := &Result{Proof: &evidence.Proof{Outcome: verdicts[worst].outcome}}
+	lead(result.Proof, verdicts[worst].Code, verdicts[worst].Text)
 	if base != nil {
 		c := compare(onHead, base.record(options), "")
 		result.Change, result.Unsettled = c.change, c.unsettled

@@ -4,12 +4,13 @@ import (
 	"cmp"
 	"slices"
 
+	"proofgate/internal/evidence"
 	"proofgate/internal/finding"
 )
 
 // Assess gives a finding the worst of its proofs' results.
-func Assess(f finding.Finding, results []*Result) Assessment {
-	a := Assessment{Finding: f, OriginalSeverity: f.Severity}
+func Assess(f finding.Finding, results []*Result) evidence.Assessment {
+	a := evidence.Assessment{Finding: f, OriginalSeverity: f.Severity}
 	worst := &Result{Proof: notRun()}
 	if len(results) > 0 {
 		worst = slices.MaxFunc(results, func(x, y *Result) int { return slices.Compare(x.weight(), y.weight()) })
@@ -33,17 +34,17 @@ func Assess(f finding.Finding, results []*Result) Assessment {
 }
 
 // SetAside adds the miss of a proof that may be about another finding. It counts for nothing.
-func (a *Assessment) SetAside(miss *Proof, why string) {
+func SetAside(a *evidence.Assessment, miss *evidence.Proof, why string) {
 	a.OtherProofs = append(a.OtherProofs, miss)
 	if a.Proof.Outcome == finding.NotRun {
 		a.Proof.Reasons, a.Proof.ReasonCodes = nil, nil
-		a.Proof.lead(finding.CodeMatchUnsure, why)
+		lead(a.Proof, finding.CodeMatchUnsure, why)
 	}
 }
 
-func notRun() *Proof {
-	p := &Proof{Outcome: finding.NotRun, Completeness: Incomplete, Degradation: []Degradation{}}
-	p.lead(finding.CodeNoReproducer, "it has no reproducer, so nothing was run")
+func notRun() *evidence.Proof {
+	p := &evidence.Proof{Outcome: finding.NotRun, Completeness: evidence.Incomplete, Degradation: []evidence.Degradation{}}
+	lead(p, finding.CodeNoReproducer, "it has no reproducer, so nothing was run")
 	return p
 }
 
@@ -56,7 +57,7 @@ func (r *Result) isNew() bool { return r.Proof.Outcome.Fires() && r.Change != fi
 func (r *Result) weight() []int {
 	return []int{
 		boolWeight(r.counts()), boolWeight(r.isNew()), r.Proof.Outcome.Rank(), boolWeight(r.Change == finding.Introduced),
-		boolWeight(r.Proof.Origin != OriginPullRequest), r.Fix.Rank(),
+		boolWeight(r.Proof.Origin != evidence.OriginPullRequest), r.Fix.Rank(),
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 	"pgregory.net/rapid"
 
 	"proofgate/internal/attempt"
+	"proofgate/internal/evidence"
 	"proofgate/internal/finding"
 	"proofgate/internal/oracle"
 	"proofgate/internal/policy"
@@ -86,9 +87,9 @@ func drawScenario(t *rapid.T) scenario {
 	return s
 }
 
-func (s scenario) decide() (proof.Assessment, policy.Result) {
+func (s scenario) decide() (evidence.Assessment, evidence.Result) {
 	a := proof.Assess(finding.Finding{ID: "f", Severity: finding.High}, []*proof.Result{proof.ResultOf(s.options, s.head, s.base)})
-	return a, policy.Default().Decide(policy.Facts{Findings: []proof.Assessment{a}}).Result
+	return a, policy.Default().Decide(policy.Facts{Findings: []evidence.Assessment{a}}).Result
 }
 
 func (s *scenario) revisions() []*proof.Runs {
@@ -124,7 +125,7 @@ func TestAnIncompleteRunNeverRaisesAStateOrOpensTheGate(t *testing.T) {
 			kept := *run
 			*run = rapid.SampledFrom(lost).Draw(t, "lost")
 			after, gateAfter := s.decide()
-			if after.State.Rank() > before.State.Rank() || gateAfter == policy.ResultPass && gateBefore != policy.ResultPass {
+			if after.State.Rank() > before.State.Rank() || gateAfter == evidence.ResultPass && gateBefore != evidence.ResultPass {
 				t.Fatalf("%s, %s became %s, %s", before.State, gateBefore, after.State, gateAfter)
 			}
 			*run = kept

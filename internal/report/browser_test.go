@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"proofgate/internal/evidence"
 	"proofgate/internal/finding"
 	"proofgate/internal/testkit"
 )
@@ -108,7 +109,7 @@ func (b *browser) call(method string, params object) object {
 }
 
 // open shows r's page. When the test ends, the page must have logged no error and asked for nothing but itself.
-func (b *browser) open(t *testing.T, r *Report) {
+func (b *browser) open(t *testing.T, r *evidence.Report) {
 	t.Helper()
 	dir := t.TempDir()
 	must(t, Write(dir, r))

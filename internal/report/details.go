@@ -7,14 +7,14 @@ import (
 	"strconv"
 	"strings"
 
+	"proofgate/internal/evidence"
 	"proofgate/internal/finding"
-	"proofgate/internal/proof"
 )
 
 // This file words a finding's whole evidence, for show and the HTML page.
 
 // claimFacts is what the finding's author said, which is no evidence.
-func claimFacts(a *proof.Assessment) facts {
+func claimFacts(a *evidence.Assessment) facts {
 	var f facts
 	f.add("Classes", strings.Join(a.Classes, ", "))
 	f.add("Tool", strings.TrimSpace(a.Tool+" "+a.Rule))
@@ -30,7 +30,7 @@ func claimFacts(a *proof.Assessment) facts {
 	return f
 }
 
-func adviceFacts(r *Report, a *proof.Assessment) facts {
+func adviceFacts(r *evidence.Report, a *evidence.Assessment) facts {
 	var f facts
 	f.add("Next", a.Proof.Next)
 	f.add("Remedy", strings.Split(strings.ReplaceAll(a.Remediation, "\r\n", "\n"), "\n")...)
@@ -43,10 +43,10 @@ func adviceFacts(r *Report, a *proof.Assessment) facts {
 // side is one of a finding's proofs.
 type side struct {
 	title string
-	proof *proof.Proof
+	proof *evidence.Proof
 }
 
-func sidesOf(a *proof.Assessment) []side {
+func sidesOf(a *evidence.Assessment) []side {
 	sides := []side{{"Evidence", a.Proof}}
 	if a.BaseProof != nil {
 		sides = []side{{"On the head", a.Proof}, {"On the base", a.BaseProof}}
@@ -58,7 +58,7 @@ func sidesOf(a *proof.Assessment) []side {
 }
 
 // attackFacts is what a proof tried, and what came of it.
-func attackFacts(p *proof.Proof) facts {
+func attackFacts(p *evidence.Proof) facts {
 	var f facts
 	f.add("Why", p.Reasons...)
 	for i, attack := range p.Attacks {
@@ -70,7 +70,7 @@ func attackFacts(p *proof.Proof) facts {
 }
 
 // trustFacts is how far a proof can be relied on.
-func trustFacts(p *proof.Proof) facts {
+func trustFacts(p *evidence.Proof) facts {
 	if p.Outcome == finding.NotRun {
 		return nil
 	}
@@ -91,22 +91,24 @@ func trustFacts(p *proof.Proof) facts {
 	return f
 }
 
-func attackName(p *proof.Proof, index int) string {
+func attackName(p *evidence.Proof, index int) string {
 	if len(p.Attacks) < 2 {
 		return "Attack"
 	}
 	return "Attack " + strconv.Itoa(index+1)
 }
 
-func controlPhrase(c proof.Control) string { return strings.TrimSuffix(c.Status+": "+c.Detail, ": ") }
+func controlPhrase(c evidence.Control) string {
+	return strings.TrimSuffix(c.Status+": "+c.Detail, ": ")
+}
 
 // comparison has rows of a name, the base's value and the head's.
-func comparison(a *proof.Assessment) [][]string {
+func comparison(a *evidence.Assessment) [][]string {
 	base, head := a.BaseProof, a.Proof
 	rows := [][]string{{"outcome", string(base.Outcome), string(head.Outcome)}}
 	// Two versions of a proof may order their attacks differently, so they are paired by input.
 	byInput := map[string]int{}
-	for column, p := range []*proof.Proof{base, head} {
+	for column, p := range []*evidence.Proof{base, head} {
 		for _, attack := range p.Attacks {
 			if _, seen := byInput[attack.Input]; !seen {
 				byInput[attack.Input] = len(rows)
@@ -122,7 +124,7 @@ func comparison(a *proof.Assessment) [][]string {
 		[]string{"witness", base.Controls.Witness.Status, head.Controls.Witness.Status})
 }
 
-func runName(p *proof.Proof, run proof.Attempt) string {
+func runName(p *evidence.Proof, run evidence.Attempt) string {
 	if len(p.Attacks) > 1 && run.Attack >= 0 {
 		return run.Role + " " + strconv.Itoa(run.Attack+1)
 	}
@@ -130,7 +132,7 @@ func runName(p *proof.Proof, run proof.Attempt) string {
 }
 
 // answerOf reads a knockout as the control does: code that breaks without its target did not fire.
-func answerOf(p *proof.Proof, run proof.Attempt) string {
+func answerOf(p *evidence.Proof, run evidence.Attempt) string {
 	broke := run.Answer == "inconclusive" && !run.TimedOut && run.Status != "error"
 	if run.Role == "knockout" && broke && p.Controls.Knockout.Status == "passed" {
 		return "not-fired"
@@ -139,7 +141,7 @@ func answerOf(p *proof.Proof, run proof.Attempt) string {
 }
 
 // runCells is a run's name, the oracle's answer, how it ended, its time and the reason.
-func runCells(p *proof.Proof, run proof.Attempt) []string {
+func runCells(p *evidence.Proof, run evidence.Attempt) []string {
 	ended := "exit " + strconv.Itoa(run.ExitCode)
 	switch {
 	case run.TimedOut:
@@ -153,7 +155,7 @@ func runCells(p *proof.Proof, run proof.Attempt) []string {
 }
 
 // streams is a run's output, each stream cut to its last lines.
-func streams(run proof.Attempt, limit int) facts {
+func streams(run evidence.Attempt, limit int) facts {
 	var f facts
 	for _, stream := range [][2]string{{"stdout", run.Stdout}, {"stderr", run.Stderr}, {"log", run.Log}} {
 		lines := strings.Split(strings.TrimRight(stream[1], "\n"), "\n")

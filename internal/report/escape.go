@@ -7,6 +7,7 @@ import (
 	"strings"
 	"unicode"
 
+	"proofgate/internal/evidence"
 	"proofgate/internal/finding"
 )
 
@@ -162,7 +163,7 @@ func inRepository(file string) bool {
 }
 
 // fileURI is a file's place in the git work tree, with all but letters, digits and "-._~/" encoded.
-func fileURI(r *Report, file string) string {
+func fileURI(r *evidence.Report, file string) string {
 	if inRepository(r.Inputs.PathPrefix) {
 		file = r.Inputs.PathPrefix + "/" + file
 	}

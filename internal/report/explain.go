@@ -8,13 +8,12 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"proofgate/internal/evidence"
 	"proofgate/internal/finding"
-	"proofgate/internal/policy"
-	"proofgate/internal/proof"
 )
 
 // Explain prints all the evidence for one finding. With no id, it prints the whole run in brief.
-func Explain(w io.Writer, r *Report, id string, color bool) error {
+func Explain(w io.Writer, r *evidence.Report, id string, color bool) error {
 	if id == "" {
 		Terminal(w, r, color)
 		return nil
@@ -31,9 +30,9 @@ func Explain(w io.Writer, r *Report, id string, color bool) error {
 }
 
 // lookUp finds the findings with an id, or else the one whose id starts that way.
-func lookUp(r *Report, id string) ([]*proof.Assessment, error) {
+func lookUp(r *evidence.Report, id string) ([]*evidence.Assessment, error) {
 	const suggestions = 10
-	var exact, begun []*proof.Assessment
+	var exact, begun []*evidence.Assessment
 	var all, similar []string
 	for _, e := range byUrgency(r) {
 		if e.ID == id {
@@ -67,7 +66,7 @@ func lookUp(r *Report, id string) ([]*proof.Assessment, error) {
 	return nil, fmt.Errorf("no finding has the id %q\nchoose from: %s", id, strings.Join(choices, ", "))
 }
 
-func (p *printer) explain(r *Report, a *proof.Assessment) {
+func (p *printer) explain(r *evidence.Report, a *evidence.Assessment) {
 	p.heading(a)
 	p.facts(claimFacts(a))
 	p.facts(facts{{Label: "Ladder", Lines: []string{ladderPhrase(a)}}})
@@ -82,13 +81,13 @@ func (p *printer) explain(r *Report, a *proof.Assessment) {
 		p.facts(trustFacts(side.proof))
 		p.runs(side.proof)
 	}
-	violations := slices.DeleteFunc(slices.Clone(r.Gate.Violations), func(v policy.Violation) bool { return v.FindingID != a.ID })
+	violations := slices.DeleteFunc(slices.Clone(r.Gate.Violations), func(v evidence.Violation) bool { return v.FindingID != a.ID })
 	p.list("Violations", len(violations), func(i int) { p.violation(violations[i]) })
 	p.paragraph(span{bold, "What to do"})
 	p.facts(adviceFacts(r, a))
 }
 
-func ladderPhrase(a *proof.Assessment) string {
+func ladderPhrase(a *evidence.Assessment) string {
 	states := make([]string, len(a.Ladder))
 	for i, state := range a.Ladder {
 		states[i] = string(state)
@@ -96,7 +95,7 @@ func ladderPhrase(a *proof.Assessment) string {
 	return cmp.Or(strings.Join(states, " > "), string(a.State))
 }
 
-func (p *printer) excerpt(a *proof.Assessment) {
+func (p *printer) excerpt(a *evidence.Assessment) {
 	if a.Excerpt == nil {
 		return
 	}
@@ -138,20 +137,20 @@ func (p *printer) table(rows [][]string) {
 }
 
 // runs lists every run, and then the output of the first of each kind, unless it repeats another's.
-func (p *printer) runs(evidence *proof.Proof) {
+func (p *printer) runs(shown *evidence.Proof) {
 	const outputLines = 12
-	if len(evidence.Attempts.Detail) == 0 {
+	if len(shown.Attempts.Detail) == 0 {
 		return
 	}
 	p.line()
 	rows := [][]string{{"run", "answer", "ended", "time", "reason"}}
-	for _, run := range evidence.Attempts.Detail {
-		rows = append(rows, runCells(evidence, run))
+	for _, run := range shown.Attempts.Detail {
+		rows = append(rows, runCells(shown, run))
 	}
 	p.table(rows)
 	kindShown, outputShown := map[string]bool{}, map[[3]string]bool{}
-	for _, run := range evidence.Attempts.Detail {
-		kind, output := runName(evidence, run)+" ("+answerOf(evidence, run)+")", [3]string{run.Stdout, run.Stderr, run.Log}
+	for _, run := range shown.Attempts.Detail {
+		kind, output := runName(shown, run)+" ("+answerOf(shown, run)+")", [3]string{run.Stdout, run.Stderr, run.Log}
 		if kindShown[kind] || outputShown[output] || output == [3]string{} {
 			continue
 		}

@@ -8,8 +8,8 @@ import (
 	"strconv"
 	"strings"
 
+	"proofgate/internal/evidence"
 	"proofgate/internal/finding"
-	"proofgate/internal/proof"
 )
 
 // This file words the evidence once, for every format. Its text is raw: each format escapes it.
@@ -41,7 +41,7 @@ const (
 )
 
 // briefFacts is what a reviewer needs: why, the attack, its effect, the stack, and what to do.
-func briefFacts(r *Report, a *proof.Assessment) facts {
+func briefFacts(r *evidence.Report, a *evidence.Assessment) facts {
 	var f facts
 	p := a.Proof
 	f.add("Why", p.Reasons...)
@@ -67,7 +67,7 @@ func briefFacts(r *Report, a *proof.Assessment) facts {
 	return f
 }
 
-func attacksTried(p *proof.Proof) []string {
+func attacksTried(p *evidence.Proof) []string {
 	var inputs []string
 	for i, attack := range p.Attacks {
 		if i == briefAttacks {
@@ -78,9 +78,9 @@ func attacksTried(p *proof.Proof) []string {
 	return inputs
 }
 
-func decisiveAttack(p *proof.Proof) (proof.Attack, bool) {
+func decisiveAttack(p *evidence.Proof) (evidence.Attack, bool) {
 	if p.Decisive < 0 || p.Decisive >= len(p.Attacks) {
-		return proof.Attack{}, false
+		return evidence.Attack{}, false
 	}
 	return p.Attacks[p.Decisive], true
 }
@@ -94,7 +94,7 @@ func place(file string, line int) string {
 
 // stackLines starts with the call, and then goes outwards. Over the limit, it leaves out
 // the runtime's frames first, since the repository's are what a reader looks for.
-func stackLines(w *proof.Witness, limit int) []string {
+func stackLines(w *evidence.Witness, limit int) []string {
 	if w == nil {
 		return nil
 	}
@@ -123,7 +123,7 @@ func stackLines(w *proof.Witness, limit int) []string {
 	return lines
 }
 
-func attemptsPhrase(p *proof.Proof) string {
+func attemptsPhrase(p *evidence.Proof) string {
 	attempts := p.Attempts
 	if attempts.Run == 0 {
 		return ""
@@ -156,7 +156,7 @@ func percent(share float64) string {
 	return strconv.FormatFloat(math.Floor(min(share, 0.999)*1000+1e-9)/10, 'f', -1, 64) + "%"
 }
 
-func changePhrase(a *proof.Assessment) string {
+func changePhrase(a *evidence.Assessment) string {
 	var phrase string
 	switch {
 	case a.Retired:
@@ -179,7 +179,7 @@ func changePhrase(a *proof.Assessment) string {
 	return phrase
 }
 
-func caveats(p *proof.Proof) []string {
+func caveats(p *evidence.Proof) []string {
 	var lines []string
 	for _, degradation := range p.Degradation {
 		line := string(degradation)
@@ -191,38 +191,38 @@ func caveats(p *proof.Proof) []string {
 	return lines
 }
 
-func degradationMeaning(d proof.Degradation) string {
+func degradationMeaning(d evidence.Degradation) string {
 	switch d {
-	case proof.NoBenignControl:
+	case evidence.NoBenignControl:
 		return "no ordinary input was shown to work"
-	case proof.BenignNotServed:
+	case evidence.BenignNotServed:
 		return "the ordinary input was not served"
-	case proof.SelfReported:
+	case evidence.SelfReported:
 		return "the oracle relies on the reproducer's own output"
-	case proof.SecretKnownToClient:
+	case evidence.SecretKnownToClient:
 		return "the reproducer was told the secret"
-	case proof.SinkInReproducer:
+	case evidence.SinkInReproducer:
 		return "the reproducer itself uses the bad value"
-	case proof.LowerAssurance:
+	case evidence.LowerAssurance:
 		return "the sandbox could not enforce every limit"
-	case proof.OutputCapped:
+	case evidence.OutputCapped:
 		return "only part of the output was kept"
-	case proof.TimedOut:
+	case evidence.TimedOut:
 		return "an attempt ran out of time"
-	case proof.SurvivingProcesses:
+	case evidence.SurvivingProcesses:
 		return "an attempt left processes that had to be killed"
-	case proof.DependenciesDiffer:
+	case evidence.DependenciesDiffer:
 		return "the base ran with the head's dependencies; give it its own with --base-dir"
-	case proof.TestsNotRun:
+	case evidence.TestsNotRun:
 		return "the project's tests were not run"
-	case proof.Cancelled:
+	case evidence.Cancelled:
 		return "the run was interrupted"
 	}
 	return ""
 }
 
 // outcomePhrase is the shortest account of a finding's evidence.
-func outcomePhrase(a *proof.Assessment) string {
+func outcomePhrase(a *evidence.Assessment) string {
 	switch {
 	case a.Retired:
 		return "proof retired"
@@ -240,16 +240,16 @@ func outcomePhrase(a *proof.Assessment) string {
 	return strings.ReplaceAll(string(a.Proof.Outcome), "-", " ")
 }
 
-func severityPhrase(a *proof.Assessment) string {
+func severityPhrase(a *evidence.Assessment) string {
 	if a.OriginalSeverity != "" && a.OriginalSeverity != a.Severity {
 		return fmt.Sprintf("%s (reported %s)", a.Severity, a.OriginalSeverity)
 	}
 	return string(a.Severity)
 }
 
-func titleOf(a *proof.Assessment) string { return cmp.Or(a.Title, a.ID) }
+func titleOf(a *evidence.Assessment) string { return cmp.Or(a.Title, a.ID) }
 
-func repeatCommand(r *Report, id string) string {
+func repeatCommand(r *evidence.Report, id string) string {
 	command := r.Inputs.Command
 	if len(command) == 0 {
 		command = []string{"proofgate", "run"}

@@ -1,3 +1,4 @@
+// Package report writes a run's result as JSON, SARIF, Markdown, HTML and terminal text.
 package report
 
 import (
@@ -17,9 +18,8 @@ import (
 	"syscall"
 	"time"
 
+	"proofgate/internal/evidence"
 	"proofgate/internal/finding"
-	"proofgate/internal/policy"
-	"proofgate/internal/proof"
 )
 
 // summaryBytes keeps summary.md under the 1 MiB at which GitHub drops a step summary.
@@ -31,25 +31,25 @@ const stagedSuffix = ".proofgate-tmp"
 // output is one file of an output directory.
 type output struct {
 	name  string
-	write func(io.Writer, *Report) error
+	write func(io.Writer, *evidence.Report) error
 }
 
 // outputs lists a report's files, with report.json last: once it is there, the others are.
-func outputs(r *Report) []output {
+func outputs(r *evidence.Report) []output {
 	files := []output{{finding.SARIFFile, writeSARIF}, {finding.MarkdownFile, writeSummary}, {finding.HTMLFile, writeHTML}}
-	if r.hasReceipt() {
+	if hasReceipt(r) {
 		files = append(files, output{finding.ReceiptFile, writeReceipt})
 	}
 	return append(files, output{finding.JSONFile, writeJSON})
 }
 
 // Failed is the report of a run that could not be carried out.
-func Failed(cause error) *Report {
-	return &Report{
-		Schema: Schema, Version: Version, ToolVersion: ToolVersion,
+func Failed(cause error) *evidence.Report {
+	return &evidence.Report{
+		Schema: evidence.Schema, Version: evidence.Version, ToolVersion: evidence.ToolVersion,
 		StartedAt: time.Now().UTC(),
-		Gate:      policy.Decision{Result: policy.ResultError, Violations: []policy.Violation{}, Error: cause.Error()},
-		Findings:  []proof.Assessment{},
+		Gate:      evidence.Decision{Result: evidence.ResultError, Violations: []evidence.Violation{}, Error: cause.Error()},
+		Findings:  []evidence.Assessment{},
 	}
 }
 
@@ -62,7 +62,7 @@ func Begin(dir string) error {
 
 // Write saves every file of the report in dir, each atomically. If it fails,
 // dir holds a report of that failure, or none.
-func Write(dir string, r *Report) error {
+func Write(dir string, r *evidence.Report) error {
 	if err := makeDirectory(dir); err != nil {
 		return fmt.Errorf("cannot create the output directory: %w\ngive --out a directory that you can write to", err)
 	}
@@ -79,7 +79,7 @@ func Write(dir string, r *Report) error {
 }
 
 // WritePublic adds, to the files that Write saved, the report without what is withheld.
-func WritePublic(dir string, public *Report) error {
+func WritePublic(dir string, public *evidence.Report) error {
 	staged := stagedPath(dir, finding.PublicFile, rand.Text())
 	defer os.Remove(staged)
 	err := createFile(staged, func(w io.Writer) error { return writeJSON(w, public) })
@@ -94,7 +94,7 @@ func WritePublic(dir string, public *Report) error {
 
 // IsOwn tells a file of a report from a scanner's output of the same name, by how it starts.
 func IsOwn(path string) bool {
-	mark := `"schema": "` + Schema + `"`
+	mark := `"schema": "` + evidence.Schema + `"`
 	switch filepath.Base(path) {
 	case finding.SARIFFile:
 		mark = `"name": "` + sarifToolName + `"`
@@ -154,7 +154,7 @@ func makeDirectory(dir string) error {
 
 // replaceFiles writes every file under a name of its own before it renames any.
 // A rename replaces a symbolic link, and never follows it.
-func replaceFiles(dir string, r *Report) error {
+func replaceFiles(dir string, r *evidence.Report) error {
 	files, id := outputs(r), rand.Text()
 	staged := func(file output) string { return stagedPath(dir, file.name, id) }
 	failures := make([]error, len(files))
@@ -218,12 +218,12 @@ func discardFiles(dir string) {
 	}
 }
 
-func writeSummary(w io.Writer, r *Report) error {
+func writeSummary(w io.Writer, r *evidence.Report) error {
 	_, err := io.WriteString(w, Markdown(r, MarkdownOptions{MaxBytes: summaryBytes}))
 	return err
 }
 
-func writeSARIF(w io.Writer, r *Report) error {
+func writeSARIF(w io.Writer, r *evidence.Report) error {
 	data, err := SARIF(r)
 	if err == nil {
 		_, err = w.Write(data)
@@ -231,8 +231,8 @@ func writeSARIF(w io.Writer, r *Report) error {
 	return err
 }
 
-func (r *Report) hasReceipt() bool { return r.Audit != nil && len(r.Audit.Receipt) > 0 }
+func hasReceipt(r *evidence.Report) bool { return r.Audit != nil && len(r.Audit.Receipt) > 0 }
 
-func writeReceipt(w io.Writer, r *Report) error {
+func writeReceipt(w io.Writer, r *evidence.Report) error {
 	return newEncoder(w, "", "  ").Encode(r.Audit.Receipt)
 }

@@ -12,9 +12,8 @@ import (
 	"testing"
 	"time"
 
+	"proofgate/internal/evidence"
 	"proofgate/internal/finding"
-	"proofgate/internal/policy"
-	"proofgate/internal/proof"
 	"proofgate/internal/testkit"
 )
 
@@ -30,7 +29,7 @@ func names(t *testing.T, dir string) []string {
 }
 
 func TestWriteAndReadKeepEverything(t *testing.T) {
-	for name, r := range map[string]*Report{"sample": sample(), "hostile": poisoned(hostile + "[]"), "empty": reportOf(), "long": crowd(indentedItems + 1)} {
+	for name, r := range map[string]*evidence.Report{"sample": sample(), "hostile": poisoned(hostile + "[]"), "empty": reportOf(), "long": crowd(indentedItems + 1)} {
 		t.Run(name, func(t *testing.T) {
 			dir := t.TempDir()
 			must(t, Write(dir, r))
@@ -87,7 +86,7 @@ func TestBeginRemovesOnlyAbandonedFiles(t *testing.T) {
 func TestPlantedLinksAreNotFollowed(t *testing.T) {
 	dir, decoy := t.TempDir(), filepath.Join(t.TempDir(), "decoy")
 	must(t, os.WriteFile(decoy, []byte("untouched"), 0o644))
-	for _, r := range []*Report{sample(), reportOf()} {
+	for _, r := range []*evidence.Report{sample(), reportOf()} {
 		for _, name := range []string{finding.JSONFile, finding.SARIFFile, finding.MarkdownFile, finding.HTMLFile, finding.ReceiptFile} {
 			must(t, removeIfThere(filepath.Join(dir, name)))
 			must(t, os.Symlink(decoy, filepath.Join(dir, name)))
@@ -100,11 +99,11 @@ func TestPlantedLinksAreNotFollowed(t *testing.T) {
 }
 
 func TestAFailedWriteLeavesNoPass(t *testing.T) {
-	for name, spoil := range map[string]func(dir string, r *Report){
-		"a file cannot be made": func(_ string, r *Report) {
+	for name, spoil := range map[string]func(dir string, r *evidence.Report){
+		"a file cannot be made": func(_ string, r *evidence.Report) {
 			r.Reproducers = map[string]json.RawMessage{"digest": json.RawMessage("{")}
 		},
-		"a file cannot be replaced": func(dir string, _ *Report) {
+		"a file cannot be replaced": func(dir string, _ *evidence.Report) {
 			must(t, os.Remove(filepath.Join(dir, finding.HTMLFile)))
 			must(t, os.MkdirAll(filepath.Join(dir, finding.HTMLFile, "occupied"), 0o755))
 		},
@@ -114,7 +113,7 @@ func TestAFailedWriteLeavesNoPass(t *testing.T) {
 			must(t, Write(dir, r))
 			spoil(dir, r)
 			wantError(t, Write(dir, r), "cannot write the report", "--out")
-			if left, err := Read(dir); err == nil && left.Gate.Result != policy.ResultError {
+			if left, err := Read(dir); err == nil && left.Gate.Result != evidence.ResultError {
 				t.Errorf("left a result of %s", left.Gate.Result)
 			}
 			for _, name := range names(t, dir) {
@@ -135,7 +134,7 @@ func TestOutputPathIsAFile(t *testing.T) {
 func TestTwoWritersNeverTearAFile(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "out")
 	var writers sync.WaitGroup
-	for _, r := range []*Report{sample(), crowd(200)} {
+	for _, r := range []*evidence.Report{sample(), crowd(200)} {
 		writers.Go(func() {
 			for range 10 {
 				if err := Write(dir, r); err != nil {
@@ -151,25 +150,27 @@ func TestTwoWritersNeverTearAFile(t *testing.T) {
 }
 
 func TestReadRefusesADoctoredReport(t *testing.T) {
-	for want, spoil := range map[string]func(*Report){
-		"its schema is not":               func(r *Report) { r.Schema = "other" },
-		"not of version 1":                func(r *Report) { r.Version = 2 },
-		"its violations give fail":        func(r *Report) { r.Gate.Result = policy.ResultPass },
-		"its violations give pass":        func(r *Report) { r.Gate.Violations = []policy.Violation{} },
-		"violations is missing":           func(r *Report) { r.Gate.Violations = nil },
-		"it records an error":             func(r *Report) { r.Gate.Error = "no sandbox" },
-		`result is "fine"`:                func(r *Report) { r.Gate.Result = "fine" },
-		`rule is "new"`:                   func(r *Report) { r.Gate.Violations[0].Rule = "new" },
-		"findings is missing":             func(r *Report) { r.Findings = nil },
-		"findings[1]: a proof is missing": func(r *Report) { r.Findings[1].Proof = nil },
-		"findings[2]: a proof is missing": func(r *Report) { r.Findings[2].OtherProofs = []*proof.Proof{nil} },
-		`severity is "<b>"`:               func(r *Report) { r.Findings[0].Severity = "<b>" },
-		`outcome is "fine"`:               func(r *Report) { r.Findings[1].BaseProof.Outcome = "fine" },
-		"but the outcome is not-run":      func(r *Report) { r.Findings[0].Verdict = finding.Refuted },
-		`scans[0]: verdict is ""`:         func(r *Report) { r.Scans[0].Verdict = "" },
-		"there is no shard 3/2":           func(r *Report) { r.Shard = &Shard{Index: 3, Count: 2} },
-		"0 positions for 3 findings":      func(r *Report) { r.Shard = &Shard{Index: 1, Count: 2} },
-		"a position outside":              func(r *Report) { r.Shard = &Shard{Index: 1, Count: 2, Total: 3, Positions: []int{0, 1, 3}} },
+	for want, spoil := range map[string]func(*evidence.Report){
+		"its schema is not":               func(r *evidence.Report) { r.Schema = "other" },
+		"not of version 1":                func(r *evidence.Report) { r.Version = 2 },
+		"its violations give fail":        func(r *evidence.Report) { r.Gate.Result = evidence.ResultPass },
+		"its violations give pass":        func(r *evidence.Report) { r.Gate.Violations = []evidence.Violation{} },
+		"violations is missing":           func(r *evidence.Report) { r.Gate.Violations = nil },
+		"it records an error":             func(r *evidence.Report) { r.Gate.Error = "no sandbox" },
+		`result is "fine"`:                func(r *evidence.Report) { r.Gate.Result = "fine" },
+		`rule is "new"`:                   func(r *evidence.Report) { r.Gate.Violations[0].Rule = "new" },
+		"findings is missing":             func(r *evidence.Report) { r.Findings = nil },
+		"findings[1]: a proof is missing": func(r *evidence.Report) { r.Findings[1].Proof = nil },
+		"findings[2]: a proof is missing": func(r *evidence.Report) { r.Findings[2].OtherProofs = []*evidence.Proof{nil} },
+		`severity is "<b>"`:               func(r *evidence.Report) { r.Findings[0].Severity = "<b>" },
+		`outcome is "fine"`:               func(r *evidence.Report) { r.Findings[1].BaseProof.Outcome = "fine" },
+		"but the outcome is not-run":      func(r *evidence.Report) { r.Findings[0].Verdict = finding.Refuted },
+		`scans[0]: verdict is ""`:         func(r *evidence.Report) { r.Scans[0].Verdict = "" },
+		"there is no shard 3/2":           func(r *evidence.Report) { r.Shard = &evidence.Shard{Index: 3, Count: 2} },
+		"0 positions for 3 findings":      func(r *evidence.Report) { r.Shard = &evidence.Shard{Index: 1, Count: 2} },
+		"a position outside": func(r *evidence.Report) {
+			r.Shard = &evidence.Shard{Index: 1, Count: 2, Total: 3, Positions: []int{0, 1, 3}}
+		},
 	} {
 		t.Run(want, func(t *testing.T) {
 			r, path := sample(), filepath.Join(t.TempDir(), "saved.json")
@@ -227,7 +228,7 @@ func TestPublicReportStandsInAndGoesWithItsRun(t *testing.T) {
 func FuzzRead(f *testing.F) {
 	odd := sample()
 	odd.Findings[2].Proof.Decisive, odd.Findings[2].Proof.Attempts.Detail[0].Attack = 7, 9
-	for _, r := range []*Report{sample(), odd, reportOf()} {
+	for _, r := range []*evidence.Report{sample(), odd, reportOf()} {
 		data, err := json.Marshal(r)
 		must(f, err)
 		f.Add(data)
@@ -246,11 +247,11 @@ func FuzzRead(f *testing.F) {
 }
 
 func BenchmarkWrite(b *testing.B) {
-	proofs := make([]proof.Assessment, 20)
+	proofs := make([]evidence.Assessment, 20)
 	for i := range proofs {
 		proofs[i] = verified(fmt.Sprint("ping-", i))
 	}
-	for _, r := range []*Report{reportOf(), reportOf(proofs...), crowd(5_000), crowd(50_000)} {
+	for _, r := range []*evidence.Report{reportOf(), reportOf(proofs...), crowd(5_000), crowd(50_000)} {
 		b.Run(fmt.Sprint(len(r.Findings)), func(b *testing.B) {
 			dir := b.TempDir()
 			b.ReportAllocs()

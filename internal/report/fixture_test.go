@@ -10,9 +10,8 @@ import (
 	"testing"
 	"time"
 
+	"proofgate/internal/evidence"
 	"proofgate/internal/finding"
-	"proofgate/internal/policy"
-	"proofgate/internal/proof"
 )
 
 var update = flag.Bool("update", false, "rewrite the files in testdata")
@@ -21,126 +20,126 @@ var update = flag.Bool("update", false, "rewrite the files in testdata")
 const hostile = "::error::x ##[error]y \x1b[31m\r\n::set-output name=a::b\n</script><img src=x onerror=\"document.title='owned'\"> " +
 	"<!-- ``` ` | [link](http://evil.example) www.evil.example @octocat #123 GH-7 :smile: **b** $x$ {0} \u202eevil \\"
 
-func unproven(id string, severity finding.Severity) proof.Assessment {
-	return proof.Assessment{
+func unproven(id string, severity finding.Severity) evidence.Assessment {
+	return evidence.Assessment{
 		Finding: finding.Finding{
 			ID: id, Title: "Use of weak MD5 hash for security", Tool: "Bandit", Rule: "B324", Severity: severity,
 			Classes: []string{"CWE-327"}, File: "app/cache.py", Line: 9,
 		},
 		OriginalSeverity: severity, Verdict: finding.Unverified, State: finding.Candidate, Tier: finding.Unproven,
 		Ladder: []finding.State{finding.Candidate},
-		Proof: &proof.Proof{
-			Outcome: finding.NotRun, Completeness: proof.Full, Degradation: []proof.Degradation{},
+		Proof: &evidence.Proof{
+			Outcome: finding.NotRun, Completeness: evidence.Full, Degradation: []evidence.Degradation{},
 			Reasons: []string{"No reproducer names this finding."}, ReasonCodes: []string{"no-reproducer"}, Next: "Write one with proofgate new.",
 		},
 	}
 }
 
-func evidence(hits, run int) *proof.Proof {
-	p := &proof.Proof{
-		Outcome: finding.NotReproduced, Completeness: proof.Full, Degradation: []proof.Degradation{},
+func proofOf(hits, run int) *evidence.Proof {
+	p := &evidence.Proof{
+		Outcome: finding.NotReproduced, Completeness: evidence.Full, Degradation: []evidence.Degradation{},
 		Reasons: []string{"Every attack missed, and the code was exercised."}, Next: "Keep the proof as a regression test.",
-		Path: ".proofgate/proofs/ping.yml", Origin: proof.OriginCommitted, Oracle: "command_execution", Targets: []string{"app/net.py"},
-		Attempts:          proof.Attempts{Required: 3, Run: run, Successes: hits, Rate: float64(hits) / float64(run)},
-		IndependentReplay: proof.Replay{Status: "not-run"},
-		Controls: proof.Controls{
-			Knockout: proof.Control{Status: "passed", Detail: "the run ends differently without app/net.py"},
-			Benign:   proof.Control{Status: "passed"}, Witness: proof.Control{Status: "not-run"},
+		Path: ".proofgate/proofs/ping.yml", Origin: evidence.OriginCommitted, Oracle: "command_execution", Targets: []string{"app/net.py"},
+		Attempts:          evidence.Attempts{Required: 3, Run: run, Successes: hits, Rate: float64(hits) / float64(run)},
+		IndependentReplay: evidence.Replay{Status: "not-run"},
+		Controls: evidence.Controls{
+			Knockout: evidence.Control{Status: "passed", Detail: "the run ends differently without app/net.py"},
+			Benign:   evidence.Control{Status: "passed"}, Witness: evidence.Control{Status: "not-run"},
 		},
-		Environment: proof.Environment{Backend: "namespaces", Assurance: "high"},
+		Environment: evidence.Environment{Backend: "namespaces", Assurance: "high"},
 	}
 	effect, answer := "the canary was not created", "not-fired"
 	if hits > 0 {
 		effect, answer = "the canary was created", "fired"
 		p.Outcome, p.Reasons, p.Next = finding.Confirmed, []string{"The attack ran a command."}, "Fix the code, and run again."
 		p.IndependentReplay.Status, p.Controls.Witness.Status = "confirmed", "passed"
-		p.Witness = &proof.Witness{Call: "subprocess.Popen", Stack: []finding.Frame{
+		p.Witness = &evidence.Witness{Call: "subprocess.Popen", Stack: []finding.Frame{
 			{File: "/usr/lib/python3/subprocess.py", Line: 548, Function: "run", Owner: finding.OwnerOther},
 			{File: "app/net.py", Line: 5, Function: "ping", Owner: finding.OwnerRepository},
 			{File: "app/views.py", Line: 12, Function: "status", Owner: finding.OwnerRepository},
 			{File: "poc.py", Line: 3, Function: "<module>", Owner: finding.OwnerReproducer},
 		}}
 	}
-	p.Attacks = []proof.Attack{{Input: "x; touch {{CANARY}}", Outcome: p.Outcome, Run: run, Hits: hits, Effect: effect}}
+	p.Attacks = []evidence.Attack{{Input: "x; touch {{CANARY}}", Outcome: p.Outcome, Run: run, Hits: hits, Effect: effect}}
 	for range 3 {
 		p.Attempts.Detail = append(p.Attempts.Detail,
-			proof.Attempt{Role: "attack", Status: "completed", Answer: answer, Reason: effect, DurationMs: 21, Stdout: "PING x\n"})
+			evidence.Attempt{Role: "attack", Status: "completed", Answer: answer, Reason: effect, DurationMs: 21, Stdout: "PING x\n"})
 	}
-	p.Attempts.Detail = append(p.Attempts.Detail, proof.Attempt{
+	p.Attempts.Detail = append(p.Attempts.Detail, evidence.Attempt{
 		Role: "knockout", Status: "completed", Answer: "inconclusive", Reason: "the run could not load", ExitCode: 1, DurationMs: 18,
 		Stderr: "Traceback (most recent call last):\nImportError: cannot import name 'ping'\n",
 	})
 	return p
 }
 
-func verified(id string) proof.Assessment {
-	return proof.Assessment{
+func verified(id string) evidence.Assessment {
+	return evidence.Assessment{
 		Finding: finding.Finding{
 			ID: id, Title: "Shell injection in ping", Severity: finding.Critical, Classes: []string{"CWE-78"}, File: "app/net.py", Line: 5,
 		},
 		OriginalSeverity: finding.Critical, Verdict: finding.Verified, State: finding.ExploitConfirmed, Tier: finding.ExecutionProven,
 		Ladder: []finding.State{finding.Candidate, finding.ReproducerGenerated, finding.Reproduced, finding.ExploitConfirmed},
-		Change: finding.Introduced, Proof: evidence(3, 3),
-		Excerpt: &proof.Excerpt{FirstLine: 4, Lines: []string{"def ping(host):", "\treturn run('ping ' + host, shell=True)"}},
+		Change: finding.Introduced, Proof: proofOf(3, 3),
+		Excerpt: &evidence.Excerpt{FirstLine: 4, Lines: []string{"def ping(host):", "\treturn run('ping ' + host, shell=True)"}},
 	}
 }
 
 // fixed was flaky on the base.
-func fixed(id string) proof.Assessment {
+func fixed(id string) evidence.Assessment {
 	a := verified(id)
 	a.Title, a.Verdict, a.State, a.Change = "Shell injection in trace", finding.Refuted, finding.FixVerified, finding.Fixed
 	a.Ladder = append(a.Ladder, finding.FixReplayBlocked, finding.FixVerified)
-	a.Proof, a.BaseProof = evidence(0, 30), evidence(3, 10)
+	a.Proof, a.BaseProof = proofOf(0, 30), proofOf(3, 10)
 	a.Proof.Attempts.Confidence = 0.99998
-	a.Proof.Completeness, a.Proof.Degradation = proof.Degraded, []proof.Degradation{proof.TestsNotRun}
+	a.Proof.Completeness, a.Proof.Degradation = evidence.Degraded, []evidence.Degradation{evidence.TestsNotRun}
 	return a
 }
 
 // reportOf blocks on every finding that is verified.
-func reportOf(findings ...proof.Assessment) *Report {
-	r := &Report{
-		Schema: Schema, Version: Version, ToolVersion: "1.2.3", Revision: strings.Repeat("a1", 20),
-		StartedAt: time.Date(2026, 1, 2, 3, 4, 5, 0, time.UTC), Findings: append([]proof.Assessment{}, findings...),
-		Gate:   policy.Decision{Violations: []policy.Violation{}},
-		Inputs: Inputs{Digest: "digest", Command: []string{"proofgate", "run", "--findings", "out/*.sarif"}, Policy: PolicySource{From: "defaults"}},
+func reportOf(findings ...evidence.Assessment) *evidence.Report {
+	r := &evidence.Report{
+		Schema: evidence.Schema, Version: evidence.Version, ToolVersion: "1.2.3", Revision: strings.Repeat("a1", 20),
+		StartedAt: time.Date(2026, 1, 2, 3, 4, 5, 0, time.UTC), Findings: append([]evidence.Assessment{}, findings...),
+		Gate:   evidence.Decision{Violations: []evidence.Violation{}},
+		Inputs: evidence.Inputs{Digest: "digest", Command: []string{"proofgate", "run", "--findings", "out/*.sarif"}, Policy: evidence.PolicySource{From: "defaults"}},
 	}
 	for _, a := range findings {
 		if a.Verdict == finding.Verified {
-			r.Gate.Violations = append(r.Gate.Violations, policy.Violation{
-				Rule: policy.RuleReproduced, FindingID: a.ID, Message: "a critical finding fires on the head",
+			r.Gate.Violations = append(r.Gate.Violations, evidence.Violation{
+				Rule: evidence.RuleReproduced, FindingID: a.ID, Message: "a critical finding fires on the head",
 				Waiver: fmt.Sprintf("- {id: %q, reason: WHY, expires: 2026-02-01}", a.ID),
 			})
 		}
 	}
-	r.Gate.Result = policy.ResultOf(r.Gate.Violations)
+	r.Gate.Result = evidence.ResultOf(r.Gate.Violations)
 	return r
 }
 
 // sample has something of every part of a report.
-func sample() *Report {
+func sample() *evidence.Report {
 	r := reportOf(unproven("weak-hash", finding.High), fixed("trace"), verified("ping"))
 	r.BaseRevision = strings.Repeat("b2", 20)
-	r.Inputs.Policy = PolicySource{From: "base", Path: ".proofgate/policy.yml", HeadDiffers: true}
-	r.Gate.Warnings = []policy.Warning{{FindingID: "weak-hash", Message: "a high finding has no reproducer"}}
-	r.Gate.Waivers = []policy.WaiverUse{{Waiver: policy.Waiver{ID: "old", Reason: "being replaced", Expires: "2025-12-31"}, Status: "expired"}}
+	r.Inputs.Policy = evidence.PolicySource{From: "base", Path: ".proofgate/policy.yml", HeadDiffers: true}
+	r.Gate.Warnings = []evidence.Warning{{FindingID: "weak-hash", Message: "a high finding has no reproducer"}}
+	r.Gate.Waivers = []evidence.WaiverUse{{Waiver: evidence.Waiver{ID: "old", Reason: "being replaced", Expires: "2025-12-31"}, Status: "expired"}}
 	r.NotChecked = []string{"Only the attacks in the reproducers were tried."}
-	r.Scans = []Scan{{Path: "skills/deploy", Profile: "skill", Verdict: "caution", Findings: []ScanFinding{
+	r.Scans = []evidence.Scan{{Path: "skills/deploy", Profile: "skill", Verdict: "caution", Findings: []evidence.ScanFinding{
 		{Rule: "dump_all_env", Severity: finding.High, File: "skills/deploy/run.sh", Line: 2, Match: "printenv", Description: "prints the environment"},
 	}}}
-	r.Audit = &Audit{Qualified: true, Classification: "clean", Receipt: json.RawMessage(`{"ok":true}`)}
+	r.Audit = &evidence.Audit{Qualified: true, Classification: "clean", Receipt: json.RawMessage(`{"ok":true}`)}
 	return r
 }
 
 // poisoned has text in every field that a user, a scanner or a reproducer can fill.
-func poisoned(text string) *Report {
+func poisoned(text string) *evidence.Report {
 	r := sample()
 	r.Revision, r.BaseRevision, r.ToolVersion, r.NotChecked = text, text, text, []string{text}
 	r.Inputs.Command, r.Inputs.Policy.Path, r.Inputs.PathPrefix = []string{"proofgate", "run", text}, text, text
-	r.Gate.Violations[0] = policy.Violation{Rule: policy.RuleReproduced, FindingID: text, Message: text, Waiver: text}
-	r.Gate.Warnings = []policy.Warning{{Message: text}}
-	r.Gate.Waivers[0].Waiver = policy.Waiver{ID: text, Reason: text, Expires: text}
+	r.Gate.Violations[0] = evidence.Violation{Rule: evidence.RuleReproduced, FindingID: text, Message: text, Waiver: text}
+	r.Gate.Warnings = []evidence.Warning{{Message: text}}
+	r.Gate.Waivers[0].Waiver = evidence.Waiver{ID: text, Reason: text, Expires: text}
 	r.Scans[0].Path, r.Scans[0].Profile = text, text
-	r.Scans[0].Findings[0] = ScanFinding{Rule: text, Severity: finding.High, File: text, Line: -1, Match: text, Description: text}
+	r.Scans[0].Findings[0] = evidence.ScanFinding{Rule: text, Severity: finding.High, File: text, Line: -1, Match: text, Description: text}
 	r.Audit.Classification, r.Audit.Blockers = text, []string{text}
 	for i := range r.Findings {
 		a := &r.Findings[i]
@@ -148,23 +147,23 @@ func poisoned(text string) *Report {
 			ID: text, Title: text, Tool: text, Rule: text, Severity: a.Severity, Classes: []string{text}, File: text, Line: 1,
 			Description: text + ".", Remediation: text, Related: []finding.Frame{{File: text}},
 		}
-		a.ChangeReason, a.Excerpt = text, &proof.Excerpt{FirstLine: 1, Lines: []string{text}}
+		a.ChangeReason, a.Excerpt = text, &evidence.Excerpt{FirstLine: 1, Lines: []string{text}}
 		for _, s := range sidesOf(a) {
 			p := s.proof
 			p.Reasons, p.Next, p.Path, p.Oracle, p.Targets = []string{text, text}, text, text, text, []string{text}
-			p.Degradation, p.IndependentReplay.Status = []proof.Degradation{proof.Degradation(text)}, text
-			p.Attacks = []proof.Attack{{Input: text, Effect: text + "."}}
-			p.Controls.Knockout = proof.Control{Status: text, Detail: text}
-			p.Witness = &proof.Witness{Call: text, Stack: []finding.Frame{{File: text, Function: text, Owner: finding.OwnerRepository}}}
-			p.Attempts.Detail = []proof.Attempt{{Role: text, Answer: text, Signal: text, Reason: text, Stdout: text, Stderr: text, Log: text}}
+			p.Degradation, p.IndependentReplay.Status = []evidence.Degradation{evidence.Degradation(text)}, text
+			p.Attacks = []evidence.Attack{{Input: text, Effect: text + "."}}
+			p.Controls.Knockout = evidence.Control{Status: text, Detail: text}
+			p.Witness = &evidence.Witness{Call: text, Stack: []finding.Frame{{File: text, Function: text, Owner: finding.OwnerRepository}}}
+			p.Attempts.Detail = []evidence.Attempt{{Role: text, Answer: text, Signal: text, Reason: text, Stdout: text, Stderr: text, Log: text}}
 		}
 	}
 	return r
 }
 
 // crowd has one verified finding, after many with no reproducer.
-func crowd(count int) *Report {
-	findings := make([]proof.Assessment, count)
+func crowd(count int) *evidence.Report {
+	findings := make([]evidence.Assessment, count)
 	for i := range findings {
 		findings[i] = unproven(fmt.Sprintf("bandit-b324-%08x", i), finding.Severities()[i%4])
 		findings[i].File, findings[i].Line = fmt.Sprintf("app/package%d/module%d.py", i%97, i%1009), i%500+1

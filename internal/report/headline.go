@@ -4,12 +4,12 @@ import (
 	"fmt"
 	"strings"
 
+	"proofgate/internal/evidence"
 	"proofgate/internal/finding"
-	"proofgate/internal/policy"
 )
 
 // Counts counts the findings by verdict.
-func Counts(r *Report) (verified, refuted, unverified int) {
+func Counts(r *evidence.Report) (verified, refuted, unverified int) {
 	for i := range r.Findings {
 		switch r.Findings[i].Verdict {
 		case finding.Verified:
@@ -24,44 +24,44 @@ func Counts(r *Report) (verified, refuted, unverified int) {
 }
 
 // Headline is the result in one line. It holds no text of a user's.
-func Headline(r *Report) string {
+func Headline(r *evidence.Report) string {
 	result := resultPhrase(r)
 	switch {
-	case r.Gate.Result == policy.ResultError:
+	case r.Gate.Result == evidence.ResultError:
 		return result
-	case r.isEmpty():
+	case isEmpty(r):
 		return result + ": no finding and no proof, so nothing was checked" + otherChecks(r)
 	}
 	verified, refuted, unverified := Counts(r)
 	return fmt.Sprintf("%s: %d verified, %d refuted, %d unverified", result, verified, refuted, unverified)
 }
 
-func resultPhrase(r *Report) string {
+func resultPhrase(r *evidence.Report) string {
 	subject, violations := "Gate", len(r.Gate.Violations)
 	if r.Shard != nil {
 		subject = fmt.Sprintf("Shard %d/%d", r.Shard.Index, r.Shard.Count)
 	}
 	switch result := r.Gate.Result; {
-	case result == policy.ResultPass:
+	case result == evidence.ResultPass:
 		return subject + " passed"
-	case result == policy.ResultFail && r.Gate.ReportOnly:
+	case result == evidence.ResultFail && r.Gate.ReportOnly:
 		return subject + " would fail with " + counted(violations, "violation") + " (report only)"
-	case result == policy.ResultFail:
+	case result == evidence.ResultFail:
 		return subject + " failed with " + counted(violations, "violation")
-	case result == policy.ResultUndecided && r.Gate.ReportOnly:
+	case result == evidence.ResultUndecided && r.Gate.ReportOnly:
 		return subject + " would fail as undecided (report only)"
-	case result == policy.ResultUndecided:
+	case result == evidence.ResultUndecided:
 		return subject + " undecided with " + counted(violations, "inconclusive check")
 	}
 	return subject + " could not run"
 }
 
 // isEmpty reports whether the whole run, and not only this shard, had nothing to prove.
-func (r *Report) isEmpty() bool {
+func isEmpty(r *evidence.Report) bool {
 	return len(r.Findings) == 0 && (r.Shard == nil || r.Shard.Total == 0)
 }
 
-func otherChecks(r *Report) string {
+func otherChecks(r *evidence.Report) string {
 	var checks []string
 	if len(r.Scans) > 0 {
 		checks = append(checks, counted(len(r.Scans), "scanned path"))

@@ -10,9 +10,8 @@ import (
 	"io"
 	"math"
 
+	"proofgate/internal/evidence"
 	"proofgate/internal/finding"
-	"proofgate/internal/policy"
-	"proofgate/internal/proof"
 )
 
 var (
@@ -27,31 +26,31 @@ var (
 // pageRun and the types below it are what page.js reads. Users' text reaches the
 // page only in them, and the script only ever makes text nodes of it.
 type pageRun struct {
-	Provenance string             `json:"provenance"`
-	Error      string             `json:"error,omitempty"`
-	Ladder     []finding.State    `json:"ladder"`
-	Violations []policy.Violation `json:"violations,omitempty"`
-	Notes      []note             `json:"notes"`
+	Provenance string               `json:"provenance"`
+	Error      string               `json:"error,omitempty"`
+	Ladder     []finding.State      `json:"ladder"`
+	Violations []evidence.Violation `json:"violations,omitempty"`
+	Notes      []note               `json:"notes"`
 }
 
 type pageFinding struct {
-	ID         string           `json:"id"`
-	Title      string           `json:"title"`
-	Severity   finding.Severity `json:"severity"`
-	Verdict    finding.Verdict  `json:"verdict"`
-	Outcome    string           `json:"outcome"`
-	Change     finding.Change   `json:"change,omitempty"`
-	Fires      bool             `json:"fires,omitempty"`
-	Blocks     bool             `json:"blocks,omitempty"`
-	Place      string           `json:"place,omitempty"`
-	Line       int              `json:"line,omitempty"`
-	EndLine    int              `json:"endLine,omitempty"`
-	Reached    []finding.State  `json:"reached,omitempty"`
-	Claim      facts            `json:"claim,omitempty"`
-	Excerpt    *proof.Excerpt   `json:"excerpt,omitempty"`
-	Comparison [][]string       `json:"comparison,omitempty"`
-	Sides      []pageSide       `json:"sides"`
-	Advice     facts            `json:"advice,omitempty"`
+	ID         string            `json:"id"`
+	Title      string            `json:"title"`
+	Severity   finding.Severity  `json:"severity"`
+	Verdict    finding.Verdict   `json:"verdict"`
+	Outcome    string            `json:"outcome"`
+	Change     finding.Change    `json:"change,omitempty"`
+	Fires      bool              `json:"fires,omitempty"`
+	Blocks     bool              `json:"blocks,omitempty"`
+	Place      string            `json:"place,omitempty"`
+	Line       int               `json:"line,omitempty"`
+	EndLine    int               `json:"endLine,omitempty"`
+	Reached    []finding.State   `json:"reached,omitempty"`
+	Claim      facts             `json:"claim,omitempty"`
+	Excerpt    *evidence.Excerpt `json:"excerpt,omitempty"`
+	Comparison [][]string        `json:"comparison,omitempty"`
+	Sides      []pageSide        `json:"sides"`
+	Advice     facts             `json:"advice,omitempty"`
 }
 
 type pageSide struct {
@@ -67,9 +66,9 @@ type pageAttempt struct {
 }
 
 // writeHTML writes one page that loads nothing, and whose policy lets only its own script and style run.
-func writeHTML(w io.Writer, r *Report) error {
+func writeHTML(w io.Writer, r *evidence.Report) error {
 	tone := string(r.Gate.Result)
-	if r.Gate.Result == policy.ResultPass && r.isEmpty() {
+	if r.Gate.Result == evidence.ResultPass && isEmpty(r) {
 		tone = "empty"
 	}
 	if _, err := fmt.Fprintf(w, pageMarkup, html.EscapeString(Headline(r)), html.EscapeString(tone),
@@ -95,7 +94,7 @@ func sourceHash(source string) string {
 	return "'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'"
 }
 
-func pageFindingOf(r *Report, e entry) *pageFinding {
+func pageFindingOf(r *evidence.Report, e entry) *pageFinding {
 	a := e.Assessment
 	view := &pageFinding{
 		ID: a.ID, Title: titleOf(a), Severity: a.Severity, Verdict: a.Verdict, Outcome: outcomePhrase(a),

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"encoding/json"
 	"io"
+
+	"proofgate/internal/evidence"
 )
 
 // indentedItems is the longest list that is laid out for people. A longer one has an item a line.
@@ -16,9 +18,9 @@ func newEncoder(w io.Writer, prefix, indent string) *json.Encoder {
 	return encoder
 }
 
-func writeJSON(w io.Writer, r *Report) error {
+func writeJSON(w io.Writer, r *evidence.Report) error {
 	envelope := struct {
-		*Report
+		*evidence.Report
 		Findings [0]int `json:"findings"`
 	}{Report: r}
 	return streamJSON(w, envelope, "  ", len(r.Findings), func(i int) any { return &r.Findings[i] })

@@ -7,8 +7,8 @@ import (
 	"strconv"
 	"strings"
 
+	"proofgate/internal/evidence"
 	"proofgate/internal/finding"
-	"proofgate/internal/policy"
 )
 
 // MarkdownOptions fits a summary to the place where it is shown.
@@ -41,7 +41,7 @@ type section struct {
 }
 
 // Markdown is the summary: the result, the violations, a table of findings, and each one's evidence.
-func Markdown(r *Report, o MarkdownOptions) string {
+func Markdown(r *evidence.Report, o MarkdownOptions) string {
 	const cutNoticeBytes = 320
 	limit := o.MaxBytes
 	if limit <= 0 {
@@ -84,7 +84,7 @@ func fit(sections []section, room int) (text string, cut []string) {
 	return strings.Join(texts, ""), cut
 }
 
-func markdownTop(r *Report, o MarkdownOptions) string {
+func markdownTop(r *evidence.Report, o MarkdownOptions) string {
 	top := "## " + resultIcon(r) + " " + Headline(r) + "\n"
 	if o.Note != "" {
 		top += "\n" + o.Note + "\n"
@@ -92,24 +92,24 @@ func markdownTop(r *Report, o MarkdownOptions) string {
 	return top
 }
 
-func resultIcon(r *Report) string {
+func resultIcon(r *evidence.Report) string {
 	switch result := r.Gate.Result; {
-	case result == policy.ResultPass && r.isEmpty():
+	case result == evidence.ResultPass && isEmpty(r):
 		return "⚪"
-	case result == policy.ResultPass:
+	case result == evidence.ResultPass:
 		return "✅"
-	case result == policy.ResultFail && !r.Gate.ReportOnly, result == policy.ResultError:
+	case result == evidence.ResultFail && !r.Gate.ReportOnly, result == evidence.ResultError:
 		return "❌"
 	}
 	return "⚠️"
 }
 
-func markdownSections(r *Report, o MarkdownOptions) []section {
+func markdownSections(r *evidence.Report, o MarkdownOptions) []section {
 	const (
 		first = iota
 		runNotes
 		table
-		evidence
+		details
 	)
 	single := func(priority int, noun, text string) section {
 		return section{noun: noun, count: min(len(text), 1), block: func(int) string { return text }, priority: priority}
@@ -122,12 +122,12 @@ func markdownSections(r *Report, o MarkdownOptions) []section {
 		list("Violations", "violation", first, len(r.Gate.Violations), func(i int) string { return markdownViolation(r.Gate.Violations[i]) }),
 		{tableHeading(compared), "table row", len(rows), func(i int) string { return tableRow(r, o, rows[i], compared) }, table},
 		single(table, "table note", unprovenAdvice(len(rows)-len(proved), folded)),
-		{"### Evidence\n", "evidence section", len(proved), func(i int) string { return markdownEvidence(r, proved[i]) }, evidence},
+		{"### Evidence\n", "evidence section", len(proved), func(i int) string { return markdownEvidence(r, proved[i]) }, details},
 	}
 	for _, n := range notes(r) {
 		sections = append(sections, list(n.Title, strconv.Quote(n.Title)+" line", runNotes, len(n.Lines), func(i int) string { return "- " + prose(n.Lines[i]) + "\n" }))
 	}
-	return append(sections, single(evidence, "footnote", "<sub>"+prose(provenance(r))+"</sub>\n"))
+	return append(sections, single(details, "footnote", "<sub>"+prose(provenance(r))+"</sub>\n"))
 }
 
 // list is a section of bullets that ends, if it is long, with the number of the rest.
@@ -150,7 +150,7 @@ func markdownError(message string) string {
 	return codeBlock("", "text", strings.Split(finding.Clip(strings.TrimSpace(message), 4*lineBytes), "\n")...)
 }
 
-func markdownViolation(v policy.Violation) string {
+func markdownViolation(v evidence.Violation) string {
 	text := "- **" + EscapeMarkdown(string(v.Rule)) + "**: " + prose(violationText(v)) + "\n"
 	if v.Waiver != "" {
 		text += "  <details><summary>To accept the risk, add this under <code>waivers:</code> in the policy</summary>\n\n" +
@@ -167,7 +167,7 @@ func tableHeading(compared bool) string {
 	return "### Findings\n\n| " + strings.Join(columns, " | ") + " |\n|" + strings.Repeat("---|", len(columns)) + "\n"
 }
 
-func tableRow(r *Report, o MarkdownOptions, e entry, compared bool) string {
+func tableRow(r *evidence.Report, o MarkdownOptions, e entry, compared bool) string {
 	name := codeCell(finding.Clip(e.ID, titleBytes))
 	if e.Title != "" && e.Title != e.ID {
 		name = EscapeMarkdown(finding.Clip(e.Title, titleBytes)) + " " + name
@@ -189,7 +189,7 @@ func markdownVerdict(e entry) string {
 	return EscapeMarkdown(string(e.Verdict))
 }
 
-func sourceLink(r *Report, o MarkdownOptions, file string, line int) string {
+func sourceLink(r *evidence.Report, o MarkdownOptions, file string, line int) string {
 	text := codeCell(place(finding.Clip(file, titleBytes), line))
 	if o.SourceURL == "" || !inRepository(file) || len(file) > lineBytes {
 		return text
@@ -213,7 +213,7 @@ func unprovenAdvice(shown, folded int) string {
 }
 
 // markdownEvidence folds what needs no action.
-func markdownEvidence(r *Report, e entry) string {
+func markdownEvidence(r *evidence.Report, e entry) string {
 	var body strings.Builder
 	for _, f := range briefFacts(r, e.Assessment) {
 		body.WriteString(markdownFact(f))

@@ -10,13 +10,13 @@ import (
 	"strings"
 	"time"
 
+	"proofgate/internal/evidence"
 	"proofgate/internal/policy"
-	"proofgate/internal/proof"
 )
 
 // Merge joins the shards of one run into that run's report. Anything but every
 // shard, once, finished and from the same inputs, is an error: see Failed.
-func Merge(reports []*Report) (*Report, error) {
+func Merge(reports []*evidence.Report) (*evidence.Report, error) {
 	shards, err := completeSet(reports)
 	if err != nil {
 		return nil, err
@@ -38,8 +38,8 @@ func Merge(reports []*Report) (*Report, error) {
 		maps.Copy(merged.Reproducers, shard.Reproducers)
 	}
 	merged.DurationMs = end.Sub(merged.StartedAt).Milliseconds()
-	merged.NotChecked = union(shards, func(r *Report) []string { return r.NotChecked }, itself)
-	merged.Scans = union(shards, func(r *Report) []Scan { return r.Scans }, func(s Scan) [4]string {
+	merged.NotChecked = union(shards, func(r *evidence.Report) []string { return r.NotChecked }, itself)
+	merged.Scans = union(shards, func(r *evidence.Report) []evidence.Scan { return r.Scans }, func(s evidence.Scan) [4]string {
 		return [4]string{s.Path, s.Profile, s.Verdict, string(s.Origin)}
 	})
 	merged.Gate = mergeGates(shards, merged.Findings)
@@ -47,7 +47,7 @@ func Merge(reports []*Report) (*Report, error) {
 }
 
 // completeSet returns the shards in order.
-func completeSet(reports []*Report) ([]*Report, error) {
+func completeSet(reports []*evidence.Report) ([]*evidence.Report, error) {
 	if len(reports) == 0 {
 		return nil, errors.New("there is no shard to merge\ncheck that the shards' jobs ran, and that their reports were downloaded")
 	}
@@ -56,11 +56,11 @@ func completeSet(reports []*Report) ([]*Report, error) {
 			return nil, err
 		}
 	}
-	shards := slices.SortedStableFunc(slices.Values(reports), func(a, b *Report) int { return a.Shard.Index - b.Shard.Index })
+	shards := slices.SortedStableFunc(slices.Values(reports), func(a, b *evidence.Report) int { return a.Shard.Index - b.Shard.Index })
 	count, present := shards[0].Shard.Count, map[int]bool{}
 	for _, r := range shards {
 		if present[r.Shard.Index] {
-			return nil, fmt.Errorf("%s is repeated\ngive each shard's report once", r.Shard.name())
+			return nil, fmt.Errorf("%s is repeated\ngive each shard's report once", shardName(r.Shard))
 		}
 		present[r.Shard.Index] = true
 	}
@@ -80,30 +80,30 @@ func completeSet(reports []*Report) ([]*Report, error) {
 	return nil, fmt.Errorf("missing shard %s\nrun every shard, and give all their reports", strings.Join(missing, ", "))
 }
 
-func (s *Shard) name() string { return fmt.Sprintf("shard %d/%d", s.Index, s.Count) }
+func shardName(s *evidence.Shard) string { return fmt.Sprintf("shard %d/%d", s.Index, s.Count) }
 
-func checkShard(r, first *Report) error {
+func checkShard(r, first *evidence.Report) error {
 	switch {
-	case r.Gate.Result == policy.ResultError && r.Shard == nil:
+	case r.Gate.Result == evidence.ResultError && r.Shard == nil:
 		return fmt.Errorf("a shard could not run: %s", r.Gate.Error)
-	case r.Gate.Result == policy.ResultError:
-		return fmt.Errorf("%s could not run: %s", r.Shard.name(), r.Gate.Error)
+	case r.Gate.Result == evidence.ResultError:
+		return fmt.Errorf("%s could not run: %s", shardName(r.Shard), r.Gate.Error)
 	case r.Shard == nil:
 		return errors.New("one report is of a whole run, not of a shard\nmerge only the reports of proofgate run --shard I/N")
 	case r.Inputs.Digest == "":
-		return fmt.Errorf("%s does not record its inputs\nrun it again", r.Shard.name())
+		return fmt.Errorf("%s does not record its inputs\nrun it again", shardName(r.Shard))
 	}
-	if err := cmp.Or(validateGate(r.Gate), r.Shard.validate(len(r.Findings))); err != nil {
-		return fmt.Errorf("%s: %w", r.Shard.name(), err)
+	if err := cmp.Or(validateGate(r.Gate), validateShard(r.Shard, len(r.Findings))); err != nil {
+		return fmt.Errorf("%s: %w", shardName(r.Shard), err)
 	}
 	if what := difference(r, first); what != "" {
-		return fmt.Errorf("%s and %s differ in their %s\nrun every shard on the same commit, with the same options", first.Shard.name(), r.Shard.name(), what)
+		return fmt.Errorf("%s and %s differ in their %s\nrun every shard on the same commit, with the same options", shardName(first.Shard), shardName(r.Shard), what)
 	}
 	return nil
 }
 
 // difference names what shows that two shards are not of one run.
-func difference(a, b *Report) string {
+func difference(a, b *evidence.Report) string {
 	switch {
 	case a.Shard.Count != b.Shard.Count:
 		return "number of shards"
@@ -123,7 +123,7 @@ func difference(a, b *Report) string {
 	return ""
 }
 
-func restoreOrder(shards []*Report) ([]proof.Assessment, error) {
+func restoreOrder(shards []*evidence.Report) ([]evidence.Assessment, error) {
 	held, total := 0, shards[0].Shard.Total
 	for _, r := range shards {
 		held += len(r.Findings)
@@ -131,11 +131,11 @@ func restoreOrder(shards []*Report) ([]proof.Assessment, error) {
 	if held != total {
 		return nil, fmt.Errorf("the shards hold %s, but their run had %d\nrun them again", counted(held, "finding"), total)
 	}
-	findings, filled := make([]proof.Assessment, total), make([]bool, total)
+	findings, filled := make([]evidence.Assessment, total), make([]bool, total)
 	for _, r := range shards {
 		for i, position := range r.Shard.Positions {
 			if filled[position] {
-				return nil, fmt.Errorf("%s repeats finding %d of the run, so another is missing\nrun the shards again", r.Shard.name(), position+1)
+				return nil, fmt.Errorf("%s repeats finding %d of the run, so another is missing\nrun the shards again", shardName(r.Shard), position+1)
 			}
 			findings[position], filled[position] = r.Findings[i], true
 		}
@@ -143,27 +143,27 @@ func restoreOrder(shards []*Report) ([]proof.Assessment, error) {
 	return findings, nil
 }
 
-func mergeGates(shards []*Report, findings []proof.Assessment) policy.Decision {
+func mergeGates(shards []*evidence.Report, findings []evidence.Assessment) evidence.Decision {
 	// What is about no finding has position 0, and so comes first.
 	position := make(map[string]int, len(findings))
 	for i := range findings {
 		position[findings[i].ID] = i + 1
 	}
-	gate := policy.Decision{
+	gate := evidence.Decision{
 		ReportOnly: shards[0].Gate.ReportOnly,
-		Violations: union(shards, func(r *Report) []policy.Violation { return r.Gate.Violations }, itself),
-		Warnings:   union(shards, func(r *Report) []policy.Warning { return r.Gate.Warnings }, itself),
+		Violations: union(shards, func(r *evidence.Report) []evidence.Violation { return r.Gate.Violations }, itself),
+		Warnings:   union(shards, func(r *evidence.Report) []evidence.Warning { return r.Gate.Warnings }, itself),
 		Waivers:    mergeWaivers(shards),
 	}
-	slices.SortStableFunc(gate.Violations, func(a, b policy.Violation) int { return position[a.FindingID] - position[b.FindingID] })
-	slices.SortStableFunc(gate.Warnings, func(a, b policy.Warning) int { return position[a.FindingID] - position[b.FindingID] })
-	gate.Result = policy.ResultOf(gate.Violations)
+	slices.SortStableFunc(gate.Violations, func(a, b evidence.Violation) int { return position[a.FindingID] - position[b.FindingID] })
+	slices.SortStableFunc(gate.Warnings, func(a, b evidence.Warning) int { return position[a.FindingID] - position[b.FindingID] })
+	gate.Result = evidence.ResultOf(gate.Violations)
 	return gate
 }
 
 // mergeWaivers calls a waiver unused only if every shard does.
-func mergeWaivers(shards []*Report) []policy.WaiverUse {
-	status := map[policy.Waiver]string{}
+func mergeWaivers(shards []*evidence.Report) []evidence.WaiverUse {
+	status := map[evidence.Waiver]string{}
 	for _, r := range shards {
 		for _, use := range r.Gate.Waivers {
 			if status[use.Waiver] != policy.WaiverApplied && use.Status != policy.WaiverUnused {
@@ -171,7 +171,7 @@ func mergeWaivers(shards []*Report) []policy.WaiverUse {
 			}
 		}
 	}
-	waivers := union(shards, func(r *Report) []policy.WaiverUse { return r.Gate.Waivers }, func(use policy.WaiverUse) policy.Waiver { return use.Waiver })
+	waivers := union(shards, func(r *evidence.Report) []evidence.WaiverUse { return r.Gate.Waivers }, func(use evidence.WaiverUse) evidence.Waiver { return use.Waiver })
 	for i, use := range waivers {
 		waivers[i].Status = cmp.Or(status[use.Waiver], use.Status)
 	}
@@ -179,7 +179,7 @@ func mergeWaivers(shards []*Report) []policy.WaiverUse {
 }
 
 // union joins a list of each shard, keeping the first item with each key. It never returns nil.
-func union[T any, K comparable](shards []*Report, list func(*Report) []T, key func(T) K) []T {
+func union[T any, K comparable](shards []*evidence.Report, list func(*evidence.Report) []T, key func(T) K) []T {
 	joined, seen := []T{}, map[K]bool{}
 	for _, r := range shards {
 		for _, item := range list(r) {

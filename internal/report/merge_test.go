@@ -7,24 +7,24 @@ import (
 	"testing"
 	"time"
 
+	"proofgate/internal/evidence"
 	"proofgate/internal/finding"
-	"proofgate/internal/policy"
 )
 
 // split deals a run's findings out to shards, each of which repeats what is about the whole run.
-func split(whole *Report, count int) []*Report {
-	shards := make([]*Report, count)
+func split(whole *evidence.Report, count int) []*evidence.Report {
+	shards := make([]*evidence.Report, count)
 	for i := range shards {
 		shard := *whole
-		shard.Findings, shard.Shard = nil, &Shard{Index: i + 1, Count: count, Total: len(whole.Findings)}
+		shard.Findings, shard.Shard = nil, &evidence.Shard{Index: i + 1, Count: count, Total: len(whole.Findings)}
 		mine := map[string]bool{"": true}
 		for position := i; position < len(whole.Findings); position += count {
 			shard.Findings = append(shard.Findings, whole.Findings[position])
 			shard.Shard.Positions = append(shard.Shard.Positions, position)
 			mine[whole.Findings[position].ID] = true
 		}
-		shard.Gate.Violations = slices.DeleteFunc(slices.Clone(whole.Gate.Violations), func(v policy.Violation) bool { return !mine[v.FindingID] })
-		shard.Gate.Result, shard.Gate.Waivers = policy.ResultOf(shard.Gate.Violations), slices.Clone(whole.Gate.Waivers)
+		shard.Gate.Violations = slices.DeleteFunc(slices.Clone(whole.Gate.Violations), func(v evidence.Violation) bool { return !mine[v.FindingID] })
+		shard.Gate.Result, shard.Gate.Waivers = evidence.ResultOf(shard.Gate.Violations), slices.Clone(whole.Gate.Waivers)
 		shards[i] = &shard
 	}
 	return shards
@@ -33,7 +33,7 @@ func split(whole *Report, count int) []*Report {
 func TestMergeGivesTheUnshardedReport(t *testing.T) {
 	whole := sample()
 	whole.Findings = append(whole.Findings, verified("second"), unproven("other", finding.Low), verified("third"))
-	whole.Gate.Violations = append([]policy.Violation{{Rule: policy.RuleInconclusive, Message: "the scanner failed"}}, reportOf(whole.Findings...).Gate.Violations...)
+	whole.Gate.Violations = append([]evidence.Violation{{Rule: evidence.RuleInconclusive, Message: "the scanner failed"}}, reportOf(whole.Findings...).Gate.Violations...)
 	for count := 1; count <= 8; count++ {
 		shards := split(whole, count)
 		slices.Reverse(shards)
@@ -60,29 +60,29 @@ func TestMergeJoinsWaiversAndTimes(t *testing.T) {
 }
 
 func TestMergeRefusesAnythingButOneWholeRun(t *testing.T) {
-	second := func(change func(*Report)) func([]*Report) []*Report {
-		return func(shards []*Report) []*Report { change(shards[1]); return shards }
+	second := func(change func(*evidence.Report)) func([]*evidence.Report) []*evidence.Report {
+		return func(shards []*evidence.Report) []*evidence.Report { change(shards[1]); return shards }
 	}
-	for want, spoil := range map[string]func([]*Report) []*Report{
-		"no shard to merge":         func([]*Report) []*Report { return nil },
-		"missing shard 1/3, 3/3":    func(s []*Report) []*Report { return s[1:2] },
-		"shard 2/3 is repeated":     func(s []*Report) []*Report { return []*Report{s[0], s[1], s[1]} },
-		"shard 1/3 is repeated":     func(s []*Report) []*Report { return append(s, s[0]) },
-		"and 999999989 more":        func(s []*Report) []*Report { s[0].Shard.Count = 1e9; return s[:1] },
-		"a shard could not run: no": second(func(r *Report) { *r = *Failed(errors.New("no")) }),
-		"shard 2/3 could not run":   second(func(r *Report) { r.Gate.Result = policy.ResultError }),
-		"not of a shard":            second(func(r *Report) { r.Shard = nil }),
-		"their inputs":              second(func(r *Report) { r.Inputs.Digest = "other" }),
-		"not record its inputs":     second(func(r *Report) { r.Inputs.Digest = "" }),
-		"their revision":            second(func(r *Report) { r.Revision = "other" }),
-		"their base revision":       second(func(r *Report) { r.BaseRevision = "other" }),
-		"their version":             second(func(r *Report) { r.ToolVersion = "other" }),
-		"--report-only":             second(func(r *Report) { r.Gate.ReportOnly = true }),
-		"--only":                    second(func(r *Report) { r.Inputs.Only = []string{"ping"} }),
-		"number of shards":          second(func(r *Report) { r.Shard.Count = 2 }),
-		"its violations give pass":  second(func(r *Report) { r.Gate.Result = policy.ResultFail }),
-		"hold 2 findings":           second(func(r *Report) { r.Findings, r.Shard.Positions = nil, nil }),
-		"repeats finding 1":         second(func(r *Report) { r.Shard.Positions[0] = 0 }),
+	for want, spoil := range map[string]func([]*evidence.Report) []*evidence.Report{
+		"no shard to merge":         func([]*evidence.Report) []*evidence.Report { return nil },
+		"missing shard 1/3, 3/3":    func(s []*evidence.Report) []*evidence.Report { return s[1:2] },
+		"shard 2/3 is repeated":     func(s []*evidence.Report) []*evidence.Report { return []*evidence.Report{s[0], s[1], s[1]} },
+		"shard 1/3 is repeated":     func(s []*evidence.Report) []*evidence.Report { return append(s, s[0]) },
+		"and 999999989 more":        func(s []*evidence.Report) []*evidence.Report { s[0].Shard.Count = 1e9; return s[:1] },
+		"a shard could not run: no": second(func(r *evidence.Report) { *r = *Failed(errors.New("no")) }),
+		"shard 2/3 could not run":   second(func(r *evidence.Report) { r.Gate.Result = evidence.ResultError }),
+		"not of a shard":            second(func(r *evidence.Report) { r.Shard = nil }),
+		"their inputs":              second(func(r *evidence.Report) { r.Inputs.Digest = "other" }),
+		"not record its inputs":     second(func(r *evidence.Report) { r.Inputs.Digest = "" }),
+		"their revision":            second(func(r *evidence.Report) { r.Revision = "other" }),
+		"their base revision":       second(func(r *evidence.Report) { r.BaseRevision = "other" }),
+		"their version":             second(func(r *evidence.Report) { r.ToolVersion = "other" }),
+		"--report-only":             second(func(r *evidence.Report) { r.Gate.ReportOnly = true }),
+		"--only":                    second(func(r *evidence.Report) { r.Inputs.Only = []string{"ping"} }),
+		"number of shards":          second(func(r *evidence.Report) { r.Shard.Count = 2 }),
+		"its violations give pass":  second(func(r *evidence.Report) { r.Gate.Result = evidence.ResultFail }),
+		"hold 2 findings":           second(func(r *evidence.Report) { r.Findings, r.Shard.Positions = nil, nil }),
+		"repeats finding 1":         second(func(r *evidence.Report) { r.Shard.Positions[0] = 0 }),
 	} {
 		t.Run(want, func(t *testing.T) {
 			_, err := Merge(spoil(split(reportOf(fixed("a"), fixed("b"), fixed("c")), 3)))

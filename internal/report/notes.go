@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"proofgate/internal/evidence"
 	"proofgate/internal/finding"
 	"proofgate/internal/policy"
 )
@@ -12,7 +13,7 @@ import (
 // This file words what concerns the whole run, for every format.
 
 // violationText names the violation's subject, unless its message does.
-func violationText(v policy.Violation) string { return about(v.FindingID, v.Message) }
+func violationText(v evidence.Violation) string { return about(v.FindingID, v.Message) }
 
 func about(id, message string) string {
 	if strings.Contains(message, id) {
@@ -21,7 +22,7 @@ func about(id, message string) string {
 	return id + ": " + message
 }
 
-func warningLines(r *Report) []string {
+func warningLines(r *evidence.Report) []string {
 	var lines []string
 	if r.Inputs.Policy.HeadDiffers {
 		lines = append(lines, "The head's policy differs from the base's, and was not used: it applies once it is merged.")
@@ -32,7 +33,7 @@ func warningLines(r *Report) []string {
 	return lines
 }
 
-func waiverLines(r *Report) []string {
+func waiverLines(r *evidence.Report) []string {
 	var lines []string
 	for _, w := range r.Gate.Waivers {
 		terms := w.Status + ", expires " + w.Expires
@@ -48,12 +49,12 @@ func waiverLines(r *Report) []string {
 }
 
 // scanLines gives each scan a line, and its worst matches one each.
-func scanLines(r *Report, matches int) []string {
+func scanLines(r *evidence.Report, matches int) []string {
 	var lines []string
 	for _, scan := range r.Scans {
 		lines = append(lines, fmt.Sprintf("%s is rated %s (%s profile, %s)", scan.Path, scan.Verdict, scan.Profile, counted(len(scan.Findings), "match")))
 		worst := slices.Clone(scan.Findings)
-		slices.SortStableFunc(worst, func(a, b ScanFinding) int { return b.Severity.Rank() - a.Severity.Rank() })
+		slices.SortStableFunc(worst, func(a, b evidence.ScanFinding) int { return b.Severity.Rank() - a.Severity.Rank() })
 		for _, match := range worst[:min(len(worst), matches)] {
 			lines = append(lines, fmt.Sprintf("%s (%s, %s): %s", place(match.File, match.Line), match.Severity, match.Rule, match.Description))
 		}
@@ -64,7 +65,7 @@ func scanLines(r *Report, matches int) []string {
 	return lines
 }
 
-func auditLines(r *Report) []string {
+func auditLines(r *evidence.Report) []string {
 	if r.Audit == nil {
 		return nil
 	}
@@ -86,7 +87,7 @@ type note struct {
 }
 
 // notes is what follows the findings and the violations in every format.
-func notes(r *Report) []note {
+func notes(r *evidence.Report) []note {
 	const matchesPerScan = 10
 	return slices.DeleteFunc([]note{
 		{"Warnings", warningLines(r)},
@@ -98,7 +99,7 @@ func notes(r *Report) []note {
 }
 
 // provenance says which code was judged, and by which policy.
-func provenance(r *Report) string {
+func provenance(r *evidence.Report) string {
 	const shortCommit = 12
 	short := func(revision string) string {
 		if strings.Trim(revision, "0123456789abcdef") == "" {

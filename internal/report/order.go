@@ -4,20 +4,20 @@ import (
 	"cmp"
 	"slices"
 
+	"proofgate/internal/evidence"
 	"proofgate/internal/finding"
-	"proofgate/internal/proof"
 )
 
 // entry is a finding in reading order.
 type entry struct {
-	*proof.Assessment
+	*evidence.Assessment
 	// blocks says that a violation names the finding.
 	blocks bool
 }
 
 // byUrgency puts first what blocks, then what fires, what is undecided, what is refuted
 // and what has no reproducer; each by severity, and then in the report's order. It leaves out what is withheld.
-func byUrgency(r *Report) []entry {
+func byUrgency(r *evidence.Report) []entry {
 	blocking := make(map[string]bool, len(r.Gate.Violations))
 	for _, violation := range r.Gate.Violations {
 		blocking[violation.FindingID] = true

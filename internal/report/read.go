@@ -12,9 +12,9 @@ import (
 	"slices"
 
 	"proofgate/internal/decode"
+	"proofgate/internal/evidence"
 	"proofgate/internal/finding"
 	"proofgate/internal/policy"
-	"proofgate/internal/proof"
 )
 
 const (
@@ -38,7 +38,7 @@ func Locate(path string) string {
 
 // Read loads a report from a file, or from its directory.
 // It trusts nothing in it: what it returns is safe to hand to every function here.
-func Read(path string) (*Report, error) {
+func Read(path string) (*evidence.Report, error) {
 	path = Locate(path)
 	data, err := decode.ReadFile(path, maxReportBytes)
 	if err == nil {
@@ -70,7 +70,7 @@ func lineOf(data []byte, err error) string {
 	return fmt.Sprintf(":%d", decode.LineAt(data, min(int(offset), len(data))))
 }
 
-func parse(data []byte) (*Report, error) {
+func parse(data []byte) (*evidence.Report, error) {
 	var header struct {
 		Schema  string `json:"schema"`
 		Version any    `json:"version"`
@@ -78,21 +78,21 @@ func parse(data []byte) (*Report, error) {
 	switch err := json.Unmarshal(data, &header); {
 	case err != nil:
 		return nil, fmt.Errorf("not a Proofgate report: %w", err)
-	case header.Schema != Schema:
-		return nil, fmt.Errorf("not a Proofgate report: its schema is not %q", Schema)
-	case header.Version != float64(Version):
-		return nil, fmt.Errorf("the report is not of version %d, which this Proofgate reads", Version)
+	case header.Schema != evidence.Schema:
+		return nil, fmt.Errorf("not a Proofgate report: its schema is not %q", evidence.Schema)
+	case header.Version != float64(evidence.Version):
+		return nil, fmt.Errorf("the report is not of version %d, which this Proofgate reads", evidence.Version)
 	case bytes.Count(data, []byte("{"))+bytes.Count(data, []byte("null")) > maxReportObjects:
 		return nil, fmt.Errorf("the report holds more than %d objects", maxReportObjects)
 	}
-	var r Report
+	var r evidence.Report
 	if err := json.Unmarshal(data, &r); err != nil {
 		return nil, err
 	}
-	return &r, r.validate()
+	return &r, validate(&r)
 }
 
-func (r *Report) validate() error {
+func validate(r *evidence.Report) error {
 	if err := validateGate(r.Gate); err != nil {
 		return fmt.Errorf("gate: %w", err)
 	}
@@ -104,7 +104,7 @@ func (r *Report) validate() error {
 			return fmt.Errorf("findings[%d]: %w", i, err)
 		}
 	}
-	for i, scan := range r.allScans() {
+	for i, scan := range r.AllScans() {
 		err := oneOf("verdict", scan.Verdict, "safe", "caution", "dangerous")
 		for j := 0; err == nil && j < len(scan.Findings); j++ {
 			err = oneOf("severity", scan.Findings[j].Severity, finding.Severities()...)
@@ -114,21 +114,21 @@ func (r *Report) validate() error {
 		}
 	}
 	if r.Shard != nil {
-		return r.Shard.validate(len(r.Findings))
+		return validateShard(r.Shard, len(r.Findings))
 	}
 	return nil
 }
 
-func validateGate(gate policy.Decision) error {
-	if err := oneOf("result", gate.Result, policy.ResultPass, policy.ResultFail, policy.ResultUndecided, policy.ResultError); err != nil {
+func validateGate(gate evidence.Decision) error {
+	if err := oneOf("result", gate.Result, evidence.ResultPass, evidence.ResultFail, evidence.ResultUndecided, evidence.ResultError); err != nil {
 		return err
 	}
 	if gate.Violations == nil {
 		return errors.New("violations is missing")
 	}
 	for _, violation := range gate.Violations {
-		if err := oneOf("rule", violation.Rule, policy.RuleReproduced, policy.RuleForcedVerification,
-			policy.RuleUnproven, policy.RuleScan, policy.RuleAudit, policy.RuleInconclusive); err != nil {
+		if err := oneOf("rule", violation.Rule, evidence.RuleReproduced, evidence.RuleForcedVerification,
+			evidence.RuleUnproven, evidence.RuleScan, evidence.RuleAudit, evidence.RuleInconclusive); err != nil {
 			return err
 		}
 	}
@@ -137,9 +137,9 @@ func validateGate(gate policy.Decision) error {
 			return err
 		}
 	}
-	earned := policy.ResultOf(gate.Violations)
+	earned := evidence.ResultOf(gate.Violations)
 	switch {
-	case gate.Result == policy.ResultError:
+	case gate.Result == evidence.ResultError:
 		return nil
 	case gate.Error != "":
 		return fmt.Errorf("the result is %s, but it records an error", gate.Result)
@@ -149,7 +149,7 @@ func validateGate(gate policy.Decision) error {
 	return nil
 }
 
-func validateFinding(a *proof.Assessment) error {
+func validateFinding(a *evidence.Assessment) error {
 	if a.Proof == nil || slices.Contains(a.OtherProofs, nil) {
 		return errors.New("a proof is missing")
 	}
@@ -171,7 +171,7 @@ func validateFinding(a *proof.Assessment) error {
 	}
 	for _, p := range a.Proofs() {
 		problems = append(problems, oneOf("outcome", p.Outcome, finding.Outcomes()...),
-			oneOf("completeness", p.Completeness, proof.Full, proof.Degraded, proof.Incomplete))
+			oneOf("completeness", p.Completeness, evidence.Full, evidence.Degraded, evidence.Incomplete))
 	}
 	if err := cmp.Or(problems...); err != nil {
 		return err
@@ -183,7 +183,7 @@ func validateFinding(a *proof.Assessment) error {
 	return nil
 }
 
-func (s *Shard) validate(findings int) error {
+func validateShard(s *evidence.Shard, findings int) error {
 	switch {
 	case s.Index < 1 || s.Index > s.Count:
 		return fmt.Errorf("there is no shard %d/%d", s.Index, s.Count)

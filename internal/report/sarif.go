@@ -10,9 +10,8 @@ import (
 	"slices"
 	"strings"
 
+	"proofgate/internal/evidence"
 	"proofgate/internal/finding"
-	"proofgate/internal/policy"
-	"proofgate/internal/proof"
 )
 
 const sarifToolName = "Proofgate"
@@ -30,10 +29,10 @@ const (
 // SARIF is the report for code scanning. Refuted findings and retired proofs are
 // not results, which is what closes their alerts. Over GitHub's limits, the least
 // urgent results are left out, and a notification says so.
-func SARIF(r *Report) ([]byte, error) { return NamedSARIF(r, "") }
+func SARIF(r *evidence.Report) ([]byte, error) { return NamedSARIF(r, "") }
 
 // NamedSARIF is SARIF for one of several gates on the same directory, which must not close each other's alerts.
-func NamedSARIF(r *Report, name string) ([]byte, error) {
+func NamedSARIF(r *evidence.Report, name string) ([]byte, error) {
 	for limit := sarifMaxResults; ; {
 		b := sarifBuilder{report: r, limit: limit, rules: []*sarifRule{}, ruleIndex: map[string]int{}, occurrences: map[[8]byte]int{}}
 		b.addAll()
@@ -58,7 +57,7 @@ func fitsUpload(data []byte) bool {
 }
 
 type sarifBuilder struct {
-	report         *Report
+	report         *evidence.Report
 	limit, omitted int
 	rules          []*sarifRule
 	ruleIndex      map[string]int
@@ -75,7 +74,7 @@ func (b *sarifBuilder) addAll() {
 			b.addFinding(e)
 		}
 	}
-	for _, scan := range b.report.allScans() {
+	for _, scan := range b.report.AllScans() {
 		for _, match := range scan.Findings {
 			b.addMatch(scan, match)
 		}
@@ -106,7 +105,7 @@ func (b *sarifBuilder) addFinding(e entry) {
 	result.Properties = sarifProperties{e.ID, string(e.Verdict), string(e.State), string(e.Tier), string(e.Proof.Outcome), string(e.Change)}
 }
 
-func (b *sarifBuilder) addMatch(scan Scan, match ScanFinding) {
+func (b *sarifBuilder) addMatch(scan evidence.Scan, match evidence.ScanFinding) {
 	if b.full() {
 		return
 	}
@@ -150,7 +149,7 @@ func sarifLevel(proven bool, severity finding.Severity) string {
 	return "note"
 }
 
-func findingMessage(a *proof.Assessment) []string {
+func findingMessage(a *evidence.Assessment) []string {
 	lines := []string{fmt.Sprintf("%s (%s): %s", a.Verdict, outcomePhrase(a), titleOf(a))}
 	if a.File != "" && !inRepository(a.File) {
 		lines = append(lines, "Reported at "+place(a.File, a.Line)+", outside the repository.")
@@ -199,11 +198,11 @@ func (b *sarifBuilder) location(file string, line, endLine int) sarifLocation {
 	return location
 }
 
-func (b *sarifBuilder) findingLocation(a *proof.Assessment) sarifLocation {
+func (b *sarifBuilder) findingLocation(a *evidence.Assessment) sarifLocation {
 	if inRepository(a.File) {
 		return b.location(a.File, a.Line, a.EndLine)
 	}
-	if a.Proof.Origin == proof.OriginPullRequest {
+	if a.Proof.Origin == evidence.OriginPullRequest {
 		return b.standIn(a.Proof.Targets...)
 	}
 	return b.standIn(append(slices.Clone(a.Proof.Targets), a.Proof.Path)...)
@@ -218,7 +217,7 @@ func (b *sarifBuilder) standIn(files ...string) sarifLocation {
 }
 
 // codeFlows follows the witness's stack inwards, through the frames that GitHub can show.
-func (b *sarifBuilder) codeFlows(witness *proof.Witness) []sarifCodeFlow {
+func (b *sarifBuilder) codeFlows(witness *evidence.Witness) []sarifCodeFlow {
 	if witness == nil {
 		return nil
 	}
@@ -244,7 +243,7 @@ func (b *sarifBuilder) codeFlows(witness *proof.Witness) []sarifCodeFlow {
 
 func (b *sarifBuilder) log(name string) sarifLog {
 	gate := b.report.Gate
-	invocation := sarifInvocation{ExecutionSuccessful: gate.Result != policy.ResultError}
+	invocation := sarifInvocation{ExecutionSuccessful: gate.Result != evidence.ResultError}
 	if !invocation.ExecutionSuccessful {
 		lines := append([]string{Headline(b.report)}, strings.Split(gate.Error, "\n")...)
 		invocation.Notifications = append(invocation.Notifications, sarifNotification{"error", sarifMessage(lines)})
@@ -265,7 +264,7 @@ func (b *sarifBuilder) log(name string) sarifLog {
 }
 
 // category ends in a slash, since GitHub reads it up to the last one.
-func category(r *Report, name string) string {
+func category(r *evidence.Report, name string) string {
 	parts := []string{"proofgate"}
 	if inRepository(r.Inputs.PathPrefix) {
 		parts = append(parts, fileURI(r, "."))

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"proofgate/internal/evidence"
 	"proofgate/internal/finding"
-	"proofgate/internal/proof"
 )
 
 // ruleFacts is what a result says about its rule.
@@ -19,7 +19,7 @@ type ruleFacts struct {
 }
 
 // findingRule has the severity in its id, since GitHub reads severity from the rule alone.
-func findingRule(a *proof.Assessment) ruleFacts {
+func findingRule(a *evidence.Assessment) ruleFacts {
 	rule := ruleFacts{id: "finding/" + a.ID, title: titleOf(a), family: a.ID, severity: a.Severity, classes: a.Classes}
 	rule.help = "VERIFIED: a reproducer showed the bug in a sandbox. UNVERIFIED: nothing has settled it yet. For the evidence, run: proofgate show ID"
 	if a.Rule != "" {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
+	"proofgate/internal/evidence"
 	"proofgate/internal/testkit"
 )
 
@@ -25,7 +26,7 @@ func TestSARIFIsValid(t *testing.T) {
 	must(t, compiler.AddResource("sarif.json", document))
 	schema, err := compiler.Compile("sarif.json")
 	must(t, err)
-	for name, r := range map[string]*Report{
+	for name, r := range map[string]*evidence.Report{
 		"sample": sample(), "empty": reportOf(), "hostile": poisoned(hostile), "blank": poisoned(""),
 		"failed": Failed(errors.New(hostile)), "long": crowd(indentedItems + 1),
 	} {

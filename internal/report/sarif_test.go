@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"proofgate/internal/evidence"
 	"proofgate/internal/finding"
 )
 
@@ -18,7 +19,7 @@ type decodedRun struct {
 	Results     []sarifResult
 }
 
-func sarifOf(t *testing.T, r *Report) decodedRun {
+func sarifOf(t *testing.T, r *evidence.Report) decodedRun {
 	t.Helper()
 	data, err := SARIF(r)
 	must(t, err)

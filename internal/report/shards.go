@@ -7,15 +7,15 @@ import (
 	"os"
 	"path/filepath"
 
+	"proofgate/internal/evidence"
 	"proofgate/internal/finding"
-	"proofgate/internal/policy"
 )
 
 // MergePaths merges the reports at paths: files, or directories that are searched for them.
 // A search passes over what an earlier merge left in the directory out.
-func MergePaths(paths []string, out string) (*Report, error) {
+func MergePaths(paths []string, out string) (*evidence.Report, error) {
 	earlier, _ := os.Stat(filepath.Join(out, finding.JSONFile)) // There may be none.
-	var reports []*Report
+	var reports []*evidence.Report
 	for _, path := range paths {
 		files, err := findReports(path)
 		if err != nil {
@@ -29,7 +29,7 @@ func MergePaths(paths []string, out string) (*Report, error) {
 			case isEarlierMerge:
 			case err != nil:
 				return nil, err
-			case r.Gate.Result == policy.ResultError || r.Shard == nil:
+			case r.Gate.Result == evidence.ResultError || r.Shard == nil:
 				return nil, fmt.Errorf("%s: %w", file, checkShard(r, r))
 			default:
 				reports = append(reports, r)

@@ -6,9 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"proofgate/internal/evidence"
 	"proofgate/internal/finding"
-	"proofgate/internal/policy"
-	"proofgate/internal/proof"
 )
 
 const (
@@ -21,11 +20,11 @@ const (
 )
 
 // Terminal prints a block for each finding, then the violations and notes, and the result last.
-func Terminal(w io.Writer, r *Report, color bool) {
+func Terminal(w io.Writer, r *evidence.Report, color bool) {
 	p := newPrinter(w, color)
 	defer p.Flush()
 	rest := notes(r)
-	if r.isEmpty() && r.Gate.Result != policy.ResultError {
+	if isEmpty(r) && r.Gate.Result != evidence.ResultError {
 		if len(rest) == 0 && len(r.Gate.Violations) == 0 {
 			p.result(r)
 			return
@@ -40,7 +39,7 @@ func Terminal(w io.Writer, r *Report, color bool) {
 	p.result(r)
 }
 
-func (p *printer) findings(r *Report) {
+func (p *printer) findings(r *evidence.Report) {
 	entries := byUrgency(r)
 	unproven := slices.DeleteFunc(slices.Clone(entries), entry.hasReproducer)
 	fold := len(unproven) > unprovenBlocks
@@ -64,7 +63,7 @@ func (p *printer) findings(r *Report) {
 	p.facts(facts{{Label: "Next", Lines: []string{"Nothing was run for these. Write a reproducer with: proofgate new --findings FILE ID"}}})
 }
 
-func (p *printer) heading(a *proof.Assessment) {
+func (p *printer) heading(a *evidence.Assessment) {
 	p.paragraph(span{verdictStyle(a), pad(string(a.Verdict), verdictWidth)}, span{bold, finding.Clip(titleOf(a), titleBytes)})
 	p.line(span{dim, "  " + pad("finding", verdictWidth-2)},
 		span{plain, joinWords(a.ID, severityPhrase(a), place(a.File, a.Line), outcomePhrase(a))})
@@ -74,7 +73,7 @@ func joinWords(words ...string) string {
 	return strings.Join(slices.DeleteFunc(words, func(word string) bool { return word == "" }), ", ")
 }
 
-func verdictStyle(a *proof.Assessment) style {
+func verdictStyle(a *evidence.Assessment) style {
 	switch {
 	case a.Proof.Outcome.Fires():
 		return red
@@ -97,7 +96,7 @@ func (p *printer) list(title string, count int, item func(int)) {
 	}
 }
 
-func (p *printer) violation(v policy.Violation) {
+func (p *printer) violation(v evidence.Violation) {
 	p.line(span{red, "  " + string(v.Rule) + ": "}, span{plain, violationText(v)})
 	if v.Waiver != "" {
 		p.line(span{dim, "    to accept the risk, add this under waivers: in the policy"})
@@ -105,12 +104,12 @@ func (p *printer) violation(v policy.Violation) {
 	}
 }
 
-func (p *printer) result(r *Report) {
+func (p *printer) result(r *evidence.Report) {
 	tone := yellow
 	switch result := r.Gate.Result; {
-	case result == policy.ResultPass && !r.isEmpty():
+	case result == evidence.ResultPass && !isEmpty(r):
 		tone = green
-	case result == policy.ResultFail, result == policy.ResultError:
+	case result == evidence.ResultFail, result == evidence.ResultError:
 		tone = red
 	}
 	if r.Gate.Error == "" {

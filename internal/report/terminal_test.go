@@ -10,17 +10,17 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"proofgate/internal/evidence"
 	"proofgate/internal/finding"
-	"proofgate/internal/policy"
 )
 
-func terminalText(r *Report, color bool) string {
+func terminalText(r *evidence.Report, color bool) string {
 	var out strings.Builder
 	Terminal(&out, r, color)
 	return out.String()
 }
 
-func everyTerminalView(t *testing.T, r *Report) string {
+func everyTerminalView(t *testing.T, r *evidence.Report) string {
 	t.Helper()
 	var out strings.Builder
 	Terminal(&out, r, false)
@@ -57,20 +57,20 @@ func TestExplain(t *testing.T) {
 }
 
 func TestHeadline(t *testing.T) {
-	undecided := func(r *Report) {
-		r.Gate.Result, r.Gate.Violations[0].Rule = policy.ResultUndecided, policy.RuleInconclusive
+	undecided := func(r *evidence.Report) {
+		r.Gate.Result, r.Gate.Violations[0].Rule = evidence.ResultUndecided, evidence.RuleInconclusive
 	}
 	const counts = ": 1 verified, 1 refuted, 1 unverified"
-	for want, change := range map[string]func(*Report){
-		"Gate failed with 1 violation" + counts:                        func(*Report) {},
-		"Gate would fail with 1 violation (report only)" + counts:      func(r *Report) { r.Gate.ReportOnly = true },
+	for want, change := range map[string]func(*evidence.Report){
+		"Gate failed with 1 violation" + counts:                        func(*evidence.Report) {},
+		"Gate would fail with 1 violation (report only)" + counts:      func(r *evidence.Report) { r.Gate.ReportOnly = true },
 		"Gate undecided with 1 inconclusive check" + counts:            undecided,
-		"Gate would fail as undecided (report only)" + counts:          func(r *Report) { undecided(r); r.Gate.ReportOnly = true },
-		"Gate could not run":                                           func(r *Report) { r.Gate.Result, r.Gate.ReportOnly = policy.ResultError, true },
-		"Gate passed: no finding and no proof, so nothing was checked": func(r *Report) { *r = *reportOf() },
-		"Shard 2/2 passed: 0 verified, 0 refuted, 0 unverified": func(r *Report) {
+		"Gate would fail as undecided (report only)" + counts:          func(r *evidence.Report) { undecided(r); r.Gate.ReportOnly = true },
+		"Gate could not run":                                           func(r *evidence.Report) { r.Gate.Result, r.Gate.ReportOnly = evidence.ResultError, true },
+		"Gate passed: no finding and no proof, so nothing was checked": func(r *evidence.Report) { *r = *reportOf() },
+		"Shard 2/2 passed: 0 verified, 0 refuted, 0 unverified": func(r *evidence.Report) {
 			*r = *reportOf()
-			r.Shard = &Shard{Index: 2, Count: 2, Total: 1}
+			r.Shard = &evidence.Shard{Index: 2, Count: 2, Total: 1}
 		},
 	} {
 		r := sample()
@@ -84,7 +84,7 @@ func TestHeadline(t *testing.T) {
 func TestAnEmptyRunSaysSoFirst(t *testing.T) {
 	scanned := sample()
 	scanned.Findings, scanned.Gate = nil, reportOf().Gate
-	for _, r := range []*Report{reportOf(), scanned} {
+	for _, r := range []*evidence.Report{reportOf(), scanned} {
 		for _, text := range []string{terminalText(r, false), Markdown(r, MarkdownOptions{})} {
 			first, _, _ := strings.Cut(text, "\n")
 			wantText(t, first, "nothing was checked")

@@ -6,8 +6,8 @@ import (
 	"io"
 	"slices"
 
+	"proofgate/internal/evidence"
 	"proofgate/internal/finding"
-	"proofgate/internal/proof"
 )
 
 // Verification is the verify command's evidence, in hermaguard's shape.
@@ -20,20 +20,20 @@ type Verification struct {
 		Signal  string          `json:"signal"`
 		Reason  string          `json:"reason"`
 		// ExitCode is null after a timeout.
-		ExitCode   *int              `json:"exit_code"`
-		Stdout     string            `json:"stdout"`
-		Stderr     string            `json:"stderr"`
-		DurationMs int64             `json:"duration_ms"`
-		TimedOut   bool              `json:"timed_out"`
-		Sandbox    proof.Environment `json:"sandbox"`
+		ExitCode   *int                 `json:"exit_code"`
+		Stdout     string               `json:"stdout"`
+		Stderr     string               `json:"stderr"`
+		DurationMs int64                `json:"duration_ms"`
+		TimedOut   bool                 `json:"timed_out"`
+		Sandbox    evidence.Environment `json:"sandbox"`
 	} `json:"verification"`
 }
 
 // NewVerification shows the first attempt that fired, or else the first.
-func NewVerification(a proof.Assessment, given json.RawMessage) Verification {
+func NewVerification(a evidence.Assessment, given json.RawMessage) Verification {
 	attempts := a.Proof.Attempts.Detail
-	shown := attempts[max(0, slices.IndexFunc(attempts, func(run proof.Attempt) bool { return run.Role == "attack" && run.Answer == "fired" }))]
-	v := Verification{Tool: "proofgate", Version: ToolVersion, Finding: given}
+	shown := attempts[max(0, slices.IndexFunc(attempts, func(run evidence.Attempt) bool { return run.Role == "attack" && run.Answer == "fired" }))]
+	v := Verification{Tool: "proofgate", Version: evidence.ToolVersion, Finding: given}
 	r := &v.Result
 	r.Verdict, r.Signal, r.Reason, r.Sandbox = a.Verdict, shown.Reason, a.Proof.Reasons[0], a.Proof.Environment
 	r.Stdout, r.Stderr, r.DurationMs, r.TimedOut = shown.Stdout, shown.Stderr, shown.DurationMs, shown.TimedOut

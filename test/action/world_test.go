@@ -12,6 +12,7 @@ import (
 	"strings"
 	"testing"
 
+	"proofgate/internal/evidence"
 	"proofgate/internal/report"
 	"proofgate/internal/testkit"
 )
@@ -216,7 +217,7 @@ func readOutputs(t *testing.T, path string) map[string]string {
 	return outputs
 }
 
-func (w *world) report(s step) *report.Report {
+func (w *world) report(s step) *evidence.Report {
 	w.Helper()
 	r, err := report.Read(s.outputs["report"])
 	if err != nil {

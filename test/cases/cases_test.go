@@ -26,6 +26,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/txtar"
 
+	"proofgate/internal/evidence"
 	"proofgate/internal/report"
 	"proofgate/internal/testkit"
 )
@@ -105,7 +106,7 @@ func checkOut(t *testing.T, repo string, archive *txtar.Archive, header map[stri
 	return args
 }
 
-func check(t *testing.T, header map[string]string, exitCode int, saved *report.Report) {
+func check(t *testing.T, header map[string]string, exitCode int, saved *evidence.Report) {
 	var want, whole map[string]any
 	text, err := json.Marshal(saved)
 	if err = errors.Join(err, json.Unmarshal([]byte(header["want"]), &want), json.Unmarshal(text, &whole)); err != nil {

@@ -13,7 +13,7 @@ import (
 	"testing"
 	"time"
 
-	"proofgate/internal/policy"
+	"proofgate/internal/evidence"
 	"proofgate/internal/report"
 	"proofgate/internal/testkit"
 )
@@ -52,7 +52,7 @@ func (g *gate) interrupt(signal syscall.Signal, wait func()) {
 	// A process that dies before its first write has not begun a run.
 	if !eventually(func() bool {
 		saved, err := report.Read(g.out)
-		return err == nil && saved.Gate.Result != policy.ResultPass
+		return err == nil && saved.Gate.Result != evidence.ResultPass
 	}) {
 		g.t.Error("the earlier report was never replaced")
 	}

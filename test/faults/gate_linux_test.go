@@ -13,8 +13,8 @@ import (
 	"testing"
 	"time"
 
+	"proofgate/internal/evidence"
 	"proofgate/internal/finding"
-	"proofgate/internal/policy"
 	"proofgate/internal/report"
 	"proofgate/internal/testkit"
 )
@@ -73,12 +73,12 @@ func (g *gate) run(shell string, args ...string) (exitCode int, output string) {
 // leavePass puts an earlier run's passing report in place.
 func (g *gate) leavePass() {
 	g.t.Helper()
-	if code, output := g.run(plainly, "--repo", g.t.TempDir()); code != 0 || g.report().Gate.Result != policy.ResultPass {
+	if code, output := g.run(plainly, "--repo", g.t.TempDir()); code != 0 || g.report().Gate.Result != evidence.ResultPass {
 		g.t.Fatalf("an empty run exits %d:\n%s", code, output)
 	}
 }
 
-func (g *gate) report() *report.Report {
+func (g *gate) report() *evidence.Report {
 	g.t.Helper()
 	saved, err := report.Read(g.out)
 	if err != nil {
@@ -92,7 +92,7 @@ func (g *gate) requireNoPass(when string) {
 	summary, _ := os.ReadFile(filepath.Join(g.out, finding.MarkdownFile))
 	// With no descriptor or no space, removing the old report is all that a run can do.
 	_, missing := os.Stat(filepath.Join(g.out, finding.JSONFile))
-	if missing == nil && g.report().Gate.Result == policy.ResultPass || bytes.Contains(bytes.ToLower(summary), []byte("nothing was checked")) {
+	if missing == nil && g.report().Gate.Result == evidence.ResultPass || bytes.Contains(bytes.ToLower(summary), []byte("nothing was checked")) {
 		g.t.Errorf("%s, the report passes:\n%s", when, summary)
 	}
 }

@@ -67,7 +67,7 @@ func TestImportsPointDown(t *testing.T) {
 
 func TestEveryReasonIsDocumented(t *testing.T) {
 	page := read(t, "docs/verdicts.md")
-	source := read(t, "internal/finding/reason.go") + read(t, "internal/finding/ladder.go") + read(t, "internal/proof/evidence.go")
+	source := read(t, "internal/finding/reason.go") + read(t, "internal/finding/ladder.go") + read(t, "internal/evidence/proof.go")
 	names := regexp.MustCompile(`(?:Code|Outcome|Degradation|Change|State) += "(.+)"`).FindAllStringSubmatch(source, -1)
 	if len(names) == 0 {
 		t.Fatal("no names were found")

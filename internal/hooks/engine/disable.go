@@ -9,9 +9,9 @@ import (
 	"strconv"
 	"strings"
 
+	"proofgate/internal/evidence"
 	"proofgate/internal/finding"
 	"proofgate/internal/hooks/shell"
-	"proofgate/internal/policy"
 )
 
 // disablesHooks is protect-gate's view of commands that do harm without naming a file.
@@ -43,7 +43,7 @@ func (c *call) cleansEvidence(git shell.Git) bool {
 		return false
 	}
 	last, err := lastReport(c.project)
-	return err == nil && last.Gate.Result != policy.ResultPass
+	return err == nil && last.Gate.Result != evidence.ResultPass
 }
 
 func stopsDaemon(command *shell.Command, options shell.Options) bool {

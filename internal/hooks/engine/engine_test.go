@@ -9,10 +9,10 @@ import (
 	"testing"
 	"time"
 
+	"proofgate/internal/evidence"
 	"proofgate/internal/finding"
 	"proofgate/internal/hooks/hooktest"
 	"proofgate/internal/policy"
-	"proofgate/internal/proof"
 	"proofgate/internal/report"
 	"proofgate/internal/testkit"
 	"proofgate/internal/workspace"
@@ -72,14 +72,14 @@ func (f fixture) expectBash(cases map[string]string) {
 }
 
 // saveReport saves a passing report for the files as they are, after change has had its way with it.
-func (f fixture) saveReport(change func(*report.Report)) {
+func (f fixture) saveReport(change func(*evidence.Report)) {
 	f.Helper()
 	repo, err := workspace.Open(f.Context(), f.repo, "")
 	if err != nil {
 		f.Fatal(err)
 	}
-	r := &report.Report{Schema: report.Schema, Version: report.Version, Findings: []proof.Assessment{},
-		Gate: policy.Decision{Result: policy.ResultPass, Violations: []policy.Violation{}}}
+	r := &evidence.Report{Schema: evidence.Schema, Version: evidence.Version, Findings: []evidence.Assessment{},
+		Gate: evidence.Decision{Result: evidence.ResultPass, Violations: []evidence.Violation{}}}
 	if r.Tree, err = repo.TreeID(f.Context()); err != nil {
 		f.Fatal(err)
 	}
@@ -89,10 +89,10 @@ func (f fixture) saveReport(change func(*report.Report)) {
 	}
 }
 
-func passing(*report.Report) {}
+func passing(*evidence.Report) {}
 
-func failing(r *report.Report) {
-	r.Gate = policy.Decision{Result: policy.ResultFail, Violations: []policy.Violation{{Rule: policy.RuleReproduced, FindingID: "ping", Message: "fires"}}}
+func failing(r *evidence.Report) {
+	r.Gate = evidence.Decision{Result: evidence.ResultFail, Violations: []evidence.Violation{{Rule: evidence.RuleReproduced, FindingID: "ping", Message: "fires"}}}
 }
 
 func TestCommandTable(t *testing.T) {
@@ -274,9 +274,9 @@ func TestProveBeforePush(t *testing.T) {
 	f.saveReport(failing)
 	expect("result is fail")
 	f.expectBash(map[string]string{"git clean -fdx": "deny protect-gate", "git clean -fdx -e proofgate-out": "allow"})
-	f.saveReport(func(r *report.Report) { r.Inputs.Only = []string{"ping"} })
+	f.saveReport(func(r *evidence.Report) { r.Inputs.Only = []string{"ping"} })
 	expect("only some")
-	f.saveReport(func(r *report.Report) { r.Shard = &report.Shard{Index: 1, Count: 2} })
+	f.saveReport(func(r *evidence.Report) { r.Shard = &evidence.Shard{Index: 1, Count: 2} })
 	expect("only some")
 	f.saveReport(passing)
 	testkit.WriteFiles(t, f.repo, map[string]string{"app.py": "changed"})
@@ -296,10 +296,10 @@ func TestFinishWithEvidence(t *testing.T) {
 	f.saveReport(failing)
 	f.expect("violation", f.judge("", Stop, object{}), "instruct finish-with-evidence")
 	f.expect("second time", f.judge("", Stop, object{"stop_hook_active": true}), "allow")
-	f.saveReport(func(r *report.Report) {
-		r.Findings = []proof.Assessment{{
+	f.saveReport(func(r *evidence.Report) {
+		r.Findings = []evidence.Assessment{{
 			Finding: finding.Finding{ID: "ping", Severity: finding.Low}, OriginalSeverity: finding.Low, Verdict: finding.Unverified,
-			State: finding.ReproducerGenerated, Tier: finding.Unproven, Proof: &proof.Proof{Outcome: finding.Inconclusive, Completeness: proof.Incomplete},
+			State: finding.ReproducerGenerated, Tier: finding.Unproven, Proof: &evidence.Proof{Outcome: finding.Inconclusive, Completeness: evidence.Incomplete},
 		}}
 	})
 	f.expect("undecided", f.judge("", SubagentStop, object{}), "instruct finish-with-evidence")

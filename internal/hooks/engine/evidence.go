@@ -8,15 +8,15 @@ import (
 	"slices"
 	"strings"
 
+	"proofgate/internal/evidence"
 	"proofgate/internal/finding"
 	"proofgate/internal/hooks/project"
 	"proofgate/internal/hooks/shell"
-	"proofgate/internal/policy"
 	"proofgate/internal/report"
 	"proofgate/internal/workspace"
 )
 
-func lastReport(p *project.Project) (*report.Report, error) {
+func lastReport(p *project.Project) (*evidence.Report, error) {
 	return report.Read(filepath.Join(p.Root, finding.DefaultOut, finding.JSONFile))
 }
 
@@ -51,7 +51,7 @@ func (c *call) evidenceGap(p *project.Project) string {
 		return "there is no report in " + finding.DefaultOut
 	case err != nil:
 		return "the last report cannot be read"
-	case last.Gate.Result != policy.ResultPass:
+	case last.Gate.Result != evidence.ResultPass:
 		return "the last report's result is " + shown(string(last.Gate.Result))
 	case len(last.Inputs.Only) > 0 || last.Shard != nil && last.Shard.Count > 1:
 		return "the last run covered only some of the findings"
@@ -90,7 +90,7 @@ func finishWithEvidence(c *call) string {
 		open = append(open, strings.TrimSpace(violation.FindingID+" ("+string(violation.Rule)+")"))
 	}
 	for _, assessment := range last.Findings {
-		listed := slices.ContainsFunc(last.Gate.Violations, func(violation policy.Violation) bool { return violation.FindingID == assessment.ID })
+		listed := slices.ContainsFunc(last.Gate.Violations, func(violation evidence.Violation) bool { return violation.FindingID == assessment.ID })
 		if assessment.Proof != nil && assessment.Proof.Outcome.Undecided() && !assessment.Retired && !listed {
 			open = append(open, assessment.ID+" ("+string(assessment.Proof.Outcome)+")")
 		}

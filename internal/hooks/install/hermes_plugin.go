@@ -10,8 +10,8 @@ import (
 	"strconv"
 	"strings"
 
+	"proofgate/internal/evidence"
 	"proofgate/internal/hooks/places"
-	"proofgate/internal/report"
 )
 
 var (
@@ -36,7 +36,7 @@ type pluginFile struct{ name, text string }
 func pluginFiles() []pluginFile {
 	return []pluginFile{
 		{"__init__.py", pluginCode},
-		{"plugin.yaml", strings.Replace(pluginManifest, `"0.0.0"`, strconv.Quote(report.ToolVersion), 1)},
+		{"plugin.yaml", strings.Replace(pluginManifest, `"0.0.0"`, strconv.Quote(evidence.ToolVersion), 1)},
 	}
 }
 

@@ -11,10 +11,10 @@ import (
 	"strings"
 
 	"proofgate/internal/decode"
+	"proofgate/internal/evidence"
 	"proofgate/internal/finding"
 	"proofgate/internal/gate"
 	"proofgate/internal/policy"
-	"proofgate/internal/report"
 	"proofgate/internal/sandbox"
 )
 
@@ -66,7 +66,7 @@ type Backend struct {
 func Examine(ctx context.Context, o Options) (r *Report, err error) {
 	kernel, _ := os.ReadFile("/proc/sys/kernel/osrelease") // Only Linux has it.
 	r = &Report{
-		Schema: "proofgate/doctor", Version: 1, ToolVersion: report.ToolVersion, Toolchains: []Toolchain{},
+		Schema: "proofgate/doctor", Version: 1, ToolVersion: evidence.ToolVersion, Toolchains: []Toolchain{},
 		Host: Host{OS: runtime.GOOS, Arch: runtime.GOARCH, Kernel: strings.TrimSpace(string(kernel)), UID: os.Geteuid()},
 	}
 	root, err := repositoryRoot(o.Repo)

@@ -1,5 +1,5 @@
-// Package report holds a run's result, and writes it as JSON, SARIF, Markdown, HTML and terminal text.
-package report
+// Package evidence holds the types that report.json is made of.
+package evidence
 
 import (
 	"encoding/json"
@@ -7,8 +7,6 @@ import (
 	"time"
 
 	"proofgate/internal/finding"
-	"proofgate/internal/policy"
-	"proofgate/internal/proof"
 )
 
 // The format's name and version.
@@ -29,12 +27,12 @@ type Report struct {
 	Revision     string `json:"revision"`
 	BaseRevision string `json:"baseRevision,omitempty"`
 	// Tree identifies the head's files, uncommitted changes included.
-	Tree       string          `json:"tree,omitempty"`
-	StartedAt  time.Time       `json:"startedAt"`
-	DurationMs int64           `json:"durationMs"`
-	Gate       policy.Decision `json:"gate"`
+	Tree       string    `json:"tree,omitempty"`
+	StartedAt  time.Time `json:"startedAt"`
+	DurationMs int64     `json:"durationMs"`
+	Gate       Decision  `json:"gate"`
 	// Findings keep their input order; then come the proofs' own, by path. It is never nil.
-	Findings []proof.Assessment `json:"findings"`
+	Findings []Assessment `json:"findings"`
 	// NotChecked says, a sentence an item, what this run did not look at.
 	NotChecked []string `json:"notChecked,omitempty"`
 	Inputs     Inputs   `json:"inputs"`
@@ -47,7 +45,8 @@ type Report struct {
 	Reproducers map[string]json.RawMessage `json:"reproducers,omitempty"`
 }
 
-func (r *Report) allScans() []Scan { return slices.Concat(r.Scans, r.UnchangedScans) }
+// AllScans lists the scans of changed and unchanged paths.
+func (r *Report) AllScans() []Scan { return slices.Concat(r.Scans, r.UnchangedScans) }
 
 // Inputs records what the run was given.
 type Inputs struct {
@@ -105,7 +104,7 @@ type Scan struct {
 	// Verdict is safe, caution or dangerous.
 	Verdict string `json:"verdict"`
 	// Origin is set for a reproducer.
-	Origin   proof.Origin  `json:"origin,omitempty"`
+	Origin   Origin        `json:"origin,omitempty"`
 	Findings []ScanFinding `json:"findings"`
 }
 

@@ -1,4 +1,4 @@
-package proof
+package evidence
 
 import (
 	"slices"

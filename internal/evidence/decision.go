@@ -1,4 +1,4 @@
-package policy
+package evidence
 
 // Decision is the gate's answer.
 type Decision struct {
@@ -52,6 +52,15 @@ type Violation struct {
 type Warning struct {
 	FindingID string `json:"findingId,omitempty"`
 	Message   string `json:"message"`
+}
+
+// Waiver lifts the violations of one finding or scanned path for a while.
+type Waiver struct {
+	ID     string `json:"id"`
+	Reason string `json:"reason"`
+	// Expires is the last day that it holds, as YYYY-MM-DD in UTC.
+	Expires    string `json:"expires"`
+	Introduced bool   `json:"introduced,omitempty"`
 }
 
 // WaiverUse is a waiver and what it did in this run.
