@@ -8,6 +8,8 @@ import (
 	"os"
 	"strings"
 	"unicode/utf8"
+
+	"proofgate/internal/decode"
 )
 
 const (
@@ -79,7 +81,7 @@ func readFile(role, path string) (string, error) {
 	return text, nil
 }
 
-// readText reads a file or pipe, without a byte order mark. A file is never copied in memory.
+// readText reads a file or pipe. A file is never copied in memory.
 func readText(file *os.File, limit int64) (string, error) {
 	tooLarge := errors.New("it is over the limit of 1 GiB")
 	info, err := file.Stat()
@@ -91,11 +93,11 @@ func readText(file *os.File, limit int64) (string, error) {
 	}
 	var text strings.Builder
 	text.Grow(int(info.Size()))
-	size, err := io.Copy(&text, io.LimitReader(file, limit+1))
+	size, err := io.Copy(&text, io.LimitReader(decode.TextReader(file), limit+1))
 	if size > limit {
 		return "", tooLarge
 	}
-	return strings.TrimPrefix(text.String(), "\ufeff"), err
+	return text.String(), err
 }
 
 func withoutPath(err error) error {

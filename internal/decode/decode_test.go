@@ -12,6 +12,8 @@ import (
 	"unicode/utf16"
 )
 
+const byteOrderMark = "\uFEFF"
+
 func asUTF16(text string, order binary.AppendByteOrder) string {
 	var data []byte
 	for _, unit := range utf16.Encode([]rune(text)) {
@@ -48,7 +50,6 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		files["bom"+extension] = byteOrderMark + text
 		files["crlf"+extension] = strings.ReplaceAll(text, "\n", "\r\n")
 		for _, order := range []binary.AppendByteOrder{binary.LittleEndian, binary.BigEndian} {
-			files[order.String()+extension] = asUTF16(text, order)
 			files[order.String()+" bom"+extension] = asUTF16(byteOrderMark+text, order)
 		}
 	}
@@ -83,9 +84,10 @@ func TestRefusalsNameLineAndCause(t *testing.T) {
 		{"a.sarif", "error: no: such: scanner\n", 1, "holds no JSON object"},
 		{"a.json", `{"a":` + strings.Repeat("[", 1e5), 1, "limit of 200 levels"},
 		{"a.json", `{"a":[` + strings.Repeat("0,", MaxValues) + "0]}", 1, "limit of 2000000 values"},
-		{"a.json", "\x1f\x8b\x08", 0, "compressed"},
+		{"a.json", "\x1f\x8b\x08\x00", 0, "compressed"},
 		{"a.json", "\xff\xfe\x00\x00{\x00\x00\x00", 0, "UTF-32"},
-		{"a.json", "\xff\xfe{\x00}", 0, "half a character"},
+		{"a.yml", asUTF16("a: 1\n", binary.LittleEndian), 0, "UTF-16 with no byte order mark"},
+		{"a.json", "\xff\xfe{\x00}", 1, "holds no JSON object"},
 		{"a.yml", "failOn: low\n{\"a\": 1}\n", 2, "remove the lines before it"},
 		{"a.yml", "{\"a\": 1}\nfailOn: low\n", 2, "text follows"},
 		{"a.yml", "a: 1\nb: caf\xe9\n", 2, "not UTF-8"},

@@ -1,6 +1,6 @@
 // Package decode turns users' files into values that know their line.
 //
-// Parse reads JSON or YAML, in any encoding that editors and shells write, within fixed limits.
+// Parse reads JSON or YAML, in UTF-8 or the UTF-16 that Windows writes, within fixed limits.
 // The Value that it returns remembers the first mistake found in it, so that a reader
 // can take a whole document apart and ask for the error once, at the end.
 package decode

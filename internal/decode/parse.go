@@ -2,6 +2,7 @@ package decode
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"path"
 	"strings"
@@ -46,11 +47,8 @@ type node struct {
 // Parse reads one JSON or YAML document. An empty file gives a value that is not Given.
 // Log lines around JSON are skipped, unless the file's name says that it is YAML.
 func Parse(name string, data []byte) (Value, error) {
-	text, err := Text(name, data)
-	if err == nil {
-		err = checkUTF8(name, text)
-	}
-	if err != nil {
+	text := Text(data)
+	if err := cmp.Or(CheckText(name, text), checkUTF8(name, text)); err != nil {
 		return Value{}, err
 	}
 	return Outline(name, text, MaxDepth)

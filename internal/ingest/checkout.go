@@ -218,9 +218,6 @@ func (c *checkout) read(name string) string {
 		return ""
 	}
 	defer file.Close()
-	data, err := decode.ReadOpened(name, file, largestSource)
-	if err == nil {
-		data, _ = decode.Text(name, data)
-	}
-	return string(data)
+	data, _ := decode.ReadOpened(name, file, largestSource) // What cannot be read has no lines.
+	return string(decode.Text(data))
 }

@@ -53,8 +53,8 @@ func Read(name string, data []byte, root string) (File, error) {
 	if len(data) > MaxFileBytes {
 		return File{}, decode.TooLarge(name, MaxFileBytes)
 	}
-	text, err := decode.Text(name, data)
-	if err != nil {
+	text := decode.Text(data)
+	if err := decode.CheckText(name, text); err != nil {
 		return File{}, err
 	}
 	document, err := decode.Outline(name, text, resultDepth)
@@ -84,7 +84,7 @@ func Read(name string, data []byte, root string) (File, error) {
 
 // LooksLikeFindings tells a findings file, even one with a mistake, from another kind of document.
 func LooksLikeFindings(name string, data []byte) bool {
-	document, err := decode.Outline(name, data, 1)
+	document, err := decode.Outline(name, decode.Text(data), 1)
 	return err == nil && (document.Get("findings").Present() || document.Get("runs").Present())
 }
 

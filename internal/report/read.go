@@ -41,16 +41,13 @@ func Locate(path string) string {
 func Read(path string) (*evidence.Report, error) {
 	path = Locate(path)
 	data, err := decode.ReadFile(path, maxReportBytes)
-	if err == nil {
-		data, err = decode.Text(path, data)
-	}
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("no report at %s: %w\nproofgate run writes one in its --out directory", path, fs.ErrNotExist)
 	}
 	if err != nil {
 		return nil, err
 	}
-	r, err := parse(data)
+	r, err := parse(decode.Text(data))
 	if err != nil {
 		return nil, fmt.Errorf("%s%s: %w\ngive the report.json that proofgate run wrote, unedited", path, lineOf(data, err), err)
 	}

@@ -47,9 +47,7 @@ func parseDocument(name string, data []byte) (decode.Value, error) {
 }
 
 func checkFinished(name string, data []byte) error {
-	if text, err := decode.Text(name, data); err == nil {
-		data = text
-	}
+	data = decode.Text(data)
 	at := bytes.Index(data, []byte(FillInMarker))
 	if at < 0 {
 		return nil

@@ -149,7 +149,7 @@ func (l *layout) node() {
 		has := func(name string) bool { return l.project.Has(path.Join(dir, name)) }
 		var manifest struct{ Scripts map[string]any }
 		// A manifest that does not parse has no scripts to offer.
-		_ = json.Unmarshal([]byte(strings.TrimPrefix(l.project.Text(path.Join(dir, "package.json")), "\ufeff")), &manifest)
+		_ = json.Unmarshal([]byte(l.project.Text(path.Join(dir, "package.json"))), &manifest)
 		l.found("Node.js")
 		switch {
 		case has("pnpm-lock.yaml"):

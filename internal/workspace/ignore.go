@@ -8,6 +8,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/bmatcuk/doublestar/v4"
+
+	"proofgate/internal/decode"
 )
 
 const ignoreFile = ".gitignore"
@@ -45,7 +47,7 @@ func (r *ignoreRules) with(base, text string) *ignoreRules {
 		return r
 	}
 	rules := &ignoreRules{outer: r, base: bytewise(base)}
-	for _, line := range slices.Backward(strings.Split(strings.TrimPrefix(text, "\ufeff"), "\n")) {
+	for _, line := range slices.Backward(strings.Split(decode.Text(text), "\n")) {
 		pattern, ok := parseIgnorePattern(line)
 		if !ok {
 			continue

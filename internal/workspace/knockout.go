@@ -7,6 +7,7 @@ import (
 	"strings"
 	"unicode"
 
+	"proofgate/internal/decode"
 	"proofgate/internal/sandbox"
 )
 
@@ -76,7 +77,7 @@ func remains(file node) string {
 // goHeader gives a Go file's build constraints and package clause, or "" if it has no clause.
 func goHeader(source string) string {
 	header, words := "", []string{}
-	for source = strings.TrimPrefix(source, "\ufeff"); len(words) < 2; {
+	for source = decode.Text(source); len(words) < 2; {
 		source = strings.TrimSpace(source)
 		switch {
 		case strings.HasPrefix(source, "//"):

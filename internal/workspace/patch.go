@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"proofgate/internal/concurrent"
+	"proofgate/internal/decode"
 )
 
 const maxPatch = 256 << 20
@@ -57,7 +58,7 @@ func readPatch(patchFile string) (string, error) {
 		return "", err
 	}
 	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(file, maxPatch+1))
+	data, err := io.ReadAll(io.LimitReader(decode.TextReader(file), maxPatch+1))
 	switch {
 	case err != nil:
 		return "", err

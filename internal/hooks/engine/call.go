@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"proofgate/internal/decode"
 	"proofgate/internal/hooks/project"
 	"proofgate/internal/hooks/shell"
 )
@@ -97,7 +98,7 @@ func readStart(name string) string {
 		return ""
 	}
 	defer file.Close()
-	data, _ := io.ReadAll(io.LimitReader(file, maxPatchBytes))
+	data, _ := io.ReadAll(io.LimitReader(decode.TextReader(file), maxPatchBytes))
 	return string(data)
 }
 

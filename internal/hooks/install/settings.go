@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"proofgate/internal/decode"
 	"proofgate/internal/hooks/places"
 	"proofgate/internal/hooks/project"
 )
@@ -35,7 +36,7 @@ func readSettings(path string, newMode fs.FileMode) (settingsFile, error) {
 		return file, fmt.Errorf("%s is not a regular file\nmove it out of the way, and run this again", path)
 	}
 	data, err := os.ReadFile(path)
-	file.text, file.marked = bytes.CutPrefix(data, []byte(byteOrderMark))
+	file.text, file.marked = decode.Text(data), bytes.HasPrefix(data, []byte(byteOrderMark))
 	file.mode = info.Mode().Perm()
 	return file, err
 }

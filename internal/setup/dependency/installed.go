@@ -20,7 +20,7 @@ type nodeManifest struct {
 
 func (p *Package) readNodeManifest(dir string) (manifest nodeManifest) {
 	// One that does not parse has nothing to offer.
-	_ = json.Unmarshal([]byte(strings.TrimPrefix(p.project.Text(path.Join(dir, "package.json")), "\ufeff")), &manifest)
+	_ = json.Unmarshal([]byte(p.project.Text(path.Join(dir, "package.json"))), &manifest)
 	return manifest
 }
 

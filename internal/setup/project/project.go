@@ -68,7 +68,7 @@ func (p *Project) Read(name string) (string, error) {
 	}
 	defer file.Close()
 	data, err := decode.ReadOpened(name, file, maxFileBytes)
-	return string(data), err
+	return string(decode.Text(data)), err
 }
 
 // Text is Read for a file that is only a hint: one that cannot be read is empty.

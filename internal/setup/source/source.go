@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"proofgate/internal/decode"
 )
 
 // Language is a reproducer's lang.
@@ -77,7 +79,7 @@ type Param struct {
 // Parse reads a file of the repository.
 func Parse(name, text string) *File {
 	// Names from the text go into patterns, which must be UTF-8.
-	text = strings.ToValidUTF8(strings.TrimPrefix(text, "\ufeff"), "\ufffd")
+	text = strings.ToValidUTF8(decode.Text(text), "\ufffd")
 	f := &File{Path: name, Text: strings.ReplaceAll(text, "\r\n", "\n"), Language: LanguageOf(name)}
 	if f.Language != "" {
 		f.nodes = lex(f.Language, f.Text)
