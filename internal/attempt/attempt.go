@@ -14,6 +14,7 @@ import (
 	"proofgate/internal/repro"
 	"proofgate/internal/sandbox"
 	"proofgate/internal/toolchain"
+	"proofgate/internal/witness"
 	"proofgate/internal/workspace"
 )
 
@@ -35,7 +36,8 @@ type Config struct {
 // Runner runs attempts. It is safe for concurrent use.
 type Runner struct {
 	Config
-	finder *toolchain.Finder
+	finder   *toolchain.Finder
+	bytecode witness.Bytecode
 	// running bounds the attempts and builds that run programs. underWay also counts the attempts whose
 	// sandboxes are being opened or read meanwhile, so that no core waits for that.
 	running, underWay slots

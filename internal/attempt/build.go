@@ -51,6 +51,7 @@ func (r *Runner) warm(ctx context.Context, turn *turn, tree *sandbox.Tree, reque
 	if kit.Compiles() {
 		turn.begin()
 	}
+	_ = r.bytecode.Prepare(ctx, r.Backend, r.finder, request, kit)
 	_ = r.finder.Warm(ctx, r.Backend, tree, request, kit)
 }
 

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"proofgate/internal/finding"
-	"proofgate/internal/toolchain"
+	"proofgate/internal/output"
 )
 
 const maxQuotedBytes = 240
@@ -14,7 +14,7 @@ func quoted(line string) string {
 	if line == "" {
 		return ""
 	}
-	return " (" + finding.Clip(toolchain.WithoutColour(line), maxQuotedBytes) + ")"
+	return " (" + finding.Clip(output.WithoutColour(line), maxQuotedBytes) + ")"
 }
 
 // firstError picks the line of a build's log to quote: compilers put the cause first.
@@ -74,19 +74,19 @@ func isTrailer(line string) bool {
 }
 
 // loadFault says why a process never reached the code, if it did not.
-func (e *execution) loadFault(name string, output toolchain.Output) *finding.Reason {
+func (e *execution) loadFault(name string, printed output.Output) *finding.Reason {
 	revision, hidden := e.revision, ""
-	if output.ExitCode != 0 {
+	if printed.ExitCode != 0 {
 		// The directories above the workspace and the canary may be named like an ignored path.
 		above := strings.NewReplacer(e.target.Root()+"/", "/", e.arming.dir+"/", "/")
-		hidden = wantedHiddenPath(revision, above.Replace(output.Stdout+"\n"+output.Stderr))
+		hidden = wantedHiddenPath(revision, above.Replace(printed.Stdout+"\n"+printed.Stderr))
 	}
-	if failure, failed := toolchain.ReadLoadFailure(output); failed {
+	if failure, failed := output.ReadLoadFailure(printed); failed {
 		if failure.NoTest {
 			return &finding.Reason{Code: finding.CodeCouldNotLoad, Text: name + " skipped every test, or found none" + quoted(failure.Line)}
 		}
 		text := name + " could not load" + quoted(failure.Line)
-		if advice := missingAdvice(revision, output.Stdout+"\n"+output.Stderr); advice != "" {
+		if advice := missingAdvice(revision, printed.Stdout+"\n"+printed.Stderr); advice != "" {
 			text += "; " + advice
 		}
 		return &finding.Reason{Code: finding.CodeCouldNotLoad, Text: text}

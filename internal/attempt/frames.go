@@ -9,7 +9,8 @@ import (
 
 	"proofgate/internal/finding"
 	"proofgate/internal/oracle"
-	"proofgate/internal/toolchain"
+	"proofgate/internal/output"
+	"proofgate/internal/witness"
 )
 
 const (
@@ -18,8 +19,8 @@ const (
 	maxTargetBytes = 4 << 20
 )
 
-func (e *execution) readCrash(output string) (crash *oracle.Crash, headline string, stack []finding.Frame) {
-	report, found := toolchain.ReadCrash(output)
+func (e *execution) readCrash(printed string) (crash *oracle.Crash, headline string, stack []finding.Frame) {
+	report, found := output.ReadCrash(printed)
 	if !found {
 		return nil, "", nil
 	}
@@ -70,7 +71,7 @@ func (e *execution) owner(frame finding.Frame) finding.Frame {
 		return finding.Frame{File: origin, Owner: finding.OwnerRepository}
 	case slices.Contains(e.targetPaths(), name) && !e.reproducer.Portable:
 		return finding.Frame{File: name, Owner: finding.OwnerRepository}
-	case laid || pinned || name == toolchain.InlineFile && e.runsInlineCode():
+	case laid || pinned || name == witness.InlineFile && e.runsInlineCode():
 		return finding.Frame{File: name, Owner: finding.OwnerReproducer}
 	case !inside:
 		return e.ownerBySuffix(frame.File)

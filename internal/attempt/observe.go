@@ -7,8 +7,8 @@ import (
 
 	"proofgate/internal/finding"
 	"proofgate/internal/oracle"
+	"proofgate/internal/output"
 	"proofgate/internal/sandbox"
-	"proofgate/internal/toolchain"
 )
 
 // texts is a pair to look for, one on each stream.
@@ -48,7 +48,7 @@ func (e *execution) outputStreams() (stdout, stderr *stream) {
 func (e *execution) crashKeeping(s *stream) *stream {
 	if e.reproducer.Oracle.Type == oracle.CrashSanitizer {
 		s.rescue = func(text string) bool {
-			_, found := toolchain.ReadCrash(text)
+			_, found := output.ReadCrash(text)
 			return found
 		}
 	}
@@ -74,7 +74,7 @@ func (e *execution) observe(ctx context.Context) (Result, error) {
 	if err := e.observeEffects(ctx, &o); err != nil {
 		return Result{}, err
 	}
-	stdout, stderr := e.stdout.String(), toolchain.WithoutNotices(e.stderr.String())
+	stdout, stderr := e.stdout.String(), output.WithoutNotices(e.stderr.String())
 	o.Assert.Stderr = o.Assert.Stderr && !e.onlyQuoted(e.assertionTexts(r.Oracle.Params.Assert).stderr)
 	targetOutput, log := stderr+"\n"+stdout, ""
 	o.Target = o.Exit
@@ -109,7 +109,7 @@ func (e *execution) observe(ctx context.Context) (Result, error) {
 // onlyQuoted reports whether stderr has a text only where an error report quotes the script that would have printed it.
 func (e *execution) onlyQuoted(text string) bool {
 	script := e.client.fill(strings.Join(fileTexts(e.reproducer.Files), "\n"))
-	return !e.stderr.capped() && !strings.Contains(toolchain.WithoutQuotes(e.stderr.String(), script), text)
+	return !e.stderr.capped() && !strings.Contains(output.WithoutQuotes(e.stderr.String(), script), text)
 }
 
 func (e *execution) observeEffects(ctx context.Context, o *oracle.Observation) (err error) {
@@ -135,7 +135,7 @@ func (e *execution) fault(stdout, stderr string) *finding.Reason {
 	if fault := heapFull("the run", stderr); fault != nil {
 		return fault
 	}
-	return e.loadFault("the run", toolchain.Output{
+	return e.loadFault("the run", output.Output{
 		Lang: e.reproducer.Lang, Stdout: stdout, Stderr: stderr, ExitCode: e.exit.Code, Input: string(e.arming.input),
 	})
 }

@@ -11,9 +11,9 @@ import (
 	"time"
 
 	"proofgate/internal/finding"
+	"proofgate/internal/output"
 	"proofgate/internal/repro"
 	"proofgate/internal/sandbox"
-	"proofgate/internal/toolchain"
 )
 
 const (
@@ -165,7 +165,7 @@ func (e *execution) serverFault() *finding.Reason {
 			continue
 		}
 		log := s.log.String()
-		if fault := e.loadFault(s.name, toolchain.Output{Lang: e.reproducer.Lang, Stderr: log, ExitCode: s.exit.Code}); fault != nil {
+		if fault := e.loadFault(s.name, output.Output{Lang: e.reproducer.Lang, Stderr: log, ExitCode: s.exit.Code}); fault != nil {
 			return fault
 		}
 		return &finding.Reason{Code: finding.CodeServiceDied, Text: s.name + " " + describeExit(s.exit) + " during the run" + quoted(serverError(log))}

@@ -8,14 +8,14 @@ import (
 	"strings"
 
 	"proofgate/internal/finding"
-	"proofgate/internal/toolchain"
+	"proofgate/internal/output"
 )
 
 // checkShadows refuses a file that the code under test would import in place of a module that exists.
 // A stand-in for a package that is not installed replaces nothing.
 func (s *stage) checkShadows(context.Context) error {
 	for _, file := range slices.Sorted(maps.Keys(s.reproducer.Files)) {
-		if module := toolchain.ModuleOf(file); module != "" && s.shadows(file, module) && !s.holds(file) {
+		if module := output.ModuleOf(file); module != "" && s.shadows(file, module) && !s.holds(file) {
 			return fail(Invalid, finding.CodeInvalid,
 				"files has %s, which would be imported in place of the real %s: a reproducer never replaces the code under test, so remove it or give it another name",
 				file, path.Base(module))
@@ -37,7 +37,7 @@ func (s *stage) shadows(file, module string) bool {
 		return false
 	}
 	name := path.Base(module)
-	exists := toolchain.InPythonLibrary(name) || s.holds(name+".py", name+"/__init__.py") ||
+	exists := output.InPythonLibrary(name) || s.holds(name+".py", name+"/__init__.py") ||
 		slices.ContainsFunc(s.targetPaths(), func(target string) bool { return s.holds(path.Join(path.Dir(target), name+".py")) })
 	return exists && s.targetImports(module)
 }
@@ -50,7 +50,7 @@ func (s *stage) holds(names ...string) bool {
 func (s *stage) targetImports(module string) bool {
 	return slices.ContainsFunc(s.targetPaths(), func(target string) bool {
 		source, _ := s.revision.ReadFile(target, maxTargetBytes)
-		return toolchain.Imports(target, string(source), module)
+		return output.Imports(target, string(source), module)
 	})
 }
 

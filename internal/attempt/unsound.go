@@ -7,7 +7,7 @@ import (
 
 	"proofgate/internal/finding"
 	"proofgate/internal/oracle"
-	"proofgate/internal/toolchain"
+	"proofgate/internal/output"
 )
 
 // unsound says why an attack's run that ended by itself may have missed for another reason than that the code is safe.
@@ -17,10 +17,10 @@ func (e *execution) unsound(stderr string, files []oracle.FileChange) *finding.R
 	if e.job.Benign || e.knockout {
 		return nil
 	}
-	if line, found := toolchain.ReadMissingCommand(stderr, string(e.arming.input)); found {
+	if line, found := output.ReadMissingCommand(stderr, string(e.arming.input)); found {
 		return &finding.Reason{Code: finding.CodeCouldNotLoad, Text: "the run went on without a command that it needs" + quoted(line)}
 	}
-	if line, found := toolchain.ReadChildCrash(stderr, string(e.arming.input)); found {
+	if line, found := output.ReadChildCrash(stderr, string(e.arming.input)); found {
 		if r.Oracle.Type == oracle.CrashSanitizer {
 			return &finding.Reason{Code: finding.CodeCrashUnclear, Text: "a program that the run started crashed" + quoted(line) + ", but the run did not pass its signal on"}
 		}
@@ -42,8 +42,8 @@ func (e *execution) unsound(stderr string, files []oracle.FileChange) *finding.R
 }
 
 // missingModules reads the complaints of a run that went on after them. With no attacks listed, the script holds the attack.
-func (e *execution) missingModules(output string) []string {
-	missing := toolchain.ReadMissingModules(output, string(e.arming.input))
+func (e *execution) missingModules(printed string) []string {
+	missing := output.ReadMissingModules(printed, string(e.arming.input))
 	if r := e.reproducer; len(missing) > 0 && len(r.Attacks) == 0 {
 		script := strings.Join(slices.Concat(fileTexts(r.Files), r.Run), "\n")
 		return slices.DeleteFunc(missing, func(name string) bool { return strings.Contains(script, path.Base(name)) })

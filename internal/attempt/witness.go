@@ -8,16 +8,17 @@ import (
 
 	"proofgate/internal/finding"
 	"proofgate/internal/oracle"
+	"proofgate/internal/output"
 	"proofgate/internal/sandbox"
-	"proofgate/internal/toolchain"
+	"proofgate/internal/witness"
 )
 
 const maxWitnessLogBytes = 1 << 20
 
 // witnessWatch says what the witness looks out for in a box; it is false if there is nothing.
-func (e *execution) witnessWatch(in *side) (toolchain.Watch, bool) {
+func (e *execution) witnessWatch(in *side) (witness.Watch, bool) {
 	r := e.reproducer
-	w := toolchain.Watch{Dir: path.Dir(in.inputFile)}
+	w := witness.Watch{Dir: path.Dir(in.inputFile)}
 	switch {
 	case e.knockout || e.job.Benign:
 		return w, false
@@ -42,7 +43,7 @@ func (e *execution) addWitness(in *side, command *sandbox.Command) error {
 	if !wanted {
 		return nil
 	}
-	files, env := toolchain.Witness(e.scriptLanguage(), w, command.Env)
+	files, env := witness.Witness(e.scriptLanguage(), w, command.Env)
 	if len(files) == 0 {
 		return nil
 	}
@@ -50,13 +51,13 @@ func (e *execution) addWitness(in *side, command *sandbox.Command) error {
 		return nil
 	}
 	in.witnessed = true
-	return in.WriteFiles(append(files, e.finder.WitnessBytecode(w)...))
+	return in.WriteFiles(append(files, e.bytecode.Files(w)...))
 }
 
 // scriptLanguage goes by the interpreter too, so that leaving lang out does not send the witness away.
 func (e *execution) scriptLanguage() string {
 	switch r := e.reproducer; {
-	case toolchain.HasWitness(r.Lang):
+	case witness.HasWitness(r.Lang):
 		return r.Lang
 	case e.used.has(r, "PYTHON"), slices.Contains([]string{"python", "python3"}, r.Run[0]):
 		return "python"
@@ -74,7 +75,7 @@ func (e *execution) attribute(result *Result, targetOutput string) {
 		result.Call, result.Stack = call.Name, call.Stack
 	}
 	if r.Oracle.Type == oracle.ArbitraryAssertion {
-		if result.Stack = e.place(toolchain.ReadStack(targetOutput)); len(result.Stack) > 0 {
+		if result.Stack = e.place(output.ReadStack(targetOutput)); len(result.Stack) > 0 {
 			result.Call = "uncaught exception"
 		}
 	}
@@ -106,13 +107,13 @@ func (e *execution) libraryNote(stack []finding.Frame) string {
 }
 
 func (e *execution) attackCarriesReport(headline string) bool {
-	report, found := toolchain.ReadCrash(string(e.arming.input))
+	report, found := output.ReadCrash(string(e.arming.input))
 	return found && report.Headline == headline
 }
 
 // witnessedCall gives the call behind the effect, with its stack placed. Of several that may be
 // the cause, it takes one that the code under test made. The servers' side goes before the client's.
-func (e *execution) witnessedCall() (cause *toolchain.Call, certain bool) {
+func (e *execution) witnessedCall() (cause *witness.Call, certain bool) {
 	for _, in := range slices.Compact([]*side{e.target, e.client}) {
 		w, _ := e.witnessWatch(in)
 		if !in.witnessed {
@@ -120,11 +121,11 @@ func (e *execution) witnessedCall() (cause *toolchain.Call, certain bool) {
 		}
 		// A log that is missing or spoilt leaves the stack unknown, which changes nothing.
 		log, _ := in.ReadFile(w.LogPath(), maxWitnessLogBytes)
-		call, found := toolchain.ReadWitness(log)
+		call, found := witness.ReadWitness(log)
 		if !found {
 			continue
 		}
-		for _, candidate := range append([]toolchain.Call{call}, call.Rivals...) {
+		for _, candidate := range append([]witness.Call{call}, call.Rivals...) {
 			candidate.Stack = e.place(candidate.Stack)
 			if _, isOwn := e.ownFrame(candidate.Stack); !isOwn || candidate.Uncertain {
 				return &candidate, false

@@ -1,6 +1,7 @@
 package toolchain
 
 import (
+	"crypto/sha256"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -26,4 +27,29 @@ func replaceFile(path, text string) error {
 		return err
 	}
 	return os.Rename(temporary, path)
+}
+
+// Cached returns what build made for a program and a key, in this run or an earlier one. The cache is the user's own,
+// outside the checkout at root; where there is no safe place for one, build runs every time.
+func (f *Finder) Cached(root, program, key string, build func() ([]byte, error)) ([]byte, error) {
+	dir := claimCacheDir(f.searchFrom(root), "built", func(dir string) error {
+		lock, err := lockPrivateDir(dir, func() {})
+		if err != nil {
+			return err
+		}
+		return lock.Close()
+	})
+	info, err := os.Stat(program)
+	if dir == "" || err != nil {
+		return build()
+	}
+	sum := sha256.Sum256(fmt.Appendln(nil, realPath(program), info.Size(), info.ModTime().UnixNano(), key))
+	saved := filepath.Join(dir, fmt.Sprintf("%x", sum[:12]))
+	data, err := os.ReadFile(saved)
+	if err != nil {
+		if data, err = build(); err == nil {
+			_ = replaceFile(saved, string(data)) // The next run builds again.
+		}
+	}
+	return data, err
 }

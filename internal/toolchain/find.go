@@ -103,33 +103,6 @@ func namedBy(variable string) func(search) []string {
 	}
 }
 
-func nvmDirs(s search) []string {
-	nvm := cmp.Or(os.Getenv("NVM_DIR"), filepath.Join(s.home, ".nvm"))
-	wanted := strings.TrimSpace(cmp.Or(s.nearest(".nvmrc"), readText(filepath.Join(nvm, "alias", "default"))))
-	versions := filepath.Join(nvm, "versions", "node")
-	if dir := installedVersion(versions, "v"+strings.TrimPrefix(wanted, "v")); dir != "" {
-		return []string{filepath.Join(dir, "bin")}
-	}
-	return newestFirst(glob(versions, "*/bin"))
-}
-
-func goDirs(search) []string {
-	return []string{filepath.Join(os.Getenv("GOROOT"), "bin"), "/usr/local/go/bin"}
-}
-
-func javaDirs(s search) []string {
-	return []string{filepath.Join(os.Getenv("JAVA_HOME"), "bin"), filepath.Join(s.home, ".sdkman/candidates/java/current/bin")}
-}
-
-func dotnetDirs(s search) []string {
-	dirs := []string{os.Getenv("DOTNET_ROOT")}
-	for _, dir := range s.path {
-		// conda keeps it here, and only an activated environment has that on PATH.
-		dirs = append(dirs, filepath.Join(dir, "../lib/dotnet"))
-	}
-	return append(dirs, filepath.Join(s.home, ".dotnet"), "/usr/share/dotnet")
-}
-
 func postgresDirs(search) []string {
 	return newestFirst(glob("/usr", "lib/postgresql/*/bin", "pgsql-*/bin", "local/pgsql/bin"))
 }

@@ -149,7 +149,7 @@ func TestKitRunsNothingOfTheRepository(t *testing.T) {
 		finder, request := NewFinder(true), Request{Root: root, Lang: "typescript", Placeholders: []string{"PYTHON", "NODE", "GO"}}
 		kit, err := finder.Kit(request)
 		// With no backend, warming would panic if it meant to let that go write to the cache.
-		if err := errors.Join(err, finder.warmGo(t.Context(), nil, nil, request, kit)); err != nil || isFile(home+"/ran") || within(kit.hostPython, home+"/repo") {
+		if err := errors.Join(err, finder.Warm(t.Context(), nil, nil, request, kit)); err != nil || isFile(home+"/ran") || within(kit.HostPython, home+"/repo") {
 			t.Errorf("error: %v; ran: %v", err, isFile(home+"/ran"))
 		}
 	}
@@ -198,5 +198,22 @@ func TestKitForAnImageShowsNothingOfTheHost(t *testing.T) {
 	kit, err := NewFinder(false).Kit(Request{Lang: "go", Placeholders: []string{"PYTHON", "GO", "DOTNET"}, Programs: []string{"cargo", "ruby", "jq"}})
 	if err != nil || kit.Tools["PYTHON"] != "python3" || len(kit.Visible)+len(kit.Throwaway)+len(kit.Path) != 0 {
 		t.Errorf("got %+v, %v", kit, err)
+	}
+}
+
+func TestCachedBuildsOnceForEachKey(t *testing.T) {
+	t.Setenv("XDG_CACHE_HOME", t.TempDir())
+	var built string
+	for _, key := range []string{"a", "b", "a"} {
+		data, err := NewFinder(true).Cached("", "/bin/sh", key, func() ([]byte, error) {
+			built += key
+			return []byte(key), nil
+		})
+		if err != nil || string(data) != key {
+			t.Fatalf("%s: got %q, %v", key, data, err)
+		}
+	}
+	if built != "ab" {
+		t.Errorf("built %q", built)
 	}
 }

@@ -97,3 +97,7 @@ func goRelease(name string) version {
 	name, _, _ = strings.Cut(name, "rc")
 	return parseVersion(name)
 }
+
+func goDirs(search) []string {
+	return []string{filepath.Join(os.Getenv("GOROOT"), "bin"), "/usr/local/go/bin"}
+}

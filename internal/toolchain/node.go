@@ -1,8 +1,10 @@
 package toolchain
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -87,4 +89,14 @@ func nodeVersion(node installation) version {
 	command.Dir, command.Env = "/", []string{}
 	output, _ := command.Output()
 	return parseVersion(string(output))
+}
+
+func nvmDirs(s search) []string {
+	nvm := cmp.Or(os.Getenv("NVM_DIR"), filepath.Join(s.home, ".nvm"))
+	wanted := strings.TrimSpace(cmp.Or(s.nearest(".nvmrc"), readText(filepath.Join(nvm, "alias", "default"))))
+	versions := filepath.Join(nvm, "versions", "node")
+	if dir := installedVersion(versions, "v"+strings.TrimPrefix(wanted, "v")); dir != "" {
+		return []string{filepath.Join(dir, "bin")}
+	}
+	return newestFirst(glob(versions, "*/bin"))
 }

@@ -77,10 +77,10 @@ func configurePython(a *assembly, found *installation) error {
 		// An image lacks the Python that the environment was made from. Its own finds the packages as the user's.
 		a.setenv("PYTHONUSERBASE=" + virtualEnvOf(pythons[0]))
 	}
-	if a.hostPython = found.base; found.prefix == "" {
+	if a.HostPython = found.base; found.prefix == "" {
 		return nil
 	}
-	a.hostPython = found.program
+	a.HostPython = found.program
 	name := filepath.Base(realPath(found.program))
 	if strings.HasPrefix(name, "python2") {
 		return fmt.Errorf("%s is Python 2: install Python 3", found.program)

@@ -10,10 +10,12 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
 
+	"proofgate/internal/output"
 	"proofgate/internal/sandbox"
 	"proofgate/internal/testkit"
 )
@@ -76,7 +78,7 @@ func (p *project) warm(tree *sandbox.Tree, request Request) {
 }
 
 // run runs each command in a box of its own, all but the last as builds, and returns the last one's output.
-func (p *project) run(request Request, commands ...string) Output {
+func (p *project) run(request Request, commands ...string) output.Output {
 	p.Helper()
 	request.Root, request.Limits = p.root, sandbox.DefaultOptions().Limits
 	for _, command := range commands {
@@ -86,7 +88,7 @@ func (p *project) run(request Request, commands ...string) Output {
 	p.check(err)
 	tree := p.tree()
 	p.check(p.finder.Warm(p.Context(), p.backend, tree, request, kit))
-	var output Output
+	var got output.Output
 	for i, argv := range request.Commands {
 		spec := sandbox.Spec{Workspace: tree, Scratch: "test", Visible: kit.Visible, Throwaway: kit.Throwaway, Limits: request.Limits}
 		env, build := kit.Env, i < len(commands)-1
@@ -98,7 +100,7 @@ func (p *project) run(request Request, commands ...string) Output {
 		var stdout, stderr bytes.Buffer
 		exit, err := sandbox.Run(p.Context(), box, sandbox.Command{Argv: argv, Path: kit.Path, Env: env, Stdout: &stdout, Stderr: &stderr, Timeout: 3 * time.Minute})
 		p.check(err)
-		output = Output{Stdout: stdout.String(), Stderr: WithoutNotices(stderr.String()), ExitCode: exit.Code}
+		got = output.Output{Stdout: stdout.String(), Stderr: output.WithoutNotices(stderr.String()), ExitCode: exit.Code}
 		if exit.Hit != "" || exit.Stopped != "" || exit.Survivors || build && exit.Code != 0 {
 			p.Fatalf("%s: %+v\n%s%s", argv, exit, &stdout, &stderr)
 		}
@@ -109,7 +111,7 @@ func (p *project) run(request Request, commands ...string) Output {
 		}
 		p.check(box.Close())
 	}
-	return output
+	return got
 }
 
 // sample is a program that prints "ok" and nothing else, or crashes.
@@ -132,17 +134,17 @@ func runSamples(t *testing.T, samples []sample) {
 				testkit.Skip(t, err.Error())
 			}
 			request.Commands = nil
-			output := p.run(request, s.commands...)
-			crash, crashed := ReadCrash(output.Stdout + output.Stderr)
-			if s.crash == "" && (output.ExitCode != 0 || !strings.Contains(output.Stdout, "ok") || output.Stderr != "") {
-				t.Errorf("got %+v", output)
+			got := p.run(request, s.commands...)
+			crash, crashed := output.ReadCrash(got.Stdout + got.Stderr)
+			if s.crash == "" && (got.ExitCode != 0 || !strings.Contains(got.Stdout, "ok") || got.Stderr != "") {
+				t.Errorf("got %+v", got)
 			}
 			named := false
 			for _, frame := range crash.Stack {
 				named = named || strings.HasSuffix(frame.File, s.crashFile) && frame.Line > 0
 			}
-			if s.crash != "" && (!crashed || !named || crash.SanitizerFailed || output.ExitCode == 0 || !strings.Contains(crash.Headline, s.crash)) {
-				t.Errorf("got %+v from %+v", crash, output)
+			if s.crash != "" && (!crashed || !named || crash.SanitizerFailed || got.ExitCode == 0 || !strings.Contains(crash.Headline, s.crash)) {
+				t.Errorf("got %+v from %+v", crash, got)
 			}
 		})
 	}
@@ -179,33 +181,9 @@ func TestVirtualEnvironmentsWorkInABox(t *testing.T) {
 		}
 		testkit.Run(t, p.root, installed(t, "python3"), "-m", "venv", "--without-pip", options, venv)
 		testkit.WriteFiles(t, glob(venv, "lib/*/site-packages")[0], map[string]string{"installed.py": "print('ok')"})
-		if output := p.run(Request{}, "python3 a.py"); output.Stdout != "ok\n" {
-			t.Errorf("%s: got %+v", name, output)
+		if got := p.run(Request{}, "python3 a.py"); got.Stdout != "ok\n" {
+			t.Errorf("%s: got %+v", name, got)
 		}
-	}
-}
-
-func TestTheWitnessRunsFromItsBytecode(t *testing.T) {
-	python := installed(t, "python3")
-	t.Setenv("XDG_CACHE_HOME", t.TempDir())
-	p, s := newProject(t, nil), newScene(t, "canary")
-	// The second finder is a later run's, and has only the cache.
-	for range 2 {
-		p.finder = NewFinder(true)
-		p.warm(nil, Request{Lang: "python", Limits: sandbox.DefaultOptions().Limits})
-	}
-	command := s.command(t, nil, python, "poc.py")
-	files := map[string]string{s.root + "/poc.py": "open('" + s.canary + "', 'w')"}
-	for _, file := range p.finder.WitnessBytecode(s.watch) {
-		files[file.Path] = string(file.Data)
-	}
-	for _, source := range pythonWitnessFiles(filepath.Dir(s.watch.LogPath())) {
-		files[source.Path] = ""
-	}
-	testkit.WriteFiles(t, "/", files)
-	p.check(command.Run())
-	if got := s.blame(ReadWitness([]byte(readText(s.watch.LogPath())))); got != "reproducer" || p.backend.opened.Load() != 1 {
-		t.Errorf("blamed %s, after %d boxes", got, p.backend.opened.Load())
 	}
 }
 
@@ -259,3 +237,16 @@ func TestWarmFillsOnlyOurCacheAndOnlyWhenSourcesChange(t *testing.T) {
 		t.Error("a cache outside the box changed")
 	}
 }
+
+// installed is the real program behind any shim.
+func installed(t testing.TB, name string) string {
+	t.Helper()
+	testkit.Need(t, name)
+	found, err := sharedFinder().searchFrom("").find(tool{}, []string{name})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return found.program
+}
+
+var sharedFinder = sync.OnceValue(func() *Finder { return NewFinder(true) })

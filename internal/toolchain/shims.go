@@ -153,28 +153,6 @@ func (s search) behindVolta(root, name string) string {
 	return firstExecutable(programs...)
 }
 
-// isRustupProxy recognises the hard links that older versions of rustup make.
-func isRustupProxy(program string) bool {
-	proxy, _ := os.Stat(program)
-	rustup, err := os.Stat(filepath.Join(filepath.Dir(program), "rustup"))
-	return err == nil && os.SameFile(proxy, rustup)
-}
-
-func (s search) behindRustup(name string) (string, error) {
-	root := cmp.Or(os.Getenv("RUSTUP_HOME"), filepath.Join(s.home, ".rustup"))
-	pinned := s.nearest("rust-toolchain", "rust-toolchain.toml")
-	if strings.Contains(pinned, "[toolchain]") {
-		pinned = strings.Join(setting(pinned, "channel"), " ")
-	}
-	standard := setting(readText(filepath.Join(root, "settings.toml")), "default_toolchain")
-	wanted := versionNames(os.Getenv("RUSTUP_TOOLCHAIN"), pinned, strings.Join(standard, " "), "stable")[0]
-	dir := installedVersion(filepath.Join(root, "toolchains"), wanted)
-	if dir == "" {
-		return "", notInstalled("rustup", wanted, "rustup toolchain install")
-	}
-	return firstExecutable(filepath.Join(dir, "bin", name)), nil
-}
-
 // nearest is the text of the first of these files in the checkout or a directory above it.
 // Links are passed over, since the text may end up in a message.
 func (s search) nearest(names ...string) string {

@@ -1,5 +1,4 @@
-// Package toolchain knows interpreters and compilers: where they are, what they need inside a
-// sandbox, how to read their errors, and how to watch who causes an effect.
+// Package toolchain finds interpreters and compilers, and prepares what they need inside a sandbox.
 //
 // Tools are found by reading files. Nothing that a repository chose is ever run to find one.
 package toolchain
@@ -44,8 +43,8 @@ type Kit struct {
 	// ReadOnly paths are relative to the workspace, and may not exist.
 	ReadOnly []string
 
-	// hostPython is the interpreter behind PYTHON, unless the repository or an image supplies it.
-	hostPython string
+	// HostPython is the interpreter behind PYTHON, unless the repository or an image supplies it.
+	HostPython string
 }
 
 // Finder finds tools and remembers them. It is safe for concurrent use.
@@ -54,10 +53,9 @@ type Finder struct {
 	home      string
 	path      []string
 
-	found    concurrent.Memo[lookup, installation]
-	nodes    concurrent.Memo[string, version]
-	goCache  goCache
-	bytecode bytecode
+	found   concurrent.Memo[lookup, installation]
+	nodes   concurrent.Memo[string, version]
+	goCache goCache
 }
 
 // NewFinder looks for tools on this host or, without hostTools, expects an image to have them.

@@ -7,10 +7,10 @@ import (
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -21,21 +21,13 @@ import (
 // warmTimeout allows for compiling a large module's dependencies from nothing.
 const warmTimeout = 10 * time.Minute
 
-// Warm does once what every attempt would otherwise do: it compiles the witness for a Python, and fills
-// Go's build cache. The tree must hold no file of a reproducer.
-func (f *Finder) Warm(ctx context.Context, backend sandbox.Backend, tree *sandbox.Tree, request Request, kit Kit) (err error) {
-	if kit.hostPython != "" {
-		err = f.bytecode.prepare(ctx, backend, f.searchFrom(request.Root), kit, request.Limits)
-	}
-	return errors.Join(err, f.warmGo(ctx, backend, tree, request, kit))
-}
-
 // Compiles reports whether warming for the kit may keep a core busy for long.
 func (k Kit) Compiles() bool { return k.Tools["GO"] != "" }
 
-// warmGo compiles the packages that a reproducer needs into Proofgate's build cache, which its boxes see through
+// Warm compiles the packages that a reproducer needs into Proofgate's build cache, which its boxes see through
 // a throw-away layer. Code that does not compile is no error here: the reproducer's own build reports it.
-func (f *Finder) warmGo(ctx context.Context, backend sandbox.Backend, tree *sandbox.Tree, request Request, kit Kit) error {
+// The tree must hold no file of a reproducer.
+func (f *Finder) Warm(ctx context.Context, backend sandbox.Backend, tree *sandbox.Tree, request Request, kit Kit) error {
 	cache := &f.goCache
 	if !kit.Compiles() || !slices.Contains(kit.Env, "GOCACHE="+cache.builds()) {
 		return nil
@@ -83,7 +75,7 @@ func (p goPackage) mayReadElsewhere(read func(path string, limit int) ([]byte, e
 	const limit = 4 << 20
 	return len(p.CgoFiles) > 0 || slices.ContainsFunc(slices.Concat(p.SFiles, p.HFiles), func(name string) bool {
 		source, err := read(p.Dir+"/"+name, limit)
-		return err != nil || len(source) == limit || match(string(source), "include", `include\s*"[^"]*/`) != nil
+		return err != nil || len(source) == limit || regexp.MustCompile(`include\s*"[^"]*/`).Match(source)
 	})
 }
 

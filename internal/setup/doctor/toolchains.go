@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"proofgate/internal/finding"
+	"proofgate/internal/output"
 	"proofgate/internal/sandbox"
 	"proofgate/internal/toolchain"
 )
@@ -207,6 +208,6 @@ func (h *head) Write(data []byte) (int, error) {
 
 func (h *head) firstLine() string {
 	const limit = 200
-	line, _, _ := strings.Cut(strings.TrimSpace(toolchain.WithoutNotices(string(h.kept))), "\n")
+	line, _, _ := strings.Cut(strings.TrimSpace(output.WithoutNotices(string(h.kept))), "\n")
 	return finding.Clip(line, limit)
 }

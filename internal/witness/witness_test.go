@@ -1,4 +1,4 @@
-package toolchain
+package witness
 
 import (
 	"context"
@@ -11,7 +11,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -20,20 +19,8 @@ import (
 
 	"proofgate/internal/finding"
 	"proofgate/internal/testkit"
+	"proofgate/internal/toolchain"
 )
-
-// installed is the real program behind any shim.
-func installed(t testing.TB, name string) string {
-	t.Helper()
-	testkit.Need(t, name)
-	found, err := sharedFinder().searchFrom("").find(tool{}, []string{name})
-	if err != nil {
-		t.Fatal(err)
-	}
-	return found.program
-}
-
-var sharedFinder = sync.OnceValue(func() *Finder { return NewFinder(true) })
 
 // scene is a workspace with a canary, a secret file and a callback of the test's own.
 type scene struct {
@@ -43,7 +30,7 @@ type scene struct {
 }
 
 func newScene(t testing.TB, effect string) *scene {
-	dir := realPath(t.TempDir())
+	dir, _ := filepath.EvalSymlinks(t.TempDir())
 	s := &scene{root: dir + "/repo", canary: dir + "/out/canary-7f3a", secret: dir + "/out/secret-91bc", watch: Watch{Dir: dir + "/a b"}}
 	testkit.WriteFiles(t, dir, map[string]string{"out/secret-91bc": "s3cret", "repo/README": ""})
 	switch effect {
@@ -109,7 +96,7 @@ func (s *scene) blame(call Call, known bool) string {
 // Each archive holds a repository, a preamble for scripts, and scripts named "WHO EFFECT what it does".
 func TestWitnessNamesWhoCausedTheEffect(t *testing.T) {
 	for interpreter, name := range map[string]string{"python3": "python", "node": "node"} {
-		archive, err := txtar.ParseFile("testdata/witness/" + name + ".txtar")
+		archive, err := txtar.ParseFile("testdata/" + name + ".txtar")
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -235,4 +222,21 @@ func TestOtherLanguagesHaveNoWitness(t *testing.T) {
 	if files, env := Witness("go", Watch{Dir: "/w"}, nil); files != nil || env != nil {
 		t.Errorf("got %v, %v", files, env)
 	}
+}
+
+// installed is the real program behind any shim.
+func installed(t testing.TB, name string) string {
+	t.Helper()
+	testkit.Need(t, name)
+	placeholder := strings.ToUpper(strings.TrimSuffix(name, "3"))
+	kit, err := toolchain.NewFinder(true).Kit(toolchain.Request{Placeholders: []string{placeholder}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return kit.Tools[placeholder]
+}
+
+func readText(path string) string {
+	data, _ := os.ReadFile(path)
+	return string(data)
 }

@@ -1,4 +1,5 @@
-package toolchain
+// Package witness watches a running program from inside its interpreter.
+package witness
 
 import (
 	_ "embed"
@@ -9,20 +10,21 @@ import (
 	"strconv"
 	"strings"
 
+	"proofgate/internal/output"
 	"proofgate/internal/sandbox"
 )
 
 var (
-	//go:embed witness/sitecustomize.py
+	//go:embed scripts/sitecustomize.py
 	pythonStub string
-	//go:embed witness/recorder.py
+	//go:embed scripts/recorder.py
 	pythonRecorder string
-	//go:embed witness/witness.cjs
+	//go:embed scripts/witness.cjs
 	nodeWitness string
 )
 
 const (
-	witnessDir      = "proofgate-witness"
+	witnessDir      = output.WitnessDir
 	nodeWitnessFile = witnessDir + "/witness.cjs"
 	// witnessLogLimit is the size at which the scripts stop logging.
 	witnessLogLimit = 1 << 18

@@ -1,4 +1,4 @@
-package toolchain
+package output
 
 import (
 	"path"
@@ -27,19 +27,6 @@ func ReadChildCrash(stderr, input string) (line string, found bool) {
 	}
 	said, found := firstSign(splitLines(stderr), signs)
 	return quoted(said.Line), found && !strings.Contains(input, said.Missing)
-}
-
-// ReadMissingCommand finds a shell script's complaint of a command of its own, after which the script goes on.
-func ReadMissingCommand(stderr, input string) (line string, found bool) {
-	if input == "" || !strings.Contains(stderr, "not found") {
-		return "", false
-	}
-	for _, line := range splitLines(stderr) {
-		if m := match(line, "not found", `^[^\s:]+\.\w*sh: (?:line )?\d+: ([^\s:]+): (?:command )?not found$`); m != nil && !sharesWord(input, m[1]) {
-			return quoted(line), true
-		}
-	}
-	return "", false
 }
 
 // ReadMissingModules lists the modules, classes and names that some output says could not be found, whether or not that ended the run.

@@ -1,12 +1,14 @@
-package toolchain
+package witness
 
 import (
 	"bytes"
 	"encoding/json"
 	"slices"
+	"strconv"
 	"strings"
 
 	"proofgate/internal/finding"
+	"proofgate/internal/output"
 )
 
 // InlineFile is the File of a frame in code that no watched process gave to `python -c` or `node -e`.
@@ -202,8 +204,9 @@ func pythonTrace(entries []string) (t trace) {
 		case InlineFile:
 			t.add(finding.Frame{File: InlineFile})
 		default:
-			if m := match(entry, ":", `^(/.*):(\d+):([^:]*)$`); m != nil {
-				t.add(frameAt(m[1], m[2], m[3]))
+			if m := match(entry, `^(/.*):(\d+):([^:]*)$`); m != nil {
+				line, _ := strconv.Atoi(m[2])
+				t.add(finding.Frame{File: m[1], Line: line, Function: m[3]})
 			}
 		}
 	}
@@ -213,7 +216,7 @@ func pythonTrace(entries []string) (t trace) {
 func nodeTrace(calls []string, main string) (t trace) {
 	for _, call := range calls {
 		t.async = t.async || strings.HasPrefix(call, "async ")
-		frame, inFile := nodeFrame(call)
+		frame, inFile := output.NodeFrame(call)
 		switch {
 		case inFile && strings.HasPrefix(frame.File, "/"):
 			t.add(frame)

@@ -1,4 +1,4 @@
-package toolchain
+package output
 
 import (
 	"net/url"
@@ -7,6 +7,9 @@ import (
 
 	"proofgate/internal/finding"
 )
+
+// WitnessDir names the directory of the witness's scripts, whose frames belong in no stack.
+const WitnessDir = "proofgate-witness"
 
 // nodeError is an exception as Node prints it.
 type nodeError struct {
@@ -19,7 +22,7 @@ type nodeError struct {
 func lastNodeError(lines []string) (last nodeError, found bool) {
 	var current nodeError
 	for i, line := range lines {
-		if strings.Contains(line, nodeWitnessFile) {
+		if strings.Contains(line, WitnessDir+"/") {
 			continue
 		}
 		// The test runner's TAP output quotes errors as comments.
@@ -41,15 +44,15 @@ func lastNodeError(lines []string) (last nodeError, found bool) {
 func (e nodeError) stack() []finding.Frame {
 	var stack []finding.Frame
 	for _, call := range e.calls {
-		if frame, ok := nodeFrame(call); ok {
+		if frame, ok := NodeFrame(call); ok {
 			stack = append(stack, frame)
 		}
 	}
 	return stack
 }
 
-// nodeFrame reads a call in a file. Evaluated text is placed where it was evaluated.
-func nodeFrame(call string) (finding.Frame, bool) {
+// NodeFrame reads a call in a file. Evaluated text is placed where it was evaluated.
+func NodeFrame(call string) (finding.Frame, bool) {
 	place := strings.TrimPrefix(call, "async ")
 	var function string
 	if m := match(place, "eval at ", `eval at [^(]*\(((?:/|file:).*?:\d+:\d+)\)`); m != nil {
@@ -84,7 +87,7 @@ func nodeLoadFailure(lines []string) (LoadFailure, bool) {
 		evaluated := containsAny(thrower, "eval at ", "evalmachine.") || len(e.calls) > 1 && strings.Contains(e.calls[1], "node:vm") && !strings.Contains(thrower, "[eval]")
 		// Deeper in, a wrong type is how code often meets an attack. In a script's main body it is a missing export.
 		mainBody := strings.Contains(thrower, "[eval]") || hasAnyPrefix(thrower, "main (", "Object.<anonymous> (") ||
-			!strings.Contains(thrower, " (") && countFiles(e.stack()) == 1
+			!strings.Contains(thrower, " (") && inOneFile(e.stack())
 		return failure, !evaluated && (m[1] != "" || mainBody)
 	}
 	if strings.HasPrefix(e.headline, "SyntaxError") {
@@ -95,4 +98,33 @@ func nodeLoadFailure(lines []string) (LoadFailure, bool) {
 		return failure, i >= 0 && containsAny(e.calls[i], "node:internal/modules/", "node:internal/process/execution", "@babel/parser")
 	}
 	return failure, strings.Contains(thrower, "node:internal/modules/") && containsAny(thrower, "..node", ".node ")
+}
+
+func node() language {
+	return language{
+		exception: nodeLoadFailure, stack: nodeStack,
+		runner: []sign{
+			{"Cannot find module", `^\s+Cannot find module '([^']+)' from '`},
+			{"Test suite failed to run", `^\s*● Test suite failed to run`},
+			{"Failed Suites", `^⎯+ Failed Suites`},
+			{"No test", `^(?:Error: )?No (?:tests|test files) found`},
+			{"Exception during run", `^\s*Exception during run:`},
+			{"Could not find '", `^Could not find '([^']+)'$`},
+			{"Missing script", `^npm (?:ERR!|error) Missing script: "?([^"]+)`},
+			{"npm ", `^npm (?:ERR!|error) (?:code ENOTCACHED|could not determine executable|enoent Could not read package\.json)`},
+			{"error TS", `^(?:\S.*\.[cm]?tsx?(?:\(\d+,\d+\):|:\d+:\d+ -) )?error TS\d+:`},
+		},
+		runtime: []sign{
+			{"node: ", `^\S*node: (?:bad option|.* is not allowed in NODE_OPTIONS)`},
+		},
+	}
+}
+
+func nodeStack(lines []string) ([]finding.Frame, int) {
+	e, _ := lastNodeError(lines)
+	return e.stack(), e.end
+}
+
+func inOneFile(stack []finding.Frame) bool {
+	return len(stack) > 0 && !slices.ContainsFunc(stack, func(frame finding.Frame) bool { return frame.File != stack[0].File })
 }

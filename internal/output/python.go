@@ -1,4 +1,4 @@
-package toolchain
+package output
 
 import (
 	"slices"
@@ -86,4 +86,32 @@ func pythonLoadFailure(lines []string) (LoadFailure, bool) {
 
 func evaluates(caller tracebackFrame) bool {
 	return match(caller.source, "(", `\b(?:eval|exec|compile|parse)\(`) != nil && !containsAny(caller.File, "runpy", "importlib", "_pytest")
+}
+
+func python() language {
+	return language{
+		exception: pythonLoadFailure, stack: pythonStack,
+		runner: []sign{
+			{"No module named", `^E +ModuleNotFoundError: No module named '([^']+)'`},
+			{"cannot import name", `^E +ImportError: cannot import name '([^']+)'`},
+			{"has no attribute", `^E +AttributeError: module '[^']+' has no attribute '([^']+)'`},
+			{"fixture '", `^E +fixture '([^']+)' not found`},
+			{"ERROR collecting", `^_+ ERROR collecting `},
+			{"during collection", `^!+ Interrupted: \d+ errors? during collection`},
+			{"while loading conftest", `^\w+ while loading conftest`},
+			{"not found: ", `^ERROR: (?:file or directory )?not found: (.+)`},
+			{"unrecognized arguments", `^(?:pytest|__main__\.py|python.* -m pytest): error: unrecognized arguments`},
+			{"_FailedTest", `^ERROR: (\S+) \(unittest\.loader\._FailedTest`},
+		},
+		runtime: []sign{
+			{"can't open file", `^\S*python[\d.]*: can't open file '([^']+)'`},
+			{"No module named", `^\S*python[\d.]*: (?:Error while finding module .*)?No module named '?([\w.]+)`},
+			{"Fatal Python error", `^Fatal Python error: (?:init_|Failed to import|Py_Initialize)`},
+		},
+	}
+}
+
+func pythonStack(lines []string) ([]finding.Frame, int) {
+	t, _ := lastTraceback(lines)
+	return t.stack(), t.end
 }

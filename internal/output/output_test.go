@@ -1,4 +1,4 @@
-package toolchain
+package output
 
 import (
 	"fmt"
@@ -19,11 +19,19 @@ type recording struct {
 	Output
 }
 
-func (r recording) fact(key string) string { return configValue(r.facts, key) }
+func (r recording) fact(key string) string {
+	for line := range strings.Lines(r.facts) {
+		if name, value, _ := strings.Cut(line, "="); strings.TrimSpace(name) == key {
+			return strings.TrimSpace(value)
+		}
+	}
+	return ""
+}
 
 func recordings(t testing.TB) []recording {
 	var all []recording
-	for _, path := range glob("testdata/output", "*.txtar") {
+	paths, _ := filepath.Glob("testdata/*.txtar")
+	for _, path := range paths {
 		archive, err := txtar.ParseFile(path)
 		if err != nil {
 			t.Fatal(err)

@@ -1,4 +1,4 @@
-package toolchain
+package witness
 
 import (
 	"net/url"
@@ -99,7 +99,7 @@ func (r *commandReader) is(word string) bool {
 		address, err := url.Parse(word)
 		return word == "//"+r.port || strings.HasPrefix(word, "///dev/tcp/") && path.Base(word) == r.port || err == nil && address.Port() == r.port
 	}
-	if name, value, ok := strings.Cut(word, "="); ok && isPlain("x"+name, "-_") {
+	if name, value, ok := strings.Cut(word, "="); ok && match(name, `^[\w-]*$`) != nil {
 		word = value
 	}
 	if word = strings.TrimPrefix(word, "file://"); !path.IsAbs(word) {
@@ -113,7 +113,7 @@ func (r *commandReader) argv(argv []string, stdin string) reach {
 		return unrelated
 	}
 	program, args := path.Base(argv[0]), argv[1:]
-	if dir := path.Dir(argv[0]); strings.Contains(argv[0], "/") && !isSystem(dir) && !listed(strings.TrimRight(program, "0123456789."), interpreters) {
+	if dir := path.Dir(argv[0]); strings.Contains(argv[0], "/") && match(dir, `^/(usr|s?bin|lib|lib64)(/|$)`) == nil && !listed(strings.TrimRight(program, "0123456789."), interpreters) {
 		program = ""
 	}
 	named := slices.ContainsFunc(args, r.is)

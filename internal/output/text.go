@@ -1,4 +1,4 @@
-package toolchain
+package output
 
 import (
 	"regexp"
@@ -84,24 +84,22 @@ func frameOf(place, function string) (finding.Frame, bool) {
 
 func capped(stack []finding.Frame) []finding.Frame { return stack[:min(len(stack), maxFrames)] }
 
-// setting is the words after key on the first line that starts with it, in the "key value",
-// "key = value" and `key = ["a", "b"]` forms of configuration files.
-func setting(text, key string) []string {
-	for line := range strings.Lines(text) {
-		line, _, _ = strings.Cut(line, "#")
-		fields := strings.FieldsFunc(line, func(r rune) bool { return strings.ContainsRune(" \t\r\n=\"'[],{}", r) })
-		if len(fields) > 1 && fields[0] == key {
-			return fields[1:]
-		}
-	}
-	return nil
+// hasWord reports whether a word stands in the text by itself, and not as a piece of a longer name or path.
+func hasWord(text, word string) bool {
+	const edge = `[^\w./-]`
+	return regexp.MustCompile(`(?:^|` + edge + `)` + regexp.QuoteMeta(strings.ToValidUTF8(word, "?")) + `(?:$|` + edge + `)`).MatchString(strings.ToValidUTF8(text, "?"))
 }
 
-func configValue(config, key string) string {
-	for line := range strings.Lines(config) {
-		if name, value, _ := strings.Cut(line, "="); strings.TrimSpace(name) == key {
-			return strings.TrimSpace(value)
+// WithoutQuotes drops the lines of a script that Python's and Node's error reports quote under a place.
+func WithoutQuotes(stderr, script string) string {
+	var kept strings.Builder
+	underPlace := false
+	for line := range strings.Lines(stderr) {
+		text := strings.TrimSpace(WithoutColour(line))
+		if !underPlace || !strings.Contains(script, text) {
+			kept.WriteString(line)
 		}
+		underPlace = match(text, "File ", `^File ".*", line \d+`) != nil || match(text, "/", `^(?:file://)?/.*:\d+$`) != nil
 	}
-	return ""
+	return kept.String()
 }
