@@ -129,7 +129,7 @@ func (j *job) checkBaseDir(ctx context.Context, head string) error {
 	}
 	for _, dir := range []string{j.in.BaseDir, filepath.Join(j.in.Repo, j.in.BaseDir)} {
 		base := findCheckout(dir, "")
-		if base == nil || base.top == j.checkout.top {
+		if base == nil || base.Top == j.checkout.Top {
 			continue
 		}
 		if id := base.resolve(ctx, "HEAD"); id == head || j.event.isAbout(id) {

@@ -1,40 +1,35 @@
 package github
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/base64"
+	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"slices"
-	"strconv"
 	"strings"
 	"time"
 
-	"proofgate/internal/finding"
+	"proofgate/internal/git"
 )
 
 const gitTimeout = 10 * time.Minute
 
 // checkout is the job's git work tree. Fetching adds objects to it, and changes no ref and no setting.
 type checkout struct {
-	top   string
+	git.Location
 	token secret
 }
 
 // findCheckout gives the work tree around dir, or nil.
 func findCheckout(dir string, token secret) *checkout {
-	for dir, _ = filepath.Abs(dir); ; dir = filepath.Dir(dir) {
-		if isCheckout(dir) {
-			return &checkout{dir, token}
-		}
-		if dir == filepath.Dir(dir) {
-			return nil
-		}
+	dir, _ = filepath.Abs(dir)
+	at, found := git.Discover(dir)
+	if !found {
+		return nil
 	}
+	return &checkout{at, token}
 }
 
 func isCheckout(dir string) bool {
@@ -43,49 +38,43 @@ func isCheckout(dir string) bool {
 }
 
 func (c *checkout) git(ctx context.Context, args ...string) (string, error) {
-	return c.gitWith(ctx, nil, args...)
-}
-
-// gitWith names the repository outright, so that git accepts it whoever owns it, as in a job's container.
-func (c *checkout) gitWith(ctx context.Context, env []string, args ...string) (string, error) {
-	ctx, cancel := context.WithTimeout(ctx, gitTimeout)
-	defer cancel()
-	options := []string{"--git-dir=.git", "--literal-pathspecs"}
-	for _, setting := range []string{"core.hooksPath=" + os.DevNull, "core.fsmonitor=", "gc.auto=0", "maintenance.auto=false", "protocol.version=2"} {
-		options = append(options, "-c", setting)
-	}
-	command := exec.CommandContext(ctx, "git", append(options, args...)...)
-	var stderr bytes.Buffer
-	command.Dir, command.Stderr, command.WaitDelay = c.top, &stderr, time.Second
-	command.Env = slices.Concat(os.Environ(), []string{"LC_ALL=C", "GIT_TERMINAL_PROMPT=0", "GIT_NO_REPLACE_OBJECTS=1", "GIT_NO_LAZY_FETCH=1"}, env)
-	output, err := command.Output()
+	runner, err := c.Open()
 	if err != nil {
-		said, _, _ := strings.Cut(strings.TrimSpace(stderr.String()), "\n")
-		return "", fmt.Errorf("git %s: %s", args[0], finding.Clip(c.token.redact(cmp.Or(said, err.Error())), 300))
+		return "", err
 	}
-	return strings.TrimSpace(string(output)), nil
+	output, err := runner.Run(ctx, args...)
+	if err != nil {
+		return "", err
+	}
+	return strings.TrimSpace(output), nil
 }
 
 // remote tries with the token, and then with whatever credentials the checkout has.
 func (c *checkout) remote(ctx context.Context, args ...string) (string, error) {
+	runner, err := c.Open()
+	if err != nil {
+		return "", err
+	}
+	ctx, cancel := context.WithTimeout(ctx, gitTimeout)
+	defer cancel()
 	if c.token != "" {
-		if output, err := c.gitWith(ctx, c.authorization(), args...); err == nil {
-			return output, nil
+		if output, err := runner.Online(c.authorization()...).Run(ctx, args...); err == nil {
+			return strings.TrimSpace(output), nil
 		}
 	}
-	return c.git(ctx, args...)
+	output, err := runner.Online().Run(ctx, args...)
+	if err != nil {
+		return "", errors.New(c.token.redact(err.Error()))
+	}
+	return strings.TrimSpace(output), nil
 }
 
-// authorization passes the token in git's environment, for GitHub's address alone. The empty
-// value drops a header that the checkout persisted, since GitHub refuses a request with two.
-func (c *checkout) authorization() (env []string) {
-	count, _ := strconv.Atoi(os.Getenv("GIT_CONFIG_COUNT")) // Unset is none.
-	header := "Authorization: Basic " + base64.StdEncoding.EncodeToString([]byte("x-access-token:"+c.token))
-	for _, value := range []string{"", header} {
-		env = append(env, fmt.Sprintf("GIT_CONFIG_KEY_%d=http.%s/.extraheader", count, serverURL()), fmt.Sprintf("GIT_CONFIG_VALUE_%d=%s", count, value))
-		count++
-	}
-	return append(env, fmt.Sprintf("GIT_CONFIG_COUNT=%d", count))
+// authorization gives the token to GitHub's address alone. The empty value drops a header
+// that the checkout persisted, since GitHub refuses a request with two.
+func (c *checkout) authorization() [][2]string {
+	key := "http." + serverURL() + "/.extraheader"
+	credentials := base64.StdEncoding.EncodeToString([]byte("x-access-token:" + c.token))
+	return [][2]string{{key, ""}, {key, "Authorization: Basic " + credentials}}
 }
 
 // resolve is "" if the repository has no such commit.

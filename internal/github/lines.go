@@ -24,7 +24,7 @@ func (j *job) moveToHead(ctx context.Context, annotations []annotation) {
 	for i := range annotations {
 		a := &annotations[i]
 		if differs[a.Path] {
-			hunks[a.Path], differs[a.Path] = parseHunks(diff("-p", "-U0", "--", a.Path)), false
+			hunks[a.Path], differs[a.Path] = parseHunks(diff("-p", "-U0", "--", ":(literal)"+a.Path)), false
 		}
 		a.StartLine, a.EndLine = moveLine(hunks[a.Path], a.StartLine), moveLine(hunks[a.Path], a.EndLine)
 	}

@@ -34,20 +34,12 @@ func (w *layerWriter) blobsFrom(ctx context.Context, source *repository, commit 
 	for _, file := range files {
 		ids.WriteString(file.id + "\n")
 	}
-	running, stop := context.WithCancel(ctx)
-	defer stop()
-	command := source.command(running, "cat-file", "--batch")
-	command.Stdin = strings.NewReader(ids.String())
-	pipe, err := command.StdoutPipe()
-	if err != nil {
-		return err
-	}
-	if err := command.Start(); err != nil {
-		return err
-	}
-	// Every blob's length is checked, so the exit status adds nothing.
-	defer func() { stop(); _ = command.Wait() }()
-	stream := bufio.NewReader(pipe)
+	read := func(output io.Reader) error { return w.readBlobs(ctx, bufio.NewReader(output), commit, files) }
+	return source.Stream(ctx, ids.String(), read, "cat-file", "--batch")
+}
+
+// readBlobs checks every blob's length, so git's exit status adds nothing.
+func (w *layerWriter) readBlobs(ctx context.Context, stream *bufio.Reader, commit string, files []*entry) error {
 	for _, file := range files {
 		header, _ := stream.ReadString('\n')
 		size, ok := blobSize(header)
@@ -103,6 +95,6 @@ func (r *repository) largeFile(pointer string) (*os.File, bool) {
 	if !strings.HasPrefix(pointer, "version https://git-lfs.") || !isHex(id) {
 		return nil, false
 	}
-	file, _, err := openRegular(filepath.Join(r.commonDir, "lfs", "objects", id[:2], id[2:4], id))
+	file, _, err := openRegular(filepath.Join(r.CommonDir, "lfs", "objects", id[:2], id[2:4], id))
 	return file, err == nil
 }

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"proofgate/internal/finding"
+	"proofgate/internal/git"
 )
 
 // checkout is a directory on the host, sorted in one walk into what is its own, ignored or withheld.
@@ -218,12 +219,12 @@ func (s *scanner) nestedPart(ctx context.Context, dir string, outer *part) (*par
 	if err != nil || len(index.beneath(dir[len(outer.at):])) > 0 {
 		return nil, err
 	}
-	at, ok := locationAt(hostPath(s.root, dir))
+	at, ok := git.At(hostPath(s.root, dir))
 	if !ok {
 		return nil, nil
 	}
-	repo, err := openRepository(ctx, at, at.top)
-	if errors.Is(err, errNoGit) || errors.Is(err, errNoRepository) {
+	repo, err := openRepository(ctx, at, at.Top)
+	if errors.Is(err, git.ErrMissing) || errors.Is(err, git.ErrNoRepository) {
 		return nil, nil
 	}
 	return &part{at: dir + "/", repo: repo}, err

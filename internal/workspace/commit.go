@@ -157,14 +157,14 @@ func (r *repository) changesOutside(ctx context.Context, id string) ([]string, e
 		return nil, nil
 	}
 	// Unlike --name-only, --numstat passes over a file that was only touched.
-	output, err := r.run(ctx, "diff-index", "-z", "--numstat", "--no-renames", "--no-ext-diff", "--no-textconv",
+	output, err := r.Run(ctx, "diff-index", "-z", "--numstat", "--no-renames", "--no-ext-diff", "--no-textconv",
 		"--ignore-submodules=dirty", id, "--", ":(top)", ":(top,exclude,literal)"+r.prefix)
 	if err != nil {
 		return nil, err
 	}
 	names := numstatPaths(output)
 	for i, name := range names {
-		relative, err := filepath.Rel(r.dir, hostPath(r.top, name))
+		relative, err := filepath.Rel(r.Dir(), hostPath(r.Top, name))
 		if err != nil {
 			return nil, err
 		}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"os/exec"
 	"strings"
 	"testing"
 	"time"
@@ -256,7 +257,9 @@ func TestRepositoryOfAnotherUser(t *testing.T) {
 	p := committed(t, files{"a": "1"})
 	testkit.Run(t, p.dir, "sh", "-c", "! GIT_TEST_ASSUME_DIFFERENT_OWNER=1 git status")
 	wrapper := project{t, t.TempDir()}
-	wrapper.write(files{"git": "#!/bin/sh\nGIT_TEST_ASSUME_DIFFERENT_OWNER=1 exec '" + p.open().repo.program + "' \"$@\"\n"})
+	program, err := exec.LookPath("git")
+	p.ok(err)
+	wrapper.write(files{"git": "#!/bin/sh\nGIT_TEST_ASSUME_DIFFERENT_OWNER=1 exec '" + program + "' \"$@\"\n"})
 	p.ok(os.Chmod(wrapper.path("git"), 0o755))
 	t.Setenv("PATH", wrapper.dir)
 	p.write(files{"a": "2"})

@@ -8,7 +8,7 @@ import (
 
 // missingRef is an error with the command that fetches the ref.
 func (r *repository) missingRef(ref string) error {
-	shallow := exists(filepath.Join(r.commonDir, "shallow"))
+	shallow := exists(filepath.Join(r.CommonDir, "shallow"))
 	remote, branch, _ := strings.Cut(strings.TrimPrefix(ref, "refs/remotes/"), "/")
 	if _, known := r.config["remote."+remote+".url"]; !known && remote != "origin" || branch == "" {
 		remote, branch = "origin", ""

@@ -4,6 +4,8 @@ import (
 	"math/rand/v2"
 	"strings"
 	"testing"
+
+	"proofgate/internal/git"
 )
 
 func TestIgnoreRulesAgreeWithGit(t *testing.T) {
@@ -41,10 +43,10 @@ func TestIgnoreRulesAgreeWithGit(t *testing.T) {
 		p.write(written)
 		scanned, err := scanCheckout(t.Context(), repo.root, repo.repo, nil)
 		p.ok(err)
-		listed, err := repo.repo.run(t.Context(), "ls-files", "-z", "--others", "--exclude-standard")
+		listed, err := repo.repo.Run(t.Context(), "ls-files", "-z", "--others", "--exclude-standard")
 		p.ok(err)
-		ours, theirs := setOf(scanned.parts[0].files), setOf(records(listed))
-		for name := range setOf(scanned.parts[0].files, records(listed)) {
+		ours, theirs := setOf(scanned.parts[0].files), setOf(git.Records(listed))
+		for name := range setOf(scanned.parts[0].files, git.Records(listed)) {
 			if ours[name] != theirs[name] {
 				t.Errorf("git ignores %q: %v, under %q", name, !theirs[name], written)
 				break

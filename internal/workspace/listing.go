@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"proofgate/internal/concurrent"
+	"proofgate/internal/git"
 )
 
 // Git's file modes.
@@ -141,8 +142,8 @@ func (p *part) touched(ctx context.Context) (pathSet, error) {
 	if p.repo == nil {
 		return nil, nil
 	}
-	output, err := p.repo.run(ctx, "diff-files", "-z", "--name-only", "--relative", "--no-renames", "--ignore-submodules=all", "--", ".")
-	return setOf(records(output)), err
+	output, err := p.repo.Run(ctx, "diff-files", "-z", "--name-only", "--relative", "--no-renames", "--ignore-submodules=all", "--", ".")
+	return setOf(git.Records(output)), err
 }
 
 // modeOnDisk is the mode that git would commit.

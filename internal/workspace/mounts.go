@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"proofgate/internal/git"
 )
 
 const narrower = "name only the directory that holds the dependencies, such as ~/.m2/repository"
@@ -97,8 +99,8 @@ func guardedPaths(root string) []guardedPath {
 	}
 	const useKeep = "the workspace has its files already, and workspace.keep adds ignored ones"
 	guarded = append(guarded, guardedPath{root, "the checkout", useKeep, false})
-	if at, ok := discover(root); ok {
-		for _, dir := range []string{at.gitDir, at.commonDir} {
+	if at, ok := git.Discover(root); ok {
+		for _, dir := range []string{at.GitDir, at.CommonDir} {
 			guarded = append(guarded, guardedPath{dir, "the checkout's git directory", narrower, false})
 		}
 	}

@@ -76,12 +76,10 @@ func (r *repository) identifyConverted(ctx context.Context, files []*entry) {
 	var input strings.Builder
 	escape := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`, "\r", `\r`)
 	for _, file := range files {
-		name, _ := relativeTo(r.top, file.host())
+		name, _ := relativeTo(r.Top, file.host())
 		input.WriteString(`"` + escape.Replace(name) + "\"\n")
 	}
-	atTop := r.git
-	atTop.dir = r.top
-	output, _ := atTop.feed(ctx, input.String(), "hash-object", "--stdin-paths")
+	output, _ := r.In(r.Top).Feed(ctx, input.String(), "hash-object", "--stdin-paths")
 	if ids := strings.Fields(output); len(ids) == len(files) {
 		for i, file := range files {
 			file.id = ids[i]

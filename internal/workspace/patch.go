@@ -14,6 +14,7 @@ import (
 
 	"proofgate/internal/concurrent"
 	"proofgate/internal/decode"
+	"proofgate/internal/git"
 )
 
 const maxPatch = 256 << 20
@@ -76,7 +77,7 @@ func (r *Repo) apply(ctx context.Context, patch string, base *Revision, strip in
 		return "", nil, errors.New("a patch applies to the working tree, and not to another revision")
 	}
 	dir, err = r.writeLayer("patch", func(w *layerWriter) error {
-		tool, err := plainGit(r.root, w.dir)
+		tool, err := git.Plain(r.root, w.dir)
 		if err != nil {
 			return err
 		}
@@ -96,7 +97,7 @@ func (r *Repo) apply(ctx context.Context, patch string, base *Revision, strip in
 				return err
 			}
 		}
-		if _, err := tool.feed(ctx, patch, "apply", "--whitespace=nowarn", "-p"+strconv.Itoa(strip)); err != nil {
+		if _, err := tool.Feed(ctx, patch, "apply", "--whitespace=nowarn", "-p"+strconv.Itoa(strip)); err != nil {
 			return fmt.Errorf("it does not apply to the working tree (%w); it must hold a change that is not made there yet", err)
 		}
 		return nil
@@ -105,10 +106,10 @@ func (r *Repo) apply(ctx context.Context, patch string, base *Revision, strip in
 }
 
 // patchPaths lists the paths on both sides of a patch: git names a renamed file's old one only in reverse.
-func patchPaths(ctx context.Context, tool git, patch string, strip int) ([]string, error) {
+func patchPaths(ctx context.Context, tool git.Runner, patch string, strip int) ([]string, error) {
 	args := []string{"apply", "--numstat", "-z", "-p" + strconv.Itoa(strip)}
-	waitForOld := concurrent.Ahead(func() (string, error) { return tool.feed(ctx, patch, append(slices.Clone(args), "--reverse")...) })
-	newSide, err := tool.feed(ctx, patch, args...)
+	waitForOld := concurrent.Ahead(func() (string, error) { return tool.Feed(ctx, patch, append(slices.Clone(args), "--reverse")...) })
+	newSide, err := tool.Feed(ctx, patch, args...)
 	oldSide, oldErr := waitForOld()
 	if err == nil {
 		err = oldErr
@@ -192,4 +193,15 @@ func patchEdit(dir string, touched []string, base listing) (*edit, error) {
 	change.files.sort()
 	change.removed = slices.DeleteFunc(touched, func(name string) bool { return change.written[name] })
 	return change, err
+}
+
+// numstatPaths reads the paths in the output of --numstat -z.
+func numstatPaths(output string) []string {
+	var names []string
+	for _, record := range git.Records(output) {
+		if fields := strings.SplitN(record, "\t", 3); len(fields) == 3 {
+			names = append(names, fields[2])
+		}
+	}
+	return names
 }

@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	"proofgate/internal/concurrent"
+	"proofgate/internal/git"
 )
 
 // Repo is the directory under test, with or without git. Nothing here changes it,
@@ -27,7 +28,7 @@ type Repo struct {
 
 // Open takes any directory as the root. Layers are written under tempDir, which the caller removes.
 func Open(ctx context.Context, dir, tempDir string) (*Repo, error) {
-	r := &Repo{root: realPath(dir), tempDir: tempDir, noRepo: errNoRepository}
+	r := &Repo{root: realPath(dir), tempDir: tempDir, noRepo: git.ErrNoRepository}
 	if tempDir != "" {
 		r.tempDir = realPath(tempDir)
 	}
@@ -36,12 +37,12 @@ func Open(ctx context.Context, dir, tempDir string) (*Repo, error) {
 	} else if !info.IsDir() {
 		return nil, fmt.Errorf("%q is a file; name the directory that holds the project", dir)
 	}
-	at, ok := discover(r.root)
+	at, ok := git.Discover(r.root)
 	if !ok {
 		return r, nil
 	}
 	repo, err := openRepository(ctx, at, r.root)
-	if errors.Is(err, errNoGit) || errors.Is(err, errNoRepository) {
+	if errors.Is(err, git.ErrMissing) || errors.Is(err, git.ErrNoRepository) {
 		r.noRepo = err
 		return r, nil
 	} else if err != nil {
@@ -51,7 +52,7 @@ func Open(ctx context.Context, dir, tempDir string) (*Repo, error) {
 		if index, err := repo.index(); err != nil {
 			return nil, err
 		} else if len(index) == 0 {
-			r.noRepo = fmt.Errorf("the repository in %q ignores it", at.top)
+			r.noRepo = fmt.Errorf("the repository in %q ignores it", at.Top)
 			return r, nil
 		}
 	}
@@ -126,7 +127,7 @@ func (r *Repo) Head(ctx context.Context, hide []string) (*Revision, error) {
 // Dir is a revision kept in another directory, with dependencies of its own. It appears at Root
 // and at its own path. If it lies inside the checkout, Head must have been told to hide it.
 func (r *Repo) Dir(ctx context.Context, dir string, head *Revision) (*Revision, error) {
-	if _, whole := locationAt(dir); whole && r.Prefix() != "" && exists(hostPath(dir, r.Prefix())) {
+	if _, whole := git.At(dir); whole && r.Prefix() != "" && exists(hostPath(dir, r.Prefix())) {
 		dir = hostPath(dir, r.Prefix())
 	}
 	other, err := Open(ctx, dir, r.tempDir)
@@ -141,7 +142,7 @@ func (r *Repo) Dir(ctx context.Context, dir string, head *Revision) (*Revision, 
 	if err != nil {
 		return nil, fmt.Errorf("--base-dir: %w", err)
 	}
-	if other.repo != nil && r.repo != nil && other.repo.top == r.repo.top {
+	if other.repo != nil && r.repo != nil && other.repo.Top == r.repo.Top {
 		base.ID = "" // That would be the head's commit.
 	}
 	base.repo = r

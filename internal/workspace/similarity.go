@@ -11,6 +11,8 @@ import (
 	"path"
 	"strconv"
 	"strings"
+
+	"proofgate/internal/git"
 )
 
 // Both comparisons here run git once, on copies under made-up names and outside
@@ -40,7 +42,7 @@ func (e *entry) text() ([]byte, bool) {
 func diffCopies(ctx context.Context, r *Repo, fill func(w *layerWriter) error, options ...string) (string, error) {
 	var output string
 	dir, err := r.writeLayer("diff", func(w *layerWriter) error {
-		tool, err := plainGit(r.root, w.dir)
+		tool, err := git.Plain(r.root, w.dir)
 		if err != nil {
 			return err
 		}
@@ -48,8 +50,8 @@ func diffCopies(ctx context.Context, r *Repo, fill func(w *layerWriter) error, o
 			return err
 		}
 		args := append([]string{"diff", "--no-index", "--no-ext-diff", "--no-textconv", "--no-color"}, options...)
-		output, err = tool.run(ctx, append(args, "a", "b")...)
-		if answeredNo(err) && output != "" {
+		output, err = tool.Run(ctx, append(args, "a", "b")...)
+		if git.AnsweredNo(err) && output != "" {
 			return nil
 		}
 		return err
@@ -133,7 +135,7 @@ func findRenames(ctx context.Context, r *Repo, removed, added []*entry) map[stri
 		return guessRenames(removed, added)
 	}
 	renames := map[string]string{}
-	for fields := records(output); len(fields) >= 2; fields = fields[2:] {
+	for fields := git.Records(output); len(fields) >= 2; fields = fields[2:] {
 		if strings.HasPrefix(fields[0], "R") && len(fields) >= 3 {
 			renames[removed[leadingNumber(fields[1][2:])].path] = added[leadingNumber(fields[2][2:])].path
 			fields = fields[1:]

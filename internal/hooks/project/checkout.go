@@ -3,12 +3,11 @@ package project
 import (
 	"bytes"
 	"context"
-	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
+
+	"proofgate/internal/git"
 )
 
 // checkout is a git work tree. Its HEAD is read from git's own files, since a process costs milliseconds.
@@ -114,19 +113,10 @@ func Branch(ctx context.Context, dir string) string {
 	return ""
 }
 
-// git is for commands that only read objects and references, and so run nothing that the repository configures.
 func (c checkout) git(ctx context.Context, args ...string) (string, error) {
-	command := exec.CommandContext(ctx, "git", args...)
-	command.Dir = c.top
-	// What a calling git left in the environment is about the repository of whoever started the daemon.
-	command.Env = slices.DeleteFunc(os.Environ(), func(variable string) bool { return strings.HasPrefix(variable, "GIT_") })
-	command.Env = append(command.Env, "GIT_DIR="+c.gitDir, "GIT_WORK_TREE="+c.top, "LC_ALL=C",
-		"GIT_NO_REPLACE_OBJECTS=1", "GIT_NO_LAZY_FETCH=1", "GIT_ALLOW_PROTOCOL=none")
-	var stderr bytes.Buffer
-	command.Stderr = &stderr
-	output, err := command.Output()
+	runner, err := git.Location{Top: c.top, GitDir: c.gitDir}.Open()
 	if err != nil {
-		return "", fmt.Errorf("git %s: %w: %s", args[0], err, bytes.TrimSpace(stderr.Bytes()))
+		return "", err
 	}
-	return string(output), nil
+	return runner.Run(ctx, args...)
 }
