@@ -61,8 +61,21 @@ type Subject struct {
 	Targets []string
 	// Pins holds the content of the pinned files, which goes with the proof to every revision.
 	Pins map[string][]byte
+	// Classes are the finding's.
+	Classes []string
+	// Sites says where the finding lies on each revision. Without an entry, its Targets are the place.
+	Sites map[*workspace.Revision]Site
 
 	stages concurrent.Memo[stageKey, *stage]
+}
+
+// Site is where a finding lies on one revision.
+type Site struct {
+	Place finding.Place
+	// Targets take the subject's place if the code is in other files on this revision.
+	Targets []string
+	// Gone says that the revision has neither the function nor one that it became.
+	Gone bool
 }
 
 // Release frees the subject's builds. No attempt of it may be running.
@@ -150,6 +163,9 @@ func (r *Runner) Build(ctx context.Context, job Job) {
 }
 
 func (r *Runner) run(ctx context.Context, job Job) (Result, error) {
+	if err := ctx.Err(); err != nil {
+		return Result{}, err
+	}
 	stage, err := r.stage(ctx, job.Revision, job.Subject, job.Knockout)
 	if err != nil {
 		return Result{}, err

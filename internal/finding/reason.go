@@ -7,7 +7,7 @@ type Reason struct {
 	Text string
 }
 
-// Code names a kind of Reason. Each has an entry in docs/verdicts.md.
+// Code names a kind of Reason. Each has a row in Reasons.
 type Code string
 
 // What an oracle saw.
@@ -71,3 +71,13 @@ const (
 	CodeProofRemoved    Code = "proof-removed"
 	CodeProofRetired    Code = "proof-retired"
 )
+
+// Advice says what to do next about a reason.
+func (c Code) Advice() string {
+	for _, row := range Reasons() {
+		if row.Code == c {
+			return row.Advice
+		}
+	}
+	return ""
+}

@@ -74,7 +74,7 @@ func (r *run) assess(it *item) evidence.Assessment {
 		proof.SetAside(&a, miss.Proof, miss.why)
 		r.record(it.ID, miss.Result)
 		if miss.Proof.Origin != evidence.OriginBase {
-			r.warn(it.ID, "%s; %s", miss.why, proof.Advice(finding.CodeMatchUnsure))
+			r.warn(it.ID, "%s; %s", miss.why, finding.CodeMatchUnsure.Advice())
 		}
 	}
 	return a

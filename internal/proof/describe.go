@@ -110,7 +110,7 @@ func (t *trial) copiesNote(code finding.Code) string {
 // lead makes a reason the first, and the one that says what to do next.
 func lead(p *evidence.Proof, code finding.Code, text string) {
 	p.Reasons, p.ReasonCodes = slices.Insert(p.Reasons, 0, text), slices.Insert(p.ReasonCodes, 0, string(code))
-	p.Next = Advice(code)
+	p.Next = code.Advice()
 }
 
 func note(p *evidence.Proof, code finding.Code, text string) {

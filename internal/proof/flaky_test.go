@@ -3,6 +3,7 @@ package proof_test
 import (
 	"context"
 	"math"
+	"slices"
 	"sync"
 	"testing"
 
@@ -63,6 +64,9 @@ func TestFlakyBugs(t *testing.T) {
 	never, always := func(int) bool { return false }, func(int) bool { return true }
 	only := func(hit int) func(int) bool { return func(n int) bool { return n == hit } }
 	everyThird := func(n int) bool { return n%3 == 0 }
+	reasons := map[string]finding.Code{
+		"one hit of three": finding.CodeBelowThreshold, "the replay misses": finding.CodeReplayMissed, "a flaky bug is fixed": finding.CodeFlaky,
+	}
 	for name, c := range map[string]struct {
 		required       int
 		forced         bool
@@ -88,6 +92,9 @@ func TestFlakyBugs(t *testing.T) {
 			got, onBase := prove(t, c.required, c.forced, c.onHead, c.onBase)
 			if got.Proof.Outcome != c.outcome || got.Change != c.change || got.Proof.Attempts.Run != c.onHeadRuns || onBase != c.onBaseRuns {
 				t.Errorf("got %s, %q, with %d runs on the head and %d on the base", got.Proof.Outcome, got.Change, got.Proof.Attempts.Run, onBase)
+			}
+			if code := reasons[name]; code != "" && !slices.Contains(got.Proof.ReasonCodes, string(code)) {
+				t.Errorf("the reasons are %v, without %s", got.Proof.ReasonCodes, code)
 			}
 			if c.change == finding.Fixed && c.onHeadRuns == 30 && math.Abs(got.Proof.Attempts.Confidence-(1-math.Pow(2.0/3, 30))) > 1e-12 {
 				t.Errorf("confidence is %v", got.Proof.Attempts.Confidence)

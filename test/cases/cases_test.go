@@ -7,6 +7,7 @@
 //	args:  more arguments to proofgate run
 //	then:  a shell line that runs after the commits, to leave ignored files
 //	want:  JSON with "exit", a violated "rule", and dotted paths into the first finding; a list allows any of its values
+//	reason: the code of the first finding's leading reason
 //	says:  text that the report must hold
 //
 // The expected results are model-labelled.
@@ -53,7 +54,7 @@ func TestCases(t *testing.T) {
 
 func runCase(t *testing.T, archive *txtar.Archive) {
 	header := map[string]string{}
-	for _, match := range regexp.MustCompile(`(?m)^(args|needs|want|says|pr-removes|then): (.*)$`).FindAllStringSubmatch(string(archive.Comment), -1) {
+	for _, match := range regexp.MustCompile(`(?m)^(args|needs|want|reason|says|pr-removes|then): (.*)$`).FindAllStringSubmatch(string(archive.Comment), -1) {
 		header[match[1]] = match[2]
 	}
 	testkit.Need(t, append(strings.Fields(header["needs"]), "python3")...)
@@ -138,10 +139,20 @@ func check(t *testing.T, header map[string]string, exitCode int, saved *evidence
 			t.Errorf("%s is %v, want %v", key, got, expected)
 		}
 	}
+	if got := leadingReason(saved); got != header["reason"] {
+		t.Errorf("the reason is %q, want %q", got, header["reason"])
+	}
 	if !strings.Contains(string(text), header["says"]) {
 		t.Errorf("the report does not say %q", header["says"])
 	}
 	if raw := regexp.MustCompile(`\b(s[0-9a-f]{32}|n[0-9a-f]{24})\b`).Find(text); raw != nil {
 		t.Errorf("the report holds a raw secret or nonce: %s", raw)
 	}
+}
+
+func leadingReason(saved *evidence.Report) string {
+	if len(saved.Findings) == 0 {
+		return ""
+	}
+	return saved.Findings[0].Proof.ReasonCodes[0]
 }

@@ -65,10 +65,10 @@ func TestImportsPointDown(t *testing.T) {
 	}
 }
 
-func TestEveryReasonIsDocumented(t *testing.T) {
+func TestTheVocabularyIsDocumented(t *testing.T) {
 	page := read(t, "docs/verdicts.md")
-	source := read(t, "internal/finding/reason.go") + read(t, "internal/finding/ladder.go") + read(t, "internal/evidence/proof.go")
-	names := regexp.MustCompile(`(?:Code|Outcome|Degradation|Change|State) += "(.+)"`).FindAllStringSubmatch(source, -1)
+	source := read(t, "internal/finding/ladder.go") + read(t, "internal/evidence/proof.go")
+	names := regexp.MustCompile(`(?:Outcome|Degradation|Change|State) += "(.+)"`).FindAllStringSubmatch(source, -1)
 	if len(names) == 0 {
 		t.Fatal("no names were found")
 	}
