@@ -158,7 +158,7 @@ func TestReproducers(t *testing.T) {
 func TestEachOracleHasTheSameParams(t *testing.T) {
 	validate := validator(t, "reproducer")
 	for _, kind := range oracle.Types() {
-		for _, param := range []string{"canary: a", "secret: a", "probe: [a]", "minCpuMs: 5", "assert: {exitCode: 1}", "assert: {exitCode: 1}, miss: {exitCode: 0}"} {
+		for _, param := range []string{"canary: a", "secret: a", "suffix: [.txt]", "probe: [a]", "minCpuMs: 5", "assert: {exitCode: 1}", "assert: {exitCode: 1}, miss: {exitCode: 0}"} {
 			text := withInput + fmt.Sprintf("network: callback\nwatch: {db: a}\noracle: {type: %s, params: {%s}}", kind, param)
 			agree(t, validate, parseReproducer, parseReproducer(text) == nil, text)
 		}

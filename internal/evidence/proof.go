@@ -19,6 +19,8 @@ type Assessment struct {
 	Change finding.Change  `json:"change,omitempty"`
 	// ChangeReason explains a Change of unknown, or of absent where the base could not show the bug, and names the remedy.
 	ChangeReason string `json:"changeReason,omitempty"`
+	// Access is that of the worst proof.
+	Access Access `json:"access,omitempty"`
 	// Proof is the worst result on the head. It is never nil.
 	Proof     *Proof `json:"proof"`
 	BaseProof *Proof `json:"baseProof,omitempty"`
@@ -79,6 +81,12 @@ type Proof struct {
 	IndependentReplay Replay   `json:"independentReplay,omitzero"`
 	Controls          Controls `json:"controls,omitzero"`
 	Witness           *Witness `json:"witness,omitempty"`
+	// Place is where the finding lies on the proof's revision. Reach is nil where no witness could see it.
+	Place *finding.Place `json:"place,omitempty"`
+	Reach *Reach         `json:"reach,omitempty"`
+	// Access is set if an attack works.
+	Access   Access    `json:"access,omitempty"`
+	Variants *Variants `json:"variants,omitempty"`
 	// ArtifactHashes maps the targets and the reproducer's files to their SHA-256.
 	ArtifactHashes map[string]string `json:"artifactHashes,omitempty"`
 	Environment    Environment       `json:"environment,omitzero"`

@@ -15,7 +15,7 @@ const (
 	exitCodes = 256
 )
 
-func crash(o Observation) Judgement {
+func crash(_ Spec, o Observation) Judgement {
 	report, exit := o.Crash, o.Target
 	signal := exit.deadlySignal()
 	failed := exit.Ended && exit.Code != 0

@@ -16,7 +16,11 @@ const (
 // Judge answers whether a run had the effect that the oracle looks for.
 // An effect that the runner saw stands however the run ended; a miss counts only from a sound run.
 func Judge(spec Spec, o Observation) Judgement {
-	judgement := look(spec, o)
+	row := spec.Type.Row()
+	if row.judge == nil {
+		return undecided(finding.CodeInvalid, "there is no oracle %q", spec.Type)
+	}
+	judgement := row.judge(spec, o)
 	if judgement.Answer == Fired {
 		return judgement
 	}
@@ -32,27 +36,7 @@ func Judge(spec Spec, o Observation) Judgement {
 	return judgement
 }
 
-func look(spec Spec, o Observation) Judgement {
-	switch spec.Type {
-	case CommandExecution:
-		return commandExecution(spec, o)
-	case FilesystemMutation, DatabaseMutation:
-		return mutation(spec, o)
-	case UnauthorizedDBRead, UnauthorizedHTTPAccess, AuthenticationBypass, FileDisclosure:
-		return disclosure(spec, o)
-	case OutboundCallback:
-		return callback(o)
-	case CrashSanitizer:
-		return crash(o)
-	case ResourceExhaustion:
-		return exhaustion(spec, o)
-	case ArbitraryAssertion:
-		return assertion(spec, o)
-	}
-	return undecided(finding.CodeInvalid, "there is no oracle %q", spec.Type)
-}
-
-func commandExecution(spec Spec, o Observation) Judgement {
+func creation(spec Spec, o Observation) Judgement {
 	for _, file := range o.Files {
 		if file.Exists {
 			return fired("%s was created", file.Name)
@@ -80,6 +64,15 @@ func mutation(spec Spec, o Observation) Judgement {
 	return missUnlessUnarmed(o, "nothing that is watched changed", "nothing uses {{CANARY}}, and watch has no entry %q", spec.Canary())
 }
 
+func databaseMutation(spec Spec, o Observation) Judgement {
+	judgement := mutation(spec, o)
+	if judgement.Answer == NotFired && o.NoDatabase != "" {
+		return undecided(finding.CodeUnarmed,
+			"the oracle had nothing to see: the watched database %s does not exist, so correct watch or create it in setup", o.NoDatabase)
+	}
+	return judgement
+}
+
 func disclosure(spec Spec, o Observation) Judgement {
 	switch {
 	case o.Secret.Stdout:
@@ -90,11 +83,21 @@ func disclosure(spec Spec, o Observation) Judgement {
 	return missUnlessUnarmed(o, "the secret did not appear in the output", "nothing plants {{SECRET}}, {{SECRET:%s}} or {{SECRET_FILE}}", spec.Secret())
 }
 
-func callback(o Observation) Judgement {
+func callback(_ Spec, o Observation) Judgement {
 	if o.Callback {
 		return fired("a request with the nonce reached the listener")
 	}
 	return missUnlessUnarmed(o, "no request with the nonce reached the listener", "nothing uses {{CALLBACK_URL}}, or {{CALLBACK_PORT}} with {{NONCE}}")
+}
+
+func pollution(_ Spec, o Observation) Judgement {
+	switch {
+	case o.Polluted:
+		return fired("a fresh object had the planted property")
+	case !o.NodeWatched:
+		return undecided(finding.CodeUnarmed, "the oracle had nothing to see: no Node process was watched to its end")
+	}
+	return missUnlessUnarmed(o, "a fresh object did not have the property", "nothing uses {{NONCE}}, which names the property")
 }
 
 // CPUThreshold is the CPU time at which resource_exhaustion fires.

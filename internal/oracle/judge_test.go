@@ -1,6 +1,7 @@
 package oracle
 
 import (
+	"fmt"
 	"syscall"
 	"testing"
 	"time"
@@ -15,6 +16,14 @@ func TestJudge(t *testing.T) {
 	of := func(kind Type) Spec { return Spec{Type: kind} }
 	asserting := func(assert, miss *Assertion) Spec {
 		return Spec{ArbitraryAssertion, Params{Assert: assert, Miss: miss}}
+	}
+	series := func(ifTrue, ifFalse string) Observation {
+		o := Observation{Armed: true}
+		for i := range SeriesLength {
+			text := map[bool]string{true: ifTrue, false: ifFalse}[i%2 == 0]
+			o.Series = append(o.Series, Reply{Truth: i%2 == 0, Text: fmt.Sprint(text, " echo", i)})
+		}
+		return o
 	}
 	created := []FileChange{{Exists: true, Changed: true}}
 	inRepository := &Crash{Headline: "overflow", HasStack: true, NamesRepository: true}
@@ -72,6 +81,14 @@ func TestJudge(t *testing.T) {
 		"exit 0 of a stopped run":    {asserting(&Assertion{ExitCode: new(0)}, nil), Observation{Fault: fault(finding.CodeTimedOut)}, finding.CodeTimedOut},
 		"text before a timeout":      {asserting(&Assertion{StdoutIncludes: "x"}, nil), Observation{Assert: Sighting{Stdout: true}, Fault: fault(finding.CodeTimedOut)}, seen},
 		"test passed":                {asserting(&Assertion{StdoutIncludes: "FAIL"}, &Assertion{StdoutIncludes: "PASS"}), Observation{Exit: exited(0), Miss: Sighting{Stdout: true}}, none},
+		"database never there":       {of(DatabaseMutation), Observation{Armed: true, NoDatabase: "a.db"}, finding.CodeUnarmed},
+		"value shown":                {of(ExpressionEvaluation), Observation{Value: Sighting{Stdout: true}}, seen},
+		"rows follow":                {of(ExpressionEvaluation), series("<tr>a</tr><tr>b</tr>", "<tr>a</tr>"), seen},
+		"rows repeat":                {of(ExpressionEvaluation), series("a a", "a"), seen},
+		"only the echo differs":      {of(ExpressionEvaluation), series("nothing for", "nothing for"), none},
+		"too short a series":         {of(ExpressionEvaluation), Observation{Armed: true, Series: []Reply{{true, "a"}, {false, "b"}}}, none},
+		"polluted":                   {of(PrototypePollution), Observation{Polluted: true}, seen},
+		"no Node was watched":        {of(PrototypePollution), Observation{Armed: true}, finding.CodeUnarmed},
 		"test skipped":               {asserting(&Assertion{StdoutIncludes: "FAIL"}, &Assertion{StdoutIncludes: "PASS"}), Observation{Exit: exited(0)}, finding.CodeMissNotShown},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -89,7 +106,7 @@ func TestJudge(t *testing.T) {
 func TestNoOracleMissesOnAFaultyRun(t *testing.T) {
 	for _, kind := range Types() {
 		spec := Spec{kind, Params{Assert: &Assertion{StdoutIncludes: "x"}}}
-		o := Observation{Armed: true, BenignCPU: time.Millisecond}
+		o := Observation{Armed: true, BenignCPU: time.Millisecond, NodeWatched: true}
 		if got := Judge(spec, o); got.Answer != NotFired {
 			t.Errorf("%s on a quiet run: %+v", kind, got)
 		}

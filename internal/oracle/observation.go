@@ -20,11 +20,18 @@ type Observation struct {
 	// Armed says that the reproducer used what the oracle watches, so that there was something to hit.
 	Armed bool
 
-	Files    []FileChange
-	Probe    *Probe
-	Secret   Sighting
-	Callback bool
-	Crash    *Crash
+	Files []FileChange
+	// NoDatabase names the watched database, if it was never there and nothing else is watched.
+	NoDatabase string
+	Probe      *Probe
+	Secret     Sighting
+	Callback   bool
+	Crash      *Crash
+	// Value says where the fresh expression's value appeared, and Series holds the replies to fresh conditions.
+	Value  Sighting
+	Series []Reply
+	// Polluted says that a fresh object had the planted property, and NodeWatched that one was looked at.
+	Polluted, NodeWatched bool
 	// CPU is the target's; BenignCPU is the same for the ordinary input, or 0 if that did not finish.
 	CPU, BenignCPU time.Duration
 	// Assert and Miss say which of each assertion's texts were in the output.

@@ -41,12 +41,17 @@ type Case struct {
 	Head, Base *Version
 	// Forced says that the finding is in a forced class, and Waived that the base's policy waives it.
 	Forced, Waived bool
+	// Settled says that the proof is committed and unedited, and that the change touches none of its files.
+	// Its variants then run only if the change fixes its bug.
+	Settled bool
 }
 
 // Version is a proof as one revision has it.
 type Version struct {
 	Path   string
 	Origin evidence.Origin
+	// Found says that a search wrote it, so that nobody vouches for its place.
+	Found bool
 	// Subject is nil if the file cannot be read as a reproducer.
 	Subject *attempt.Subject
 	// Unusable stands in for every attempt of a version that must not run.

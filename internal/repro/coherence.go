@@ -48,12 +48,12 @@ func (r *reader) checkInputsReachCode() {
 func (r *reader) checkOracleCanFire() {
 	at, out := r.root.Get("oracle"), &r.out
 	_, hasCanary := r.used["CANARY"]
-	switch kind := out.Oracle.Type; {
-	case kind == oracle.OutboundCallback && !out.Callback:
-		at.Fail("outbound_callback needs the runner's listener", "add network: callback")
-	case kind == oracle.ResourceExhaustion && out.Benign == nil:
-		at.Fail("resource_exhaustion needs benign", "add an ordinary input, whose CPU time the attack's is compared with")
-	case kind == oracle.DatabaseMutation && len(out.Watch) == 0 && out.Oracle.Params.Probe == nil && !hasCanary:
-		at.Fail("database_mutation has no database to look at", "add watch: {"+out.Oracle.Canary()+": PATH} for a file, or params.probe for a server")
+	switch row := out.Oracle.Type.Row(); {
+	case row.Mechanism == oracle.ByCallback && !out.Callback:
+		at.Fail(string(row.Type)+" needs the runner's listener", "add network: callback")
+	case row.Mechanism == oracle.ByCPU && out.Benign == nil:
+		at.Fail(string(row.Type)+" needs benign", "add an ordinary input, whose CPU time the attack's is compared with")
+	case row.Database && len(out.Watch) == 0 && out.Oracle.Params.Probe == nil && !hasCanary:
+		at.Fail(string(row.Type)+" has no database to look at", "add watch: {"+out.Oracle.Canary()+": PATH} for a file, or params.probe for a server")
 	}
 }

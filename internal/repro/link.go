@@ -12,7 +12,7 @@ import (
 func (r *reader) readLink() {
 	r.out.FindingID = readID(r.root.Get("findingId"))
 	if own := r.root.Get("finding"); own.Given() {
-		r.out.Finding = readFinding(own)
+		r.out.Finding, r.out.Function = readFinding(own), own.Get("function").Word()
 	}
 	match := r.root.Get("match").Keys("rule", "file", "line")
 	if !match.IsMap() {
@@ -28,7 +28,7 @@ func readFinding(v decode.Value) *finding.Finding {
 	if v.IsScalar() {
 		v.Fail("expected a map, found "+decode.Quote(v.Text()), "to link to a finding by its id, use findingId")
 	}
-	v.KeysIgnoring(ignoredKeys, "id", "title", "severity", "classes", "file", "line", "endLine", "tool", "rule", "description", "remediation")
+	v.KeysIgnoring(ignoredKeys, "id", "title", "severity", "classes", "file", "line", "endLine", "function", "tool", "rule", "description", "remediation")
 	return &finding.Finding{
 		ID:          readID(v.Get("id")),
 		Title:       v.Get("title").Word(),

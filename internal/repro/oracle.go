@@ -8,24 +8,7 @@ import (
 	"proofgate/internal/oracle"
 )
 
-var paramKeys = []string{"canary", "secret", "probe", "minCpuMs", "assert", "miss"}
-
-// paramsOf lists the params that an oracle reads.
-func paramsOf(kind oracle.Type) []string {
-	switch spec := (oracle.Spec{Type: kind}); {
-	case kind == oracle.DatabaseMutation:
-		return []string{"canary", "probe"}
-	case kind == oracle.ResourceExhaustion:
-		return []string{"minCpuMs"}
-	case kind == oracle.ArbitraryAssertion:
-		return []string{"assert", "miss"}
-	case spec.Canary() != "":
-		return []string{"canary"}
-	case spec.Secret() != "":
-		return []string{"secret"}
-	}
-	return nil
-}
+var paramKeys = []string{"canary", "secret", "suffix", "probe", "minCpuMs", "assert", "miss"}
 
 func (r *reader) readOracle() {
 	const example = "say what counts as the bug, as in oracle: {type: command_execution}"
@@ -42,13 +25,13 @@ func (r *reader) readOracle() {
 	for key, param := range params.Members() {
 		switch {
 		case !param.Given():
-		case slices.Contains(paramsOf(spec.Type), key):
+		case slices.Contains(spec.Type.Row().Params, key):
 			r.readParam(key, param)
 		case !r.out.Portable:
 			param.Fail(string(spec.Type)+" does not read this", "remove it, or choose an oracle that does")
 		}
 	}
-	if spec.Type == oracle.ArbitraryAssertion {
+	if spec.Mechanism() == oracle.ByAssertion {
 		params.Get("assert").Require("say what shows the bug, as in params: {assert: {stdoutIncludes: TEXT}}")
 	}
 }
@@ -60,6 +43,12 @@ func (r *reader) readParam(key string, v decode.Value) {
 		params.Canary = readName(v, v.Text())
 	case "secret":
 		params.Secret = readName(v, v.Text())
+	case "suffix":
+		for _, item := range atMost(v, MaxListItems) {
+			suffix := item.Literal()
+			params.Suffix = append(params.Suffix, suffix)
+			item.Check(checkPath("name" + suffix))
+		}
 	case "probe":
 		params.Probe = r.command(v)
 	case "minCpuMs":

@@ -12,20 +12,31 @@ import (
 const escapeMark = "!"
 
 var (
-	perAttemptNames = []string{"NONCE", "SECRET", "SECRET_FILE", "CANARY", "CALLBACK_URL", "CALLBACK_PORT", "INPUT", "INPUT_FILE"}
-	fixedNames      = []string{"ROOT", "PYTHON", "NODE", "GO", "CC", "CXX", "JAVA", "JAVAC", "DOTNET"}
-	namesWithArg    = []string{"SECRET", "SECRET_FILE", "CANARY"}
+	perAttemptNames = []string{
+		"NONCE", "SECRET", "SECRET_FILE", "CANARY", "CANARY_VAR", "CALLBACK_URL", "CALLBACK_PORT", "EXPRESSION", "CONDITION",
+		"INPUT", "INPUT_FILE",
+	}
+	fixedNames   = []string{"ROOT", "PYTHON", "NODE", "GO", "CC", "CXX", "JAVA", "JAVAC", "DOTNET"}
+	namesWithArg = []string{"SECRET", "SECRET_FILE", "CANARY", "EXPRESSION"}
+	// dialects are the arguments of EXPRESSION: template languages that cannot multiply.
+	dialects = []string{"", "go", "django"}
 )
+
+// base64Filter ends {{INPUT|base64}}.
+const base64Filter = "|base64"
 
 // PerAttempt reports whether the placeholder has a fresh value in each attempt.
 func (p Placeholder) PerAttempt() bool { return slices.Contains(perAttemptNames, p.Name) }
 
 // String is the placeholder as it is written.
 func (p Placeholder) String() string {
-	if p.Arg == "" {
-		return "{{" + p.Name + "}}"
+	switch {
+	case p.Base64:
+		return "{{" + p.Name + base64Filter + "}}"
+	case p.Arg != "":
+		return "{{" + p.Name + ":" + p.Arg + "}}"
 	}
-	return "{{" + p.Name + ":" + p.Arg + "}}"
+	return "{{" + p.Name + "}}"
 }
 
 func (p Placeholder) known() bool { return p.PerAttempt() || slices.Contains(fixedNames, p.Name) }
@@ -108,8 +119,12 @@ func tokenAt(text string, start int) (token, bool) {
 	}
 	body := strings.TrimLeft(inner[:end], escapeMark)
 	name, arg, hasArg := strings.Cut(body, ":")
+	encoded := body == "INPUT"+base64Filter
+	if encoded {
+		name = "INPUT"
+	}
 	t := token{
-		Placeholder: Placeholder{Name: name, Arg: arg},
+		Placeholder: Placeholder{Name: name, Arg: arg, Base64: encoded},
 		start:       start,
 		source:      text[start : start+end+len("{{}}")],
 		escaped:     len(body) < end,
@@ -138,6 +153,8 @@ func (t token) check(anyArg bool) error {
 		return decode.Problem("unknown placeholder "+decode.Quote(t.source), remedy+". For the text itself, write "+decode.Quote(Escape(t.source)))
 	case t.badArg:
 		return decode.Problem("the argument of "+decode.Quote(t.source)+" is not allowed", argRule)
+	case t.Name == "EXPRESSION" && !slices.Contains(dialects, t.Arg):
+		return decode.Problem("there is no "+t.source, "write {{EXPRESSION}}, {{EXPRESSION:go}} or {{EXPRESSION:django}}")
 	case t.Arg != "" && !anyArg && !slices.Contains(namesWithArg, t.Name):
 		return decode.Problem(t.source+" takes no argument", "write {{"+t.Name+"}}")
 	}

@@ -21,7 +21,7 @@ func TestFill(t *testing.T) {
 	if got := Fill(foreign, value); got != foreign || Placeholders(foreign) != nil {
 		t.Errorf("other languages' braces became %q", got)
 	}
-	if got := Placeholders("{{SECRET:db}} {{!NONCE}} {{GO}}"); !slices.Equal(got, []Placeholder{{"SECRET", "db"}, {"GO", ""}}) || !got[0].PerAttempt() || got[1].PerAttempt() {
+	if got := Placeholders("{{SECRET:db}} {{!NONCE}} {{GO}}"); !slices.Equal(got, []Placeholder{{Name: "SECRET", Arg: "db"}, {Name: "GO", Arg: ""}}) || !got[0].PerAttempt() || got[1].PerAttempt() {
 		t.Errorf("got %v", got)
 	}
 }

@@ -41,7 +41,9 @@ type Reproducer struct {
 // Link says which finding a reproducer is about. Any part may be missing.
 type Link struct {
 	// Finding is the reproducer's own; fields that it leaves out are zero.
-	Finding   *finding.Finding
+	Finding *finding.Finding
+	// Function is finding.function. It gives the place where the line cannot, for want of history.
+	Function  string
 	FindingID string
 	Match     *Match
 }
@@ -92,4 +94,6 @@ type Entry struct {
 type Placeholder struct {
 	Name string
 	Arg  string
+	// Base64 marks {{INPUT|base64}}.
+	Base64 bool
 }
