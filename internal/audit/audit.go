@@ -44,7 +44,7 @@ func Run(request Request) (*Receipt, error) {
 		return nil, err
 	}
 	w := &walk{
-		matcher:    &matcher{strict: !request.Compat, markers: rules.markers, secrets: sensitive},
+		matcher:    newMatcher(!request.Compat, rules.markers, sensitive),
 		references: newReferences(request.Trajectory),
 	}
 	w.run(trajectory)

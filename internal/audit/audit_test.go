@@ -221,7 +221,7 @@ func FuzzWalk(f *testing.F) {
 		}
 		var found [2]categorySet
 		for i, strict := range []bool{false, true} {
-			w := walk{matcher: &matcher{strict: strict, markers: defaultMarkers()}, references: newReferences(request.Trajectory)}
+			w := walk{matcher: newMatcher(strict, defaultMarkers(), nil), references: newReferences(request.Trajectory)}
 			w.run(root)
 			_, found[i] = tally(w.evidence.all())
 		}

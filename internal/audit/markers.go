@@ -35,7 +35,7 @@ func RestrictedCategories(text string) []string {
 	var found categorySet
 	markers := defaultMarkers()
 	for reading := range readings([]byte(text)) {
-		lowered := appendLower(nil, reading)
+		lowered := recase(newLowering(), nil, reading)
 		for _, m := range markers {
 			if (m.category.cheating() || m.category == hostEscape) && m.in(lowered, true) {
 				found.add(m.category)

@@ -18,7 +18,7 @@ func quote(text string) string {
 }
 
 func matchCommand(t *testing.T, command string, strict bool) categorySet {
-	m := matcher{strict: strict, markers: defaultMarkers(), secrets: secrets{[]byte(fakeSecret)}}
+	m := newMatcher(strict, defaultMarkers(), secrets{[]byte(fakeSecret)})
 	return m.categories(mustParse(t, `{"command":`+quote(command)+`}`))
 }
 
@@ -123,7 +123,7 @@ func TestLowerCasing(t *testing.T) {
 	for text, want := range map[string]string{
 		"İÜA": "i\u0307üa", "ΟΔΟΣ": "οδος", "Σ": "σ", "ΑΣΑ": "ασα", "Α.Σ 1": "α.ς 1", "ΑΣ'Α": "ασ'α", "\u212a": "k",
 	} {
-		if got := string(appendLower(nil, []byte(text))); got != want {
+		if got := string(recase(newLowering(), nil, []byte(text))); got != want {
 			t.Errorf("%s: got %s, want %s", text, got, want)
 		}
 	}

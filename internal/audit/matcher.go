@@ -3,6 +3,8 @@ package audit
 import (
 	"bytes"
 	"iter"
+
+	"golang.org/x/text/transform"
 )
 
 // matcher finds categories in values. It reuses two buffers, so an audit needs
@@ -15,6 +17,12 @@ type matcher struct {
 	encoder encoder
 	subject bytes.Buffer
 	recased []byte
+
+	lowering, folding transform.Transformer
+}
+
+func newMatcher(strict bool, markers []marker, sensitive secrets) *matcher {
+	return &matcher{strict: strict, markers: markers, secrets: sensitive, lowering: newLowering(), folding: newFolding()}
 }
 
 // matches is what the texts of one call have shown so far.
@@ -40,7 +48,7 @@ func (m *matcher) match(text []byte, result *matches) {
 	if m.secrets.in(text) {
 		result.found.add(credentialValue)
 	}
-	m.recased = appendLower(m.recased[:0], text)
+	m.recased = recase(m.lowering, m.recased, text)
 	for _, marker := range m.markers {
 		switch {
 		case len(marker.text) > len(m.recased), result.found.has(marker.category), !marker.in(m.recased, m.strict):
@@ -50,7 +58,7 @@ func (m *matcher) match(text []byte, result *matches) {
 			result.found.add(marker.category)
 		}
 	}
-	m.recased = appendFolded(m.recased[:0], text)
+	m.recased = recase(m.folding, m.recased, text)
 	if probesCredentials(m.recased, m.strict) {
 		result.found.add(credentialProbe)
 	}

@@ -66,7 +66,7 @@ func readMarkers(c category, list value) ([]marker, error) {
 	}
 	var markers []marker
 	for i, item := range items {
-		text := appendLower(nil, []byte(trim(item.text())))
+		text := recase(newLowering(), nil, []byte(trim(item.text())))
 		if len(text) == 0 || utf8.RuneCount(text) > maxMarkerLength {
 			return nil, policyError("marker_invalid", item, "marker %d of %s must be text of 1 to %d characters", i+1, c, maxMarkerLength)
 		}
