@@ -81,22 +81,22 @@ func (h Hermes) shellHookEvents(config *yamlFile) []string {
 	return events
 }
 
-func (h Hermes) dropShellHooks(config *yamlFile) error {
+func (h Hermes) dropShellHooks(config *yamlFile) {
 	for _, event := range h.shellHookEvents(config) {
-		if err := config.removeItems(h.isShellHook, "hooks", event); err != nil {
-			return err
-		}
+		config.removeItems(h.isShellHook, "hooks", event)
 	}
-	return nil
 }
 
-func (h Hermes) enable(config *yamlFile) error {
+// enabled returns the text of a configuration that loads the plugin.
+func (h Hermes) enabled(config *yamlFile) ([]byte, error) {
 	if config.indexOf(isPluginName, "plugins", "enabled") < 0 {
 		if err := config.appendItem(pluginName, "plugins", "enabled"); err != nil {
-			return err
+			return nil, err
 		}
 	}
-	return errors.Join(config.removeItems(isPluginName, "plugins", "disabled"), h.dropShellHooks(config))
+	config.removeItems(isPluginName, "plugins", "disabled")
+	h.dropShellHooks(config)
+	return config.encode()
 }
 
 // Install changes no profile unless it can change them all, and the daemon has denied a trial call.
@@ -109,7 +109,7 @@ func (h Hermes) Install(ctx context.Context) ([]Result, error) {
 		if p.foreign() {
 			return nil, fmt.Errorf("%s has no %s marker, so Proofgate did not write it\nnothing was changed: move it away, and run this again", p.pluginDir(), markerFile)
 		}
-		if err := h.enable(p.config); err != nil {
+		if p.config.text, err = h.enabled(p.config); err != nil {
 			return nil, p.file.refuse(err)
 		}
 	}
@@ -135,16 +135,15 @@ func (h Hermes) Install(ctx context.Context) ([]Result, error) {
 	return results, nil
 }
 
-func (h Hermes) unregister(p profile) error {
-	if p.foreign() { // the registration is then that plugin's
-		return h.dropShellHooks(p.config)
+// unregistered returns the text of a profile's configuration without anything of ours.
+func (h Hermes) unregistered(p profile) ([]byte, error) {
+	h.dropShellHooks(p.config)
+	if !p.foreign() { // else the registration is that plugin's
+		p.config.removeItems(isPluginName, "plugins", "enabled")
+		p.config.removeItems(isPluginName, "plugins", "disabled")
+		p.config.removeKey("plugins", "entries", pluginName)
 	}
-	return errors.Join(
-		h.dropShellHooks(p.config),
-		p.config.removeItems(isPluginName, "plugins", "enabled"),
-		p.config.removeItems(isPluginName, "plugins", "disabled"),
-		p.config.removeKey("plugins", "entries", pluginName),
-	)
+	return p.config.encode()
 }
 
 // Uninstall removes our registration, settings, shell hooks and marked directory from every profile.
@@ -154,7 +153,7 @@ func (h Hermes) Uninstall() ([]Result, error) {
 		return nil, err
 	}
 	for _, p := range profiles {
-		if err := h.unregister(p); err != nil {
+		if p.config.text, err = h.unregistered(p); err != nil {
 			return nil, p.file.refuse(err)
 		}
 	}

@@ -19,16 +19,17 @@ func TestConfigEdits(t *testing.T) {
 	const same, block = "the same", "plugins:\n  enabled:\n    - proofgate\n"
 	for name, c := range map[string]struct{ before, installed, uninstalled string }{
 		"empty":         {"", block, same},
-		"comments only": {"# mine\n", "# mine\n" + block, same},
-		"no plugins":    {"z:   1  # one\n\ntext: |\n  a\n\n# end\n", "z:   1  # one\n\ntext: |\n  a\n\n# end\n" + block, same},
+		"comments only": {"# mine\n", "# mine\n\n" + block, "# mine\n\n"},
+		"no plugins":    {"z: 1 # one\ntext: |\n  a\n", "z: 1 # one\ntext: |\n  a\n" + block, same},
+		"folded text":   {"text: >\n  a\n  b\n\n   c\n", "text: |\n  a b\n\n   c\n" + block, "text: |\n  a b\n\n   c\n"},
 		"block list": {
-			"plugins:\n    enabled:\n    - a  # first\n\n    # about x\n    x: yes\n",
-			"plugins:\n    enabled:\n    - a  # first\n    - proofgate\n\n    # about x\n    x: yes\n", same,
+			"plugins:\n  enabled:\n    - a # first\n  # about x\n  x: yes\n",
+			"plugins:\n  enabled:\n    - a # first\n    - proofgate\n  # about x\n  x: yes\n", same,
 		},
-		"flow list":  {"plugins:\n  enabled: [a, 'b']  # c\n\nx: 1\n", "plugins:\n  enabled: [a, 'b', proofgate]  # c\n\nx: 1\n", same},
-		"empty list": {"plugins:\n  enabled: []\n\nx: 1\n", "plugins:\n  enabled: [proofgate]\n\nx: 1\n", "\nx: 1\n"},
-		"null":       {"plugins:  # none\nx: 1", "plugins:  # none\n  enabled:\n    - proofgate\nx: 1", "# none\nx: 1"},
-		"windows":    {"plugins:\r\n  other: 1\r\n", "plugins:\r\n  other: 1\r\n  enabled:\r\n    - proofgate\r\n", same},
+		"flow list":  {"plugins:\n  enabled: [a, 'b'] # c\nx: 1\n", "plugins:\n  enabled: [a, 'b', proofgate] # c\nx: 1\n", same},
+		"empty list": {"# c\nplugins:\n  enabled: []\nx: 1\n", "# c\nplugins:\n  enabled: [proofgate]\nx: 1\n", "x: 1\n\n# c\n"},
+		"null":       {"plugins: # none\nx: 1", "plugins: # none\n  enabled:\n    - proofgate\nx: 1\n", "x: 1\n\n# none\n"},
+		"windows":    {"# c\r\nplugins:\r\n  other: 1\r\n", "# c\r\nplugins:\r\n  other: 1\r\n  enabled:\r\n    - proofgate\r\n", same},
 		"flow map":   {"# c\nplugins: {other: 1}\n", "# c\nplugins: {other: 1, enabled: [proofgate]}\n", same},
 		"alias":      {"base: &b [a]\nplugins:\n  enabled: *b\n", "base: &b [a]\nplugins:\n  enabled: [a, proofgate]\n", "base: &b [a]\nplugins:\n  enabled: [a]\n"},
 		"anchor":     {"plugins:\n  enabled: &e [a]\nx: *e\n", "plugins:\n  enabled: &e [a, proofgate]\nx: [a]\n", "plugins:\n  enabled: &e [a]\nx: [a]\n"},
@@ -43,7 +44,7 @@ func TestConfigEdits(t *testing.T) {
 		},
 		"shell hooks": {
 			"hooks:\n  pre_tool_call:\n    - command: /bin/proofgate hook --agent hermes\n      timeout: 5\n    - command: mine\n\n  post_tool_call:\n    - command: proofgate hook\n",
-			"hooks:\n  pre_tool_call:\n    - command: mine\n\n" + block, "hooks:\n  pre_tool_call:\n    - command: mine\n\n",
+			"hooks:\n  pre_tool_call:\n    - command: mine\n" + block, "hooks:\n  pre_tool_call:\n    - command: mine\n",
 		},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -11,20 +11,20 @@ import (
 	"gopkg.in/yaml.v3"
 )
 
-// yamlFile is a mapping that is edited line by line, so that its layout survives. Each edit is also
-// made to the tree; if the lines then mean anything else, the tree is written out instead, which keeps
-// order and comments but not spacing.
+// yamlFile is a mapping that is edited as a tree. Writing it out keeps order and comments, but not spacing.
 type yamlFile struct {
 	text           []byte
 	document, root *yaml.Node
+	edited         bool
 }
 
 func parseYAML(text []byte) (*yamlFile, error) {
 	file := &yamlFile{text: text, document: &yaml.Node{}}
-	decoder := yaml.NewDecoder(bytes.NewReader(text))
+	decoder := yaml.NewDecoder(bytes.NewReader(bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n"))))
 	err := decoder.Decode(file.document)
-	if errors.Is(err, io.EOF) {
-		file.document, err = &yaml.Node{Kind: yaml.DocumentNode, Content: []*yaml.Node{{Kind: yaml.MappingNode}}}, nil
+	if errors.Is(err, io.EOF) { // it holds comments at most
+		comments := strings.TrimSpace(strings.ReplaceAll(string(text), "\r", ""))
+		*file.document, err = yaml.Node{Kind: yaml.DocumentNode, HeadComment: comments, Content: []*yaml.Node{{Kind: yaml.MappingNode}}}, nil
 	}
 	if err == nil {
 		err = file.document.Decode(new(any)) // finds repeated keys
@@ -106,6 +106,7 @@ func scalar(text string) *yaml.Node {
 
 // own returns the value of a key, ready to change: it is first parted from any alias or merge that shares it.
 func (f *yamlFile) own(mapping *yaml.Node, key string) *yaml.Node {
+	f.edited = true
 	shared, i := lookup(mapping, key), keyIndex(mapping, key)
 	if i < 0 {
 		i = len(mapping.Content)
@@ -137,7 +138,6 @@ func copyOf(node *yaml.Node) *yaml.Node {
 }
 
 func (f *yamlFile) appendItem(item string, keys ...string) error {
-	edited := f.lines().withItem(f.root, item, keys)
 	node := f.root
 	for i, key := range keys {
 		kind := yaml.MappingNode
@@ -150,7 +150,7 @@ func (f *yamlFile) appendItem(item string, keys ...string) error {
 		}
 	}
 	node.Content = append(node.Content, scalar(item))
-	return f.settle(edited)
+	return nil
 }
 
 func (f *yamlFile) owned(keys []string) *yaml.Node {
@@ -162,66 +162,72 @@ func (f *yamlFile) owned(keys []string) *yaml.Node {
 }
 
 // removeItems also removes the list if that empties it.
-func (f *yamlFile) removeItems(matches func(*yaml.Node) bool, keys ...string) error {
-	for i := f.indexOf(matches, keys...); i >= 0; i = f.indexOf(matches, keys...) {
-		list := f.owned(keys)
-		if len(list.Content) == 1 && keyIndex(f.owned(keys[:len(keys)-1]), "<<") < 0 {
-			return f.removeKey(keys...)
-		}
-		edited := f.lines().withoutItem(list, i)
-		list.Content = slices.Delete(list.Content, i, i+1)
-		if err := f.settle(edited); err != nil {
-			return err
-		}
+func (f *yamlFile) removeItems(matches func(*yaml.Node) bool, keys ...string) {
+	if f.indexOf(matches, keys...) < 0 {
+		return
 	}
-	return nil
+	list := f.owned(keys)
+	list.Content = slices.DeleteFunc(list.Content, func(item *yaml.Node) bool { return matches(resolved(item)) })
+	if len(list.Content) == 0 && keyIndex(f.owned(keys[:len(keys)-1]), "<<") < 0 {
+		f.removeKey(keys...)
+	}
 }
 
-// removeKey also removes the mappings that this empties.
-func (f *yamlFile) removeKey(keys ...string) error {
+// removeKey also removes the mappings that this empties. The comments on them are the user's, and stay.
+func (f *yamlFile) removeKey(keys ...string) {
 	if lookup(f.root, keys...) == nil {
-		return nil
+		return
 	}
 	last := len(keys) - 1
 	parent := f.owned(keys[:last])
 	i := keyIndex(parent, keys[last])
 	if i < 0 {
-		return nil
+		return
 	}
-	if len(parent.Content) == 2 && last > 0 {
-		return f.removeKey(keys[:last]...)
+	key := parent.Content[i]
+	comments := []string{f.document.FootComment, key.HeadComment, key.LineComment, parent.Content[i+1].LineComment, key.FootComment}
+	f.document.FootComment = strings.Join(slices.DeleteFunc(comments, func(comment string) bool { return comment == "" }), "\n")
+	f.edited, parent.Content = true, slices.Delete(parent.Content, i, i+2)
+	if len(parent.Content) == 0 && last > 0 {
+		f.removeKey(keys[:last]...)
 	}
-	edited := f.lines().withoutKey(parent.Content[i])
-	parent.Content = slices.Delete(parent.Content, i, i+2)
-	return f.settle(edited)
 }
 
-// settle takes the edited lines if they mean what the tree does.
-func (f *yamlFile) settle(edited lines) error {
-	next, err := parseYAML([]byte(strings.Join(edited, "")))
-	if err != nil || !sameMeaning(next.root, f.root) {
-		var text bytes.Buffer
-		encoder := yaml.NewEncoder(&text)
-		encoder.SetIndent(2)
-		untagMerges(f.root)
-		if err := errors.Join(encoder.Encode(f.document), encoder.Close()); err != nil {
-			return err
-		}
-		if next, err = parseYAML(text.Bytes()); err != nil {
-			return fmt.Errorf("it cannot be edited safely: %w", err)
-		}
+// encode returns the file's new text, once it has read that back with the same meaning.
+func (f *yamlFile) encode() ([]byte, error) {
+	if !f.edited {
+		return f.text, nil
 	}
-	*f = *next
-	return nil
+	var out bytes.Buffer
+	encoder := yaml.NewEncoder(&out)
+	encoder.SetIndent(2)
+	avoidQuirks(f.root)
+	if err := errors.Join(encoder.Encode(f.document), encoder.Close()); err != nil {
+		return nil, err
+	}
+	text := out.Bytes()
+	if len(f.root.Content) == 0 {
+		text = bytes.Replace(text, []byte("{}\n"), nil, 1)
+	}
+	if next, err := parseYAML(text); err != nil || !sameMeaning(next.root, f.root) {
+		return nil, errors.New("writing it back would change its meaning")
+	}
+	if bytes.Contains(f.text, []byte("\r\n")) {
+		text = bytes.ReplaceAll(text, []byte("\n"), []byte("\r\n"))
+	}
+	return text, nil
 }
 
-// untagMerges keeps the encoder from spelling out a merge key's tag.
-func untagMerges(node *yaml.Node) {
+// avoidQuirks keeps the encoder from spelling out a merge key's tag, and from adding lines to folded text.
+func avoidQuirks(node *yaml.Node) {
 	if node.Tag == "!!merge" {
 		node.Tag = ""
 	}
+	if node.Style == yaml.FoldedStyle {
+		node.Style = yaml.LiteralStyle
+	}
 	for _, child := range node.Content {
-		untagMerges(child)
+		avoidQuirks(child)
 	}
 }
 
