@@ -11,7 +11,7 @@ import (
 
 	"proofgate/internal/decode"
 	"proofgate/internal/hooks/project"
-	"proofgate/internal/hooks/shell"
+	"proofgate/internal/toolcall/shell"
 )
 
 // nowhere stands in for a missing working directory: the daemon's own says nothing about the agent's.

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"proofgate/internal/hooks/shell"
+	"proofgate/internal/toolcall/shell"
 )
 
 // credentialFiles are known by the end of their paths, in anyone's home.

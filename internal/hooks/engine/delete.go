@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"proofgate/internal/hooks/shell"
+	"proofgate/internal/toolcall/shell"
 )
 
 const (

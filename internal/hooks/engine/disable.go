@@ -11,7 +11,7 @@ import (
 
 	"proofgate/internal/evidence"
 	"proofgate/internal/finding"
-	"proofgate/internal/hooks/shell"
+	"proofgate/internal/toolcall/shell"
 )
 
 // disablesHooks is protect-gate's view of commands that do harm without naming a file.

@@ -11,7 +11,7 @@ import (
 	"proofgate/internal/finding"
 	"proofgate/internal/hooks/places"
 	"proofgate/internal/hooks/project"
-	"proofgate/internal/hooks/shell"
+	"proofgate/internal/toolcall/shell"
 )
 
 // Decision is what a policy asks for.

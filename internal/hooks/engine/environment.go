@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"proofgate/internal/hooks/shell"
+	"proofgate/internal/toolcall/shell"
 )
 
 func dumpsEnvironment(command *shell.Command) bool {

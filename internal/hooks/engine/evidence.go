@@ -11,8 +11,8 @@ import (
 	"proofgate/internal/evidence"
 	"proofgate/internal/finding"
 	"proofgate/internal/hooks/project"
-	"proofgate/internal/hooks/shell"
 	"proofgate/internal/report"
+	"proofgate/internal/toolcall/shell"
 	"proofgate/internal/workspace"
 )
 

@@ -5,8 +5,8 @@ import (
 	"path"
 	"slices"
 
-	"proofgate/internal/hooks/shell"
 	"proofgate/internal/policy"
+	"proofgate/internal/toolcall/shell"
 )
 
 // unreadableCommand fails closed: what was not parsed was not judged.

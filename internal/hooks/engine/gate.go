@@ -9,8 +9,8 @@ import (
 
 	"proofgate/internal/finding"
 	"proofgate/internal/hooks/project"
-	"proofgate/internal/hooks/shell"
 	"proofgate/internal/policy"
+	"proofgate/internal/toolcall/shell"
 )
 
 const (

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"proofgate/internal/hooks/project"
-	"proofgate/internal/hooks/shell"
+	"proofgate/internal/toolcall/shell"
 )
 
 // push is a git push that is not a dry run.

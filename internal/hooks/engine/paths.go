@@ -5,7 +5,7 @@ import (
 	"path"
 	"strings"
 
-	"proofgate/internal/hooks/shell"
+	"proofgate/internal/toolcall/shell"
 )
 
 // within reports whether name is dir or below it.

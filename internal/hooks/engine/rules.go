@@ -10,8 +10,8 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"proofgate/internal/finding"
-	"proofgate/internal/hooks/shell"
 	"proofgate/internal/policy"
+	"proofgate/internal/toolcall/shell"
 )
 
 const maxRuleReason = 4000

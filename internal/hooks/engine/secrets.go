@@ -4,7 +4,7 @@ import (
 	"strings"
 
 	"proofgate/internal/audit"
-	"proofgate/internal/hooks/shell"
+	"proofgate/internal/toolcall/shell"
 )
 
 // tokenShape is a prefix and the least number of token characters that follow it.

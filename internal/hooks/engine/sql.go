@@ -6,7 +6,7 @@ import (
 	"strings"
 	"unicode"
 
-	"proofgate/internal/hooks/shell"
+	"proofgate/internal/toolcall/shell"
 )
 
 const sqlClients = "psql pgcli mysql mycli mariadb sqlite3 sqlite litecli duckdb sqlcmd sqlplus cqlsh clickhouse-client clickhouse cockroach usql snowsql bq"

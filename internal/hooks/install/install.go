@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"proofgate/internal/hooks/places"
-	"proofgate/internal/hooks/shell"
+	"proofgate/internal/toolcall/shell"
 )
 
 // State is the condition of the hooks in one place.
