@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"proofgate/internal/finding"
+	"proofgate/internal/gate"
 	"proofgate/internal/setup"
 	"proofgate/internal/setup/generate"
 	"proofgate/internal/setup/project"
@@ -60,7 +61,7 @@ func fromProject(command *cobra.Command, list func(*project.Project) []string) (
 
 func findingIDs(command *cobra.Command, repository *project.Project) (ids []string) {
 	patterns, _ := command.Flags().GetStringArray("findings")
-	findings, _ := setup.ReadFindings(repository, patterns)
+	findings, _ := gate.ReadFindings(repository.Dir, patterns)
 	for _, f := range findings {
 		ids = append(ids, cobra.CompletionWithDesc(finding.Printable(f.ID), finding.Printable(f.Title)))
 	}

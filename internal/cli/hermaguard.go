@@ -1,16 +1,11 @@
 package cli
 
 import (
-	"fmt"
 	"io"
-	"strings"
 
 	"github.com/spf13/cobra"
 
-	"proofgate/internal/decode"
-	"proofgate/internal/finding"
-	"proofgate/internal/ingest"
-	"proofgate/internal/policy"
+	"proofgate/internal/hermaguard"
 )
 
 func hermaguardCommands() []*cobra.Command {
@@ -27,29 +22,40 @@ Exit codes: 0 there is none, 1 there is one, 2 the file cannot be read.`,
 }
 
 func checkReport(w io.Writer, path string) error {
-	data, err := decode.ReadFile(path, ingest.MaxFileBytes)
+	violations, err := hermaguard.CheckReport(w, path)
 	if err != nil {
 		return err
 	}
-	findings, err := ingest.ReadLabels(path, data)
-	if err != nil {
-		return err
+	return exitWith(min(1, violations))
+}
+
+func verifyCommand() *cobra.Command {
+	var f hermaguard.Request
+	var labels string
+	command := &cobra.Command{
+		Use:   "verify --poc FILE",
+		Short: "Prove one Python script against one file, with hermaguard's command line",
+		Long: `Stage a Python script beside its target, which it imports by base name, and prove it as any other reproducer.
+
+Exit codes: 0 with any verdict, 2 if nothing could run.`,
+		Args: cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) error {
+			if labels != "" {
+				return checkReport(command.OutOrStdout(), labels)
+			}
+			return hermaguard.Verify(command.Context(), command.OutOrStdout(), f)
+		},
 	}
-	checked, word := 0, "PASS"
-	var violations []string
-	for _, f := range findings {
-		if !policy.Default().Forced(f.Finding) {
-			continue
-		}
-		if checked++; f.Label != string(finding.Verified) {
-			word = "FAIL"
-			violations = append(violations, fmt.Sprintf("%s (%s) is labelled %s, and must be VERIFIED", f.ID, strings.Join(f.Classes, ", "), f.Label))
-		}
-	}
-	fmt.Fprintf(w, "policy %s: %d findings in a forced class, %d violations\n", word, checked, len(violations))
-	for _, violation := range violations {
-		fmt.Fprintln(w, "  violation:", finding.LogLine(violation))
-	}
-	fmt.Fprintln(w, "Only the report's labels were read, and anyone can write a label. `proofgate run` earns them.")
-	return exitWith(min(1, len(violations)))
+	flags := command.Flags()
+	flags.SortFlags = false
+	flags.StringVar(&f.Script, "poc", "", "the script in `FILE`")
+	flags.StringVar(&f.Target, "target", "", "the `FILE` with the bug")
+	flags.StringVar(&f.Finding, "finding", "{}", "`JSON` to copy into the evidence")
+	flags.BoolVar(&f.ExpectFail, "expect-fail", false, "the bug makes the script exit non-zero")
+	flags.StringVar(&f.ExpectOutput, "expect-output", "", "the bug makes the output match `REGEX` (RE2)")
+	flags.Float64Var(&f.Seconds, "timeout", 30, "stop each run after `SECONDS`")
+	flags.StringVar(&f.JSONFile, "json", "", "write the evidence to `FILE`")
+	flags.StringVar(&labels, "check-report", "", "do what check-report does with `FILE`")
+	flags.StringVar(&f.Backend, "backend", "", "confine with `NAME`: auto, namespaces, container or landlock")
+	return command
 }

@@ -1,110 +1,116 @@
-// Package gate is the pipeline: read, prove, decide, report.
+// Package gate is the pipeline: read, link, search, prove, decide, report. Each step takes and returns values.
 package gate
 
 import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"time"
 
+	"proofgate/internal/concurrent"
 	"proofgate/internal/evidence"
 	"proofgate/internal/finding"
-	"proofgate/internal/ingest"
+	"proofgate/internal/link"
 	"proofgate/internal/policy"
 	"proofgate/internal/report"
 	"proofgate/internal/sandbox"
-	"proofgate/internal/workspace"
 )
 
-// run is one pass through the pipeline. Each step fills what the later ones need.
-type run struct {
-	Options
-	report  *evidence.Report
-	tempDir string
-	repo    *workspace.Repo
-	// base and diff are nil without a base.
-	head, base *revision
-	diff       *workspace.Diff
-	policy     policy.Policy
-	// proposed is the head's policy, where the base's judges.
-	proposed policy.Policy
-	facts    policy.Facts
-	files    []ingest.File
-	// rescanned says that there is a base, and findings may have gone or come since.
-	rescanned bool
-	additions Additions
-	book      *book
-	cases     []*proofCase
-	// changedBaseNames is changedNames' cache.
-	changedBaseNames map[string]bool
-}
-
 // Run runs the gate and writes its reports. A run that could not be made has the result "error".
-func Run(ctx context.Context, options Options) *evidence.Report {
-	options.Out = cmp.Or(options.Out, finding.DefaultOut)
-	r := newRun(options)
-	if err := Begin(r.Options); err != nil {
-		r.fail(err)
-		return r.report
+func Run(ctx context.Context, o Options) *evidence.Report {
+	o.Out, o.Repo = cmp.Or(o.Out, finding.DefaultOut), cmp.Or(o.Repo, ".")
+	r := report.Failed(errors.New("the run did not finish"))
+	r.Inputs.Command, r.Inputs.Only = o.command(), o.Only
+	fail := func(err error) {
+		r.Gate.Result, r.Gate.Error, r.Gate.ReportOnly = evidence.ResultError, err.Error(), o.ReportOnly
 	}
-	if err := r.execute(ctx,
-		r.openRevisions, r.readPolicy, r.readFindings, r.readProofs, r.narrow,
-		r.scanReproducers, r.scanPaths, r.auditTrajectory, r.prove, r.decide,
-	); err != nil {
-		r.fail(err)
+	if err := Begin(o); err != nil {
+		fail(err)
+		return r
 	}
-	r.report.DurationMs = time.Since(r.report.StartedAt).Milliseconds()
-	if err := report.Write(r.Out, r.report); err != nil {
-		r.fail(err)
+	leftBehind, err := inTempDir(ctx, func(tempDir string) error { return run(ctx, o, tempDir, r) })
+	if err != nil {
+		fail(err)
 	}
-	return r.report
-}
-
-func newRun(options Options) *run {
-	options.Repo = cmp.Or(options.Repo, ".")
-	r := &run{Options: options, report: report.Failed(errors.New("the run did not finish"))}
-	r.report.StartedAt, r.report.Inputs.Command, r.report.Inputs.Only = time.Now().UTC(), options.command(), options.Only
-	r.facts.Today = r.report.StartedAt
+	r.Gate.Warnings, r.DurationMs = append(r.Gate.Warnings, leftBehind...), time.Since(r.StartedAt).Milliseconds()
+	if err := report.Write(o.Out, r); err != nil {
+		fail(err)
+	}
 	return r
 }
 
-func (r *run) execute(ctx context.Context, steps ...func(context.Context) error) (err error) {
-	if err := r.check(); err != nil {
+// run fills in the report as it goes, so that one which ends in an error says how far it got.
+func run(ctx context.Context, o Options, tempDir string, r *evidence.Report) error {
+	revs, err := openRevisions(ctx, o, tempDir)
+	if err != nil {
 		return err
 	}
-	var remove func() error
-	if r.tempDir, remove, err = sandbox.TempDir(); err != nil {
+	r.Revision, r.BaseRevision, r.Inputs.PathPrefix = revs.commit, revs.baseID(), revs.repo.Prefix()
+	// A tree that cannot be identified only makes the agent hooks ask for another run.
+	tree := concurrent.Ahead(func() (string, error) { return revs.head.TreeID(ctx) })
+	defer func() { r.Tree, _ = tree() }()
+
+	rules, err := readPolicy(o, revs)
+	if r.Inputs.Policy = rules.source; err != nil {
 		return err
+	}
+	in, err := readInputs(ctx, o, revs, rules.Policy)
+	if r.Inputs.Files = in.files; err != nil {
+		return err
+	}
+	in.Waived = func(id string) bool { return rules.Waives(id, r.StartedAt) }
+	part, err := narrow(o, link.Link(in.Input), revs, rules.source)
+	if err != nil {
+		return err
+	}
+	plan := part.plan
+	r.Inputs.Digest, r.Shard = part.digest, part.shard
+	scanned, err := scanPaths(ctx, revs, rules.Scan.Paths)
+	if err != nil {
+		return err
+	}
+	audited, err := auditTrajectory(o, revs, rules.Audit)
+	if err != nil {
+		return err
+	}
+	r.UnchangedScans, r.Audit = scanned.unchanged, audited.record
+
+	prover, err := newProver(o, revs, rules, tempDir)
+	if err != nil {
+		return err
+	}
+	// A search goes here: it takes the items that have no case, and adds what it finds with in.With.
+	admitted := admit(plan, rules.Policy, in.Waived)
+	r.Scans = append(admitted.scans, scanned.changed...)
+	results, err := prover.prove(ctx, admitted.cases)
+	if err = errors.Join(err, prover.close()); err != nil {
+		return err
+	}
+
+	assessed := assess(plan, results, rules.Policy, revs, in.rescanned)
+	said := join(rules.remarks, in.remarks, part.remarks, admitted.remarks, scanned.remarks, audited.remarks,
+		assessed.remarks, limits(o, revs, plan))
+	r.Findings, r.Reproducers, r.NotChecked = assessed.findings, assessed.reproducers, said.notChecked
+	r.Gate = rules.Decide(policy.Facts{
+		Findings: r.Findings, Objections: said.objections, Warnings: said.warnings, PolicyOnly: rules.alone, Today: r.StartedAt,
+	})
+	r.Gate.ReportOnly = o.ReportOnly
+	return nil
+}
+
+// inTempDir gives work a directory, and removes it afterwards or warns that it could not.
+func inTempDir(ctx context.Context, work func(dir string) error) (warnings []evidence.Warning, err error) {
+	dir, remove, err := sandbox.TempDir()
+	if err != nil {
+		return nil, err
 	}
 	defer func() {
 		if err := remove(); err != nil {
-			r.report.Gate.Warnings = append(r.report.Gate.Warnings, evidence.Warning{Message: "temporary files were left behind: " + err.Error()})
+			warnings = []evidence.Warning{{Message: "temporary files were left behind: " + err.Error()}}
 		}
 	}()
-	for _, step := range steps {
-		if err = step(ctx); err != nil {
-			break
-		}
+	if err = work(dir); ctx.Err() != nil {
+		err = errors.New("the run was interrupted, so nothing was decided")
 	}
-	if ctx.Err() != nil {
-		return errors.New("the run was interrupted, so nothing was decided")
-	}
-	return err
-}
-
-func (r *run) fail(err error) {
-	r.report.Gate.Result, r.report.Gate.Error, r.report.Gate.ReportOnly = evidence.ResultError, err.Error(), r.ReportOnly
-}
-
-func (r *run) warn(id, format string, args ...any) {
-	r.facts.Warnings = append(r.facts.Warnings, evidence.Warning{FindingID: id, Message: fmt.Sprintf(format, args...)})
-}
-
-func (r *run) object(objection policy.Objection) {
-	r.facts.Objections = append(r.facts.Objections, objection)
-}
-
-func (r *run) notChecked(format string, args ...any) {
-	r.report.NotChecked = append(r.report.NotChecked, fmt.Sprintf(format, args...))
+	return nil, err
 }

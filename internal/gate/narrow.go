@@ -1,110 +1,88 @@
 package gate
 
 import (
-	"context"
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
-	"io"
 	"slices"
 
 	"proofgate/internal/evidence"
-	"proofgate/internal/finding"
-	"proofgate/internal/proof"
+	"proofgate/internal/link"
 )
 
 const maxDigestedBytes = 64 << 20
 
+// part is the share of a plan that this job takes.
+type part struct {
+	plan link.Plan
+	// digest is the same in every shard of one run. shard is nil unless there are shards.
+	digest string
+	shard  *evidence.Shard
+	remarks
+}
+
 // narrow keeps the findings that --only and --shard ask for, and the proofs that they need.
-func (r *run) narrow(context.Context) error {
-	index, count, err := parseShard(r.Shard)
+func narrow(o Options, plan link.Plan, revs revisions, rules evidence.PolicySource) (part, error) {
+	p := part{plan: plan, remarks: remarks{warnings: plan.Warnings}}
+	index, count, err := parseShard(o.Shard)
 	if err != nil {
-		return err
+		return p, err
 	}
-	if len(r.Only) > 0 {
-		if err := r.keepOnly(); err != nil {
-			return err
+	for _, id := range o.Only {
+		if !slices.ContainsFunc(plan.Items, func(it *link.Item) bool { return it.IsNamed(id) }) {
+			return p, fmt.Errorf("--only %q matches no finding and no proof\nrun without it to see their ids", id)
 		}
 	}
-	r.report.Inputs.Digest = r.inputsDigest(count > 0)
+	if len(o.Only) > 0 {
+		unnamed := func(it *link.Item) bool { return !slices.ContainsFunc(o.Only, it.IsNamed) }
+		p.plan = plan.Keep(slices.DeleteFunc(slices.Clone(plan.Items), unnamed))
+	}
+	if left := len(plan.Items) - len(p.plan.Items); left > 0 {
+		p.skipped("--only left out %d other finding(s).", left)
+	}
+	p.digest = inputsDigest(o, p.plan, revs, rules)
 	if count > 0 {
-		r.keepShard(index, count)
+		p.plan, p.shard = deal(p.plan, index, count)
 	}
-	needed := map[*proofCase]bool{}
-	for _, it := range r.book.items {
-		for _, c := range it.cases {
-			needed[c] = true
-		}
-	}
-	r.cases = slices.DeleteFunc(r.cases, func(c *proofCase) bool { return !needed[c] })
-	return nil
+	return p, nil
 }
 
-func (r *run) keepOnly() error {
-	for _, id := range r.Only {
-		if !slices.ContainsFunc(r.book.items, func(it *item) bool { return it.isNamed(id) }) {
-			return fmt.Errorf("--only %q matches no finding and no proof\nrun without it to see their ids", id)
-		}
-	}
-	all := len(r.book.items)
-	r.book.items = slices.DeleteFunc(r.book.items, func(it *item) bool { return !slices.ContainsFunc(r.Only, it.isNamed) })
-	if left := all - len(r.book.items); left > 0 {
-		r.notChecked("--only left out %d other finding(s).", left)
-	}
-	return nil
-}
-
-// isNamed accepts the finding's id, and its proofs' names and paths.
-func (it *item) isNamed(name string) bool {
-	return it.ID == name || slices.ContainsFunc(it.cases, func(c *proofCase) bool {
-		return slices.ContainsFunc(c.versions(), func(v *proof.Version) bool { return v.Path == name || proofName(v.Path) == name })
-	})
-}
-
-func (c *proofCase) versions() []*proof.Version {
-	return slices.DeleteFunc([]*proof.Version{c.Head, c.Base}, func(v *proof.Version) bool { return v == nil })
-}
-
-// keepShard deals the findings with proofs out in turn, so that shards take alike, and the others likewise.
-func (r *run) keepShard(index, count int) {
-	shard := &evidence.Shard{Index: index, Count: count, Total: len(r.book.items), Positions: []int{}}
-	var mine []*item
+// deal hands the findings with proofs out in turn, so that shards take alike, and the others likewise.
+func deal(plan link.Plan, index, count int) (link.Plan, *evidence.Shard) {
+	shard := &evidence.Shard{Index: index, Count: count, Total: len(plan.Items), Positions: []int{}}
+	var mine []*link.Item
 	dealt := map[bool]int{}
-	for position, it := range r.book.items {
-		hasProof := len(it.cases) > 0
+	for position, it := range plan.Items {
+		hasProof := len(it.Cases) > 0
 		if dealt[hasProof]%count == index-1 {
 			mine, shard.Positions = append(mine, it), append(shard.Positions, position)
 		}
 		dealt[hasProof]++
 	}
-	r.book.items, r.report.Shard = mine, shard
+	return plan.Keep(mine), shard
 }
 
 // inputsDigest leaves out what differs between jobs that were given the same, such as a scanner's timestamps.
-func (r *run) inputsDigest(withTargets bool) string {
+func inputsDigest(o Options, plan link.Plan, revs revisions, rules evidence.PolicySource) string {
 	hash := sha256.New()
-	fmt.Fprintf(hash, "%q %q %q %v %q\n", r.report.Revision, r.report.BaseRevision, r.report.Inputs.Policy.Text, r.base != nil, r.Only)
-	for _, it := range r.book.items {
-		digestFinding(hash, it.Finding)
+	fmt.Fprintf(hash, "%q %q %q %v %q\n", revs.commit, revs.baseID(), rules.Text, revs.base != nil, o.Only)
+	for _, f := range plan.Items {
+		fmt.Fprintf(hash, "%q %s %q %q %d\n", f.ID, f.Severity, f.Classes, f.File, f.Line)
 	}
-	for _, c := range r.cases {
-		for _, version := range c.versions() {
-			fmt.Fprintf(hash, "%q %v\n", proofName(version.Path), version.Unusable != nil)
-			if version.Subject == nil {
+	for _, c := range plan.Cases {
+		for _, version := range c.Versions() {
+			fmt.Fprintf(hash, "%q %v\n", link.ProofName(version.Path), version.Invalid != nil)
+			if !version.Linked() {
 				continue
 			}
-			fmt.Fprintln(hash, version.Subject.Reproducer.Digest)
-			for _, target := range version.Subject.Targets {
-				if withTargets {
-					data, _ := r.head.ReadFile(target, maxDigestedBytes) // A missing target is alike in every shard.
+			fmt.Fprintln(hash, version.Reproducer.Digest)
+			for _, target := range version.Targets {
+				if o.Shard != "" {
+					data, _ := revs.head.ReadFile(target, maxDigestedBytes) // A missing target is alike in every shard.
 					fmt.Fprintf(hash, "%x\n", sha256.Sum256(data))
 				}
 			}
 		}
 	}
 	return hex.EncodeToString(hash.Sum(nil))
-}
-
-func digestFinding(w io.Writer, f finding.Finding) {
-	fmt.Fprintf(w, "%q %s %q %q %d\n", f.ID, f.Severity, f.Classes, f.File, f.Line)
 }

@@ -8,6 +8,7 @@ import (
 
 	"proofgate/internal/evidence"
 	"proofgate/internal/finding"
+	"proofgate/internal/link"
 	"proofgate/internal/proof"
 	"proofgate/internal/repro"
 )
@@ -32,17 +33,24 @@ type matched struct {
 	proofIsNew bool
 }
 
-// whyNeighbour says why a miss may show nothing about the finding that the claim links to, or is "".
-func (r *run) whyNeighbour(c claim, result *proof.Result, head, base sourceCache) string {
-	if c.Line == 0 || c.byMatch && c.onNamedLine() || !c.byMatch && !c.MadeID {
+type neighbours struct {
+	revisions
+	rescanned      bool
+	onHead, onBase sourceCache
+}
+
+// why says why a miss may show nothing about the finding that the proof links to, or is "".
+func (r neighbours) why(v *link.Version, result *proof.Result) string {
+	c, head, base := v.Claim, r.onHead, r.onBase
+	if c.Line == 0 || c.ByMatch && c.OnNamedLine() || !c.ByMatch && !c.MadeID {
 		return ""
 	}
-	m := matched{line: c.Line, head: head.lines(c.File), byID: !c.byMatch, firedOnBase: result.BaseProof != nil && result.BaseProof.Outcome.Fires()}
-	if c.byMatch {
-		m.named, m.words = c.namedLine, wordsOf(result.Versions[0].Subject.Reproducer)
+	m := matched{line: c.Line, head: head.lines(c.File), byID: !c.ByMatch, firedOnBase: result.BaseProof != nil && result.BaseProof.Outcome.Fires()}
+	if c.ByMatch {
+		m.named, m.words = c.NamedLine, wordsOf(result.Versions[0].Subject.Reproducer)
 	}
 	if r.rescanned && r.diff.Changed(c.File) {
-		m.base, m.proofIsNew = base.lines(c.File), result.Proof.Origin != evidence.OriginBase && !r.base.owns(result.Proof.Path)
+		m.base, m.proofIsNew = base.lines(c.File), result.Proof.Origin != evidence.OriginBase && !r.base.Owns(result.Proof.Path)
 		start, _ := m.head.function(c.Line)
 		m.edited = r.diff.Near(c.File, min(start+1, c.Line), max(c.Line, c.EndLine))
 	}

@@ -9,13 +9,13 @@ import (
 	"os"
 	"runtime"
 	"slices"
-	"sync"
 
 	"proofgate/internal/attempt"
 	"proofgate/internal/concurrent"
 	"proofgate/internal/evidence"
 	"proofgate/internal/finding"
 	"proofgate/internal/proof"
+	"proofgate/internal/report"
 	"proofgate/internal/sandbox"
 	"proofgate/internal/workspace"
 )
@@ -37,87 +37,110 @@ func SandboxOptions(options sandbox.Options, backend string) (sandbox.Options, e
 	return options, nil
 }
 
-func (r *run) prove(ctx context.Context) error {
-	var identify sync.WaitGroup
-	defer identify.Wait()
-	// A tree that cannot be identified only makes the agent hooks ask for another run.
-	identify.Go(func() { r.report.Tree, _ = r.head.TreeID(ctx) })
-	engine, closeEngine, err := r.startEngine(ctx)
-	if err != nil {
-		return err
-	}
-	if r.Progress != nil {
-		r.Progress.Start(len(r.cases))
-		defer r.Progress.Stop()
-	}
-	// More proofs than jobs are under way, so that one's slowest attempt leaves no core idle.
-	err = concurrent.Each(ctx, len(r.cases), 2*r.jobs(), func(i int) {
-		c := r.cases[i]
-		it := cmp.Or(c.ofHead, c.ofBase)
-		c.FindingID, c.Forced, c.Waived = it.ID, r.policy.Forced(it.Finding), r.policy.Waives(it.ID, r.facts.Today)
-		c.fromHead, c.fromBase = engine.Prove(ctx, c.Case)
-		if r.Progress != nil {
-			r.Progress.Done(it.ID, c.outcome())
-		}
-	})
-	return errors.Join(err, closeEngine())
+// prover runs cases on the revisions. It opens a sandbox only when something is to run in one.
+type prover struct {
+	revs     revisions
+	rules    rules
+	options  sandbox.Options
+	jobs     int
+	tempDir  string
+	progress *report.Progress
+	// opened is nil until runner has succeeded.
+	opened *attempt.Runner
 }
 
-func (c *proofCase) outcome() finding.Outcome {
-	results := slices.DeleteFunc([]*proof.Result{c.fromHead, c.fromBase}, func(result *proof.Result) bool { return result == nil })
-	return proof.Assess(finding.Finding{}, results).Proof.Outcome
+func newProver(o Options, revs revisions, rules rules, tempDir string) (*prover, error) {
+	options, err := SandboxOptions(rules.Sandbox, o.Backend)
+	jobs := cmp.Or(o.Jobs, runtime.GOMAXPROCS(0))
+	return &prover{revs: revs, rules: rules, options: options, jobs: jobs, tempDir: tempDir, progress: o.Progress}, err
 }
 
-func (r *run) jobs() int { return cmp.Or(r.Jobs, runtime.GOMAXPROCS(0)) }
-
-// startEngine opens a sandbox only if something is to run in one.
-func (r *run) startEngine(ctx context.Context) (engine *proof.Engine, closeEngine func() error, err error) {
-	engine = &proof.Engine{Options: r.policy.Proof, Head: r.head.Revision, Diff: r.diff, FixTests: r.policy.Fix.Tests}
-	if r.base != nil {
-		engine.Base = r.base.Revision
+func (p *prover) close() error {
+	if p.opened == nil {
+		return nil
 	}
-	options, err := SandboxOptions(r.policy.Sandbox, r.Backend)
-	if err != nil {
-		return nil, nil, err
-	}
-	var runnable []*proof.Version
-	for _, c := range r.cases {
-		runnable = append(runnable, slices.DeleteFunc(c.versions(), func(v *proof.Version) bool { return v.Unusable != nil })...)
-	}
-	if len(runnable) == 0 {
-		return engine, func() error { return nil }, nil
-	}
-	runner, err := r.newRunner(ctx, options)
-	if err != nil && r.facts.PolicyOnly {
-		// The base's sandbox settings may be the very mistake that the change mends.
-		for _, version := range runnable {
-			version.Unusable = new(attempt.Stopped(attempt.Error, finding.CodeSandboxError, "there is no sandbox under the base's policy: "+err.Error()))
-		}
-		return engine, func() error { return nil }, nil
-	}
-	if err != nil {
-		return nil, nil, err
-	}
-	info := runner.Backend.Info()
-	engine.Runner, engine.Environment = runner, evidence.Environment{Backend: info.Name, Assurance: string(info.Assurance), Enforced: info.Enforced}
-	return engine, runner.Backend.Close, nil
+	return p.opened.Backend.Close()
 }
 
-func (r *run) newRunner(ctx context.Context, options sandbox.Options) (*attempt.Runner, error) {
-	config := attempt.Config{
-		Repo: r.repo, Workspace: r.policy.Workspace, Limits: options.Limits,
-		Timeout: r.policy.Proof.Timeout, BuildTimeout: options.BuildTimeout, Jobs: r.jobs(),
-	}
-	for _, revision := range r.revisions() {
-		config.Checkouts = append(config.Checkouts, revision.DependencyDir())
-	}
-	config.Checkouts = slices.Compact(config.Checkouts)
-	var err error
-	if config.Workspace.Mounts, err = workspace.ResolveMounts(config.Workspace.Mounts, r.repo.Root()); err != nil {
+// caseResult has a result for each version that the case has.
+type caseResult struct{ ofHead, ofBase *proof.Result }
+
+func (c caseResult) assessment() evidence.Assessment {
+	results := slices.DeleteFunc([]*proof.Result{c.ofHead, c.ofBase}, func(r *proof.Result) bool { return r == nil })
+	return proof.Assess(finding.Finding{}, results)
+}
+
+// prove gives the cases' results in their order.
+func (p *prover) prove(ctx context.Context, cases []proof.Case) ([]caseResult, error) {
+	engine, err := p.engine(ctx, cases)
+	if err != nil {
 		return nil, err
 	}
-	if config.Backend, err = sandbox.Select(ctx, options, r.tempDir); err != nil {
+	if p.progress != nil {
+		p.progress.Start(len(cases))
+		defer p.progress.Stop()
+	}
+	results := make([]caseResult, len(cases))
+	return results, p.each(ctx, len(cases), func(i int) {
+		results[i].ofHead, results[i].ofBase = engine.Prove(ctx, cases[i])
+		if p.progress != nil {
+			p.progress.Done(cases[i].FindingID, results[i].assessment().Proof.Outcome)
+		}
+	})
+}
+
+// each keeps more proofs than jobs under way, so that one's slowest attempt leaves no core idle.
+func (p *prover) each(ctx context.Context, count int, work func(index int)) error {
+	return concurrent.Each(ctx, count, 2*p.jobs, work)
+}
+
+func (p *prover) engine(ctx context.Context, cases []proof.Case) (*proof.Engine, error) {
+	engine := &proof.Engine{Options: p.rules.Proof, Head: p.revs.head.Revision, Diff: p.revs.diff, FixTests: p.rules.Fix.Tests}
+	if p.revs.base != nil {
+		engine.Base = p.revs.base.Revision
+	}
+	var usable []*proof.Version
+	for _, c := range cases {
+		usable = append(usable, c.Head, c.Base)
+	}
+	usable = slices.DeleteFunc(usable, func(v *proof.Version) bool { return v == nil || v.Unusable != nil })
+	if len(usable) == 0 {
+		return engine, nil
+	}
+	runner, err := p.runner(ctx)
+	if err != nil && p.rules.alone {
+		// The base's sandbox settings may be the very mistake that the change mends.
+		why := "there is no sandbox under the base's policy: " + err.Error()
+		for _, version := range usable {
+			version.Unusable = new(attempt.Stopped(attempt.Error, finding.CodeSandboxError, why))
+		}
+		return engine, nil
+	} else if err != nil {
+		return nil, err
+	}
+	info := runner.Backend.Info()
+	engine.Runner = runner
+	engine.Environment = evidence.Environment{Backend: info.Name, Assurance: string(info.Assurance), Enforced: info.Enforced}
+	return engine, nil
+}
+
+func (p *prover) runner(ctx context.Context) (_ *attempt.Runner, err error) {
+	if p.opened != nil {
+		return p.opened, nil
+	}
+	config := attempt.Config{
+		Repo: p.revs.repo, Workspace: p.rules.Workspace, Limits: p.options.Limits,
+		Timeout: p.rules.Proof.Timeout, BuildTimeout: p.options.BuildTimeout, Jobs: p.jobs,
+	}
+	for _, revision := range p.revs.both() {
+		config.Checkouts = slices.Compact(append(config.Checkouts, revision.DependencyDir()))
+	}
+	if config.Workspace.Mounts, err = workspace.ResolveMounts(config.Workspace.Mounts, p.revs.repo.Root()); err != nil {
+		return nil, err
+	}
+	if config.Backend, err = sandbox.Select(ctx, p.options, p.tempDir); err != nil {
 		return nil, errors.Join(errors.New("no sandbox works here, so nothing was run"), err)
 	}
-	return attempt.NewRunner(config), nil
+	p.opened = attempt.NewRunner(config)
+	return p.opened, nil
 }

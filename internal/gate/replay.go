@@ -8,9 +8,9 @@ import (
 	"slices"
 	"strings"
 
-	"proofgate/internal/concurrent"
 	"proofgate/internal/evidence"
 	"proofgate/internal/finding"
+	"proofgate/internal/link"
 	"proofgate/internal/policy"
 	"proofgate/internal/proof"
 	"proofgate/internal/repro"
@@ -36,127 +36,135 @@ type ReplayedProof struct {
 
 // Replay runs a saved report's reproducers again. The report is not trusted: its reproducers are scanned,
 // and the sandbox is set by the repository's policy, not by the one that the report recorded.
-func Replay(ctx context.Context, options Options, saved *evidence.Report) (Replayed, error) {
-	p := &replayer{run: newRun(options), saved: saved}
-	p.Out = finding.DefaultOut
-	err := p.execute(ctx, p.openRevisions, p.openSavedBase, p.readPolicy, p.checkConfinement, p.listProofs, p.replayProofs)
-	return p.Replayed, err
+func Replay(ctx context.Context, o Options, saved *evidence.Report) (replayed Replayed, err error) {
+	o.Out, o.Repo = finding.DefaultOut, cmp.Or(o.Repo, ".")
+	_, err = inTempDir(ctx, func(tempDir string) (err error) {
+		replayed, err = replay(ctx, o, saved, tempDir)
+		return err
+	})
+	return replayed, err
 }
 
-type replayer struct {
-	*run
-	Replayed
-	saved *evidence.Report
-	// baseIsSaved says that the report chose the base, and not the user.
-	baseIsSaved bool
+func replay(ctx context.Context, o Options, saved *evidence.Report, tempDir string) (r Replayed, err error) {
+	revs, err := openRevisions(ctx, o, tempDir)
+	if err != nil {
+		return r, err
+	}
+	r.Notes = differences(ctx, revs, saved)
+	baseIsSaved := false
+	if revs.base == nil && saved.BaseRevision != "" {
+		if with, err := revs.withBase(ctx, Options{Base: saved.BaseRevision}); err != nil {
+			r.Notes = append(r.Notes, "the base's proofs were not replayed: "+err.Error())
+		} else {
+			revs, baseIsSaved = with, true
+		}
+	}
+	rules, err := readPolicy(o, revs)
+	if err == nil && baseIsSaved {
+		err = checkConfinement(rules, revs.base.ID)
+	}
+	if err != nil {
+		return r, err
+	}
+	if saved.Inputs.Policy.Text != rules.source.Text {
+		r.Notes = append(r.Notes, "the report was made under another policy; this repository's was used")
+	}
+	var cases []proof.Case
+	if r.Proofs, cases, err = savedCases(saved, o.Only, revs, rules.Policy); err != nil {
+		return r, err
+	}
+	rules.alone = false
+	prover, err := newProver(o, revs, rules, tempDir)
+	if err != nil {
+		return r, err
+	}
+	engine, err := prover.engine(ctx, cases)
+	if err != nil {
+		return r, err
+	}
+	err = prover.each(ctx, len(cases), func(i int) {
+		revision := revs.head
+		if r.Proofs[i].OnBase {
+			revision = revs.base
+		}
+		r.Proofs[i].Now = engine.ProveOn(ctx, cases[i], revision.Revision)
+	})
+	return r, errors.Join(err, prover.close())
 }
 
-func (p *replayer) note(format string, args ...any) {
-	p.Notes = append(p.Notes, fmt.Sprintf(format, args...))
-}
-
-func (p *replayer) openSavedBase(ctx context.Context) error {
-	const none = "(no commit)"
-	tree, _ := p.head.TreeID(ctx) // An unknown tree is noted as a difference.
+// differences says how the revisions differ from the report's.
+func differences(ctx context.Context, revs revisions, saved *evidence.Report) (notes []string) {
+	name := func(commit string) string { return cmp.Or(commit, "(no commit)") }
+	tree, _ := revs.head.TreeID(ctx) // An unknown tree is noted as a difference.
 	switch {
-	case p.saved.Revision != p.head.ID:
-		p.note("the report is for revision %s, and this checkout is at %s", cmp.Or(p.saved.Revision, none), cmp.Or(p.head.ID, none))
-	case p.saved.Tree != "" && p.saved.Tree != tree:
-		p.note("the revision is the report's, but the working tree's files differ")
+	case saved.Revision != revs.head.ID:
+		notes = append(notes, "the report is for revision "+name(saved.Revision)+", and this checkout is at "+name(revs.head.ID))
+	case saved.Tree != "" && saved.Tree != tree:
+		notes = append(notes, "the revision is the report's, but the working tree's files differ")
 	}
-	if p.Base != "" && p.saved.BaseRevision != p.base.ID {
-		p.note("the report's base is %s, and the one given is %s", cmp.Or(p.saved.BaseRevision, none), cmp.Or(p.base.ID, none))
+	if revs.byRef && saved.BaseRevision != revs.base.ID {
+		notes = append(notes, "the report's base is "+name(saved.BaseRevision)+", and the one given is "+name(revs.base.ID))
 	}
-	if p.base != nil || p.saved.BaseRevision == "" {
-		return nil
-	}
-	p.Base = p.saved.BaseRevision
-	if err := p.openRevisions(ctx); err != nil {
-		p.base = nil
-		p.note("the base's proofs were not replayed: %v", err)
-	}
-	p.baseIsSaved = p.base != nil
-	return nil
+	return notes
 }
 
 // checkConfinement leaves it to the user to choose between two sandboxes. A report can name any commit
 // as its base, and the checkout may be a pull request, so neither's word will do.
-func (p *replayer) checkConfinement(context.Context) error {
-	if !p.baseIsSaved || !p.report.Inputs.Policy.HeadDiffers {
-		return nil
-	}
+func checkConfinement(r rules, base string) error {
 	changes := policy.Differences(
-		policy.Policy{Sandbox: p.policy.Sandbox, Workspace: p.policy.Workspace},
-		policy.Policy{Sandbox: p.proposed.Sandbox, Workspace: p.proposed.Workspace})
-	if len(changes) == 0 {
+		policy.Policy{Sandbox: r.Sandbox, Workspace: r.Workspace},
+		policy.Policy{Sandbox: r.proposed.Sandbox, Workspace: r.proposed.Workspace})
+	if !r.source.HeadDiffers || len(changes) == 0 {
 		return nil
 	}
-	return fmt.Errorf("the report's base, %s, sets another sandbox than this checkout does (%s)\nname the commit whose policy you trust, with --base REF",
-		p.base.ID, strings.Join(changes, "; "))
+	return fmt.Errorf("the report's base, %s, sets another sandbox than this checkout does (%s)\n"+
+		"name the commit whose policy you trust, with --base REF", base, strings.Join(changes, "; "))
 }
 
-// listProofs makes a case of each saved proof, with Proofs and cases in step.
-func (p *replayer) listProofs(context.Context) error {
-	if p.saved.Inputs.Policy.Text != p.report.Inputs.Policy.Text {
-		p.note("the report was made under another policy; this repository's was used")
-	}
-	for position, a := range p.saved.Findings {
-		if len(p.Only) > 0 && !slices.Contains(p.Only, a.ID) {
+// savedCases makes a case of each saved proof. The two lists are in step.
+func savedCases(saved *evidence.Report, only []string, revs revisions, rules policy.Policy) ([]ReplayedProof, []proof.Case, error) {
+	var proofs []ReplayedProof
+	var cases []proof.Case
+	for position, a := range saved.Findings {
+		if len(only) > 0 && !slices.Contains(only, a.ID) {
 			continue
 		}
-		for _, saved := range a.Proofs() {
-			replayed := ReplayedProof{Name: a.ID, Position: position, OnBase: saved == a.BaseProof, Saved: saved.Outcome}
-			if saved.ReproducerDigest == "" || replayed.OnBase && p.base == nil {
+		for _, p := range a.Proofs() {
+			replayed := ReplayedProof{Name: a.ID, Position: position, OnBase: p == a.BaseProof, Saved: p.Outcome}
+			if p.ReproducerDigest == "" || replayed.OnBase && revs.base == nil {
 				continue
 			}
-			if saved != a.Proof && !replayed.OnBase {
-				replayed.Name += " (" + saved.Path + ")"
+			if p != a.Proof && !replayed.OnBase {
+				replayed.Name += " (" + p.Path + ")"
 			}
-			version, err := p.recordedVersion(saved)
+			version, err := recordedVersion(p, saved.Reproducers[p.ReproducerDigest], revs)
 			if err != nil {
-				return fmt.Errorf("finding %s: %w", a.ID, err)
+				return nil, nil, fmt.Errorf("finding %s: %w", a.ID, err)
 			}
-			p.Proofs = append(p.Proofs, replayed)
-			p.cases = append(p.cases, &proofCase{Case: proof.Case{FindingID: a.ID, Head: version, Forced: p.policy.Forced(a.Finding)}})
+			proofs = append(proofs, replayed)
+			cases = append(cases, proof.Case{FindingID: a.ID, Head: version, Forced: rules.Forced(a.Finding)})
 		}
 	}
-	for _, id := range p.Only {
-		if !slices.ContainsFunc(p.cases, func(c *proofCase) bool { return c.FindingID == id }) {
-			return fmt.Errorf("there is nothing to replay for %q: the report has no such finding, or no reproducer for it", id)
+	for _, id := range only {
+		if !slices.ContainsFunc(cases, func(c proof.Case) bool { return c.FindingID == id }) {
+			return nil, nil, fmt.Errorf("there is nothing to replay for %q: the report has no such finding, or no reproducer for it", id)
 		}
 	}
-	if len(p.cases) == 0 {
-		return errors.New("there is nothing to replay: the report has no reproducer")
+	if len(cases) == 0 {
+		return nil, nil, errors.New("there is nothing to replay: the report has no reproducer")
 	}
-	return nil
+	return proofs, cases, nil
 }
 
-func (p *replayer) recordedVersion(saved *evidence.Proof) (*proof.Version, error) {
-	entry := repro.Parse(saved.Path, p.saved.Reproducers[saved.ReproducerDigest], nil)
+func recordedVersion(saved *evidence.Proof, record []byte, revs revisions) (*proof.Version, error) {
+	entry := repro.Parse(saved.Path, record, nil)
 	if entry.Err != nil || entry.Reproducer.Digest != saved.ReproducerDigest {
 		return nil, errors.Join(errors.New("the report lacks its reproducer, or holds one that does not match its digest"), entry.Err)
 	}
-	pinsFrom := p.head
-	if saved.Origin == evidence.OriginBase && p.base != nil {
-		pinsFrom = p.base
+	pinsFrom := revs.head
+	if saved.Origin == evidence.OriginBase && revs.base != nil {
+		pinsFrom = revs.base
 	}
-	version := newSource(entry, claim{targets: saved.Targets}, saved.Origin, pinsFrom).version
-	blockIfDangerous(version)
+	version, _ := runnable(link.NewVersion(link.Proof{Entry: entry, Origin: saved.Origin}, saved.Targets, pinsFrom))
 	return version, nil
-}
-
-func (p *replayer) replayProofs(ctx context.Context) error {
-	p.facts.PolicyOnly = false
-	engine, closeEngine, err := p.startEngine(ctx)
-	if err != nil {
-		return err
-	}
-	err = concurrent.Each(ctx, len(p.cases), 2*p.jobs(), func(i int) {
-		revision := p.head
-		if p.Proofs[i].OnBase {
-			revision = p.base
-		}
-		p.Proofs[i].Now = engine.ProveOn(ctx, p.cases[i].Case, revision.Revision)
-	})
-	return errors.Join(err, closeEngine())
 }

@@ -8,7 +8,9 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 
+	"proofgate/internal/attempt"
 	"proofgate/internal/workspace"
 )
 
@@ -19,73 +21,109 @@ type revision struct {
 	files fs.FS
 }
 
-func (r *run) openRevisions(ctx context.Context) (err error) {
-	if r.repo, err = workspace.Open(ctx, r.Repo, r.tempDir); err != nil {
-		return err
+// revisions are the two versions of the repository. base and diff are nil without a base.
+type revisions struct {
+	repo       *workspace.Repo
+	head, base *revision
+	diff       *workspace.Diff
+	// commit is the one that is checked out.
+	commit string
+	// patched says that the base is the working tree, and the head a copy with --patch applied.
+	patched bool
+	// byRef says that --base names the base.
+	byRef bool
+}
+
+func openRevisions(ctx context.Context, o Options, tempDir string) (r revisions, err error) {
+	if err := o.check(); err != nil {
+		return r, err
 	}
-	hide := []string{absolute(r.Out)}
-	for _, path := range r.Hide {
-		hide = append(hide, absolute(path))
+	if r.repo, err = workspace.Open(ctx, o.Repo, tempDir); err != nil {
+		return r, err
 	}
-	if r.BaseDir != "" {
-		hide = append(hide, absolute(r.locate(r.BaseDir)))
-	}
-	working, err := r.repo.Head(ctx, hide)
+	working, err := r.repo.Head(ctx, o.hidden())
 	if err != nil {
-		return err
+		return r, err
 	}
 	root, err := os.OpenRoot(r.repo.Root())
 	if err != nil {
-		return err
+		return r, err
 	}
-	r.head = &revision{working, root.FS()}
-	r.report.Revision, r.report.Inputs.PathPrefix = working.ID, r.repo.Prefix()
-	if err := r.openBase(ctx); err != nil || r.base == nil {
-		return err
-	}
-	r.report.BaseRevision = r.base.ID
-	r.diff, err = workspace.Compare(ctx, r.base.Revision, r.head.Revision)
-	return err
+	r.head, r.commit = &revision{working, root.FS()}, working.ID
+	return r.withBase(ctx, o)
 }
 
-func (r *run) openBase(ctx context.Context) error {
-	if r.Patch != "" {
-		patched, err := r.repo.Patched(ctx, r.locate(r.Patch), r.head.Revision)
-		if err == nil {
-			r.base, r.head = r.head, &revision{patched, patched.FS()}
-		}
-		return err
+// hidden lists the paths that no workspace may hold.
+func (o Options) hidden() []string {
+	hide := []string{absolute(o.Out)}
+	for _, path := range o.Hide {
+		hide = append(hide, absolute(path))
 	}
-	if r.Base != "" {
-		commit, err := r.repo.Commit(ctx, r.Base, r.head.Revision)
+	if o.BaseDir != "" {
+		hide = append(hide, absolute(o.locate(o.BaseDir)))
+	}
+	return hide
+}
+
+// withBase adds the base that the options name, if they name one.
+func (r revisions) withBase(ctx context.Context, o Options) (_ revisions, err error) {
+	r.patched, r.byRef = o.Patch != "", o.Base != ""
+	if r.patched {
+		patched, err := r.repo.Patched(ctx, o.locate(o.Patch), r.head.Revision)
 		if err != nil {
-			return err
+			return r, err
+		}
+		r.base, r.head = r.head, &revision{patched, patched.FS()}
+	}
+	if r.byRef {
+		commit, err := r.repo.Commit(ctx, o.Base, r.head.Revision)
+		if err != nil {
+			return r, err
 		}
 		r.base = &revision{commit, commit.FS()}
 	}
-	if r.BaseDir != "" {
-		dir, err := r.repo.Dir(ctx, r.locate(r.BaseDir), r.head.Revision)
+	if o.BaseDir != "" {
+		dir, err := r.repo.Dir(ctx, o.locate(o.BaseDir), r.head.Revision)
 		if err != nil {
-			return err
+			return r, err
 		}
 		if r.base != nil && dir.ID != "" && dir.ID != r.base.ID {
-			return fmt.Errorf("--base-dir %s is at commit %s, but the base is %s: check that commit out there", r.BaseDir, dir.ID, r.base.ID)
+			return r, fmt.Errorf("--base-dir %s is at commit %s, but the base is %s: check that commit out there", o.BaseDir, dir.ID, r.base.ID)
 		}
 		r.base = &revision{dir, dir.FS()}
 	}
-	return nil
+	if r.base != nil {
+		r.diff, err = workspace.Compare(ctx, r.base.Revision, r.head.Revision)
+	}
+	return r, err
 }
 
-func (r *run) revisions() []*revision {
+func (r revisions) both() []*revision {
 	if r.base == nil {
 		return []*revision{r.head}
 	}
 	return []*revision{r.head, r.base}
 }
 
+func (r revisions) baseID() string {
+	if r.base == nil {
+		return ""
+	}
+	return r.base.ID
+}
+
+// trackedName reports whether a path is a file of the base or one that the change adds.
+func (r revisions) trackedName(path string) (string, bool) {
+	name, inside := r.inRepository(path)
+	if !inside || r.base == nil {
+		return "", false
+	}
+	return name, r.repo.Tracked(name) || slices.Contains(r.diff.TrackedFiles(), name) || !r.byRef && r.base.Owns(name)
+}
+
 // inRepository gives a path's name in the repository, if it lies there. Links inside the
 // repository are not followed, since a change could point them anywhere.
-func (r *run) inRepository(path string) (string, bool) {
+func (r revisions) inRepository(path string) (string, bool) {
 	whole := absolute(path)
 	var name string
 	for dir := whole; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
@@ -123,8 +161,17 @@ func (v *revision) read(name string, limit int64) ([]byte, error) {
 	return io.ReadAll(io.LimitReader(file, limit))
 }
 
-// owns reports whether the revision's own files, which git tracks or does not ignore, include this one.
-func (v *revision) owns(name string) bool {
+// Owns reports whether the revision's own files, which git tracks or does not ignore, include this one.
+func (v *revision) Owns(name string) bool {
 	_, err := fs.Lstat(v.FS(), name)
 	return err == nil
+}
+
+// Pinned reads a file that a reproducer pins.
+func (v *revision) Pinned(name string) ([]byte, error) {
+	data, err := v.ReadFile(name, attempt.MaxPinBytes)
+	if err != nil {
+		return nil, fmt.Errorf("the pinned file %s must be a file of the repository, of at most %d MiB", name, attempt.MaxPinBytes>>20)
+	}
+	return data, nil
 }

@@ -16,45 +16,51 @@ import (
 	"proofgate/internal/scan"
 )
 
-func (r *run) scanPaths(ctx context.Context) error {
+// pathScans are the scans of the policy's scan.paths. Those of paths that the change leaves alone cannot block.
+type pathScans struct {
+	changed, unchanged []evidence.Scan
+	remarks
+}
+
+func scanPaths(ctx context.Context, r revisions, patterns []string) (s pathScans, err error) {
 	var names []string
-	for _, pattern := range r.policy.Scan.Paths {
+	for _, pattern := range patterns {
 		matches, err := doublestar.Glob(r.head.files, path.Clean(pattern), doublestar.WithNoFollow())
 		if err != nil {
-			return fmt.Errorf("scan.paths in the policy: %q: %w", pattern, err)
+			return s, fmt.Errorf("scan.paths in the policy: %q: %w", pattern, err)
 		}
 		if len(matches) == 0 {
-			r.warn("", "scan.paths in the policy has %q, which matches nothing, so nothing was scanned for it", pattern)
+			s.warn("", "scan.paths in the policy has %q, which matches nothing, so nothing was scanned for it", pattern)
 		}
 		names = append(names, matches...)
 	}
 	slices.Sort(names)
 	for _, name := range slices.Compact(names) {
-		record, findings, err := r.scanPath(ctx, name)
+		record, findings, err := scanPath(ctx, r.head, name)
 		switch isUnchanged := r.leavesAlone(name); {
 		case isUnchanged && err != nil:
-			r.warn("", "%s is unchanged, and could not be scanned: %v", name, err)
+			s.warn("", "%s is unchanged, and could not be scanned: %v", name, err)
 		case err != nil:
-			return fmt.Errorf("scanning %s: %w", name, err)
+			return s, fmt.Errorf("scanning %s: %w", name, err)
 		case isUnchanged:
-			r.report.UnchangedScans = append(r.report.UnchangedScans, record)
+			s.unchanged = append(s.unchanged, record)
 		default:
-			r.report.Scans = append(r.report.Scans, record)
+			s.changed = append(s.changed, record)
 			if verdict := scan.VerdictOf(findings); verdict != scan.Safe {
-				r.object(policy.Objection{Rule: evidence.RuleScan, ID: name, Firm: verdict == scan.Dangerous,
+				s.object(policy.Objection{Rule: evidence.RuleScan, ID: name, Firm: verdict == scan.Dangerous,
 					Message: fmt.Sprintf("the scan's verdict is %s: %s", verdict, worstFinding(findings))})
 			}
 		}
 	}
-	if n := len(r.report.UnchangedScans); n > 0 {
-		r.notChecked("%d path(s) under scan.paths are unchanged, so they cannot block. Any matches in them are in %s.", n, finding.SARIFFile)
+	if n := len(s.unchanged); n > 0 {
+		s.skipped("%d path(s) under scan.paths are unchanged, so they cannot block. Any matches in them are in %s.", n, finding.SARIFFile)
 	}
-	return nil
+	return s, nil
 }
 
 // leavesAlone reports whether there is a base, and it has the path as the head does.
-func (r *run) leavesAlone(name string) bool {
-	return r.base != nil && r.head.owns(name) && !slices.ContainsFunc(r.diff.Files(), func(file string) bool { return overlaps(name, file) })
+func (r revisions) leavesAlone(name string) bool {
+	return r.base != nil && r.head.Owns(name) && !slices.ContainsFunc(r.diff.Files(), func(file string) bool { return overlaps(name, file) })
 }
 
 // overlaps reports whether one path is the other, or lies in it.
@@ -62,8 +68,8 @@ func overlaps(a, b string) bool {
 	return a == "." || strings.HasPrefix(b+"/", a+"/") || strings.HasPrefix(a+"/", b+"/")
 }
 
-func (r *run) scanPath(ctx context.Context, name string) (evidence.Scan, []scan.Finding, error) {
-	profile, dir, findings, err := r.scanFindings(ctx, name)
+func scanPath(ctx context.Context, head *revision, name string) (evidence.Scan, []scan.Finding, error) {
+	profile, dir, findings, err := scanFindings(ctx, head, name)
 	for i := range findings {
 		findings[i].File = path.Join(dir, findings[i].File)
 	}
@@ -71,14 +77,14 @@ func (r *run) scanPath(ctx context.Context, name string) (evidence.Scan, []scan.
 }
 
 // scanFindings gives findings whose paths start at dir.
-func (r *run) scanFindings(ctx context.Context, name string) (profile scan.Profile, dir string, findings []scan.Finding, err error) {
-	info, err := fs.Lstat(r.head.files, name)
+func scanFindings(ctx context.Context, head *revision, name string) (profile scan.Profile, dir string, findings []scan.Finding, err error) {
+	info, err := fs.Lstat(head.files, name)
 	if err != nil {
 		return "", "", nil, err
 	}
-	files := r.head.files
-	if r.head.owns(name) {
-		files = r.head.FS()
+	files := head.files
+	if head.Owns(name) {
+		files = head.FS()
 	}
 	if !info.IsDir() {
 		// A file or a link is scanned as the only entry of its folder.

@@ -1,7 +1,6 @@
 package gate
 
 import (
-	"context"
 	"fmt"
 	"maps"
 	"slices"
@@ -10,6 +9,7 @@ import (
 	"proofgate/internal/attempt"
 	"proofgate/internal/evidence"
 	"proofgate/internal/finding"
+	"proofgate/internal/link"
 	"proofgate/internal/policy"
 	"proofgate/internal/proof"
 	"proofgate/internal/repro"
@@ -48,42 +48,58 @@ func ReproducerParts(r *repro.Reproducer) (parts []scan.Part) {
 	return parts
 }
 
-// scanReproducers blocks the dangerous ones. One that the change removes or mends is not held against it.
-func (r *run) scanReproducers(context.Context) error {
-	for _, c := range r.cases {
-		for _, version := range c.versions() {
-			findings := blockIfDangerous(version)
-			verdict := scan.VerdictOf(findings)
-			if verdict == scan.Safe || version == c.Base {
-				continue
-			}
-			record := scanRecord(version.Path, scan.Reproducer, findings)
-			record.Origin = version.Origin
-			for i, f := range findings {
-				record.Findings[i].File, record.Findings[i].Line = version.Path, 0
-				record.Findings[i].Description += fmt.Sprintf(" (%s, line %d)", f.File, f.Line)
-			}
-			r.report.Scans = append(r.report.Scans, record)
-			if verdict == scan.Dangerous {
-				r.object(policy.Objection{Rule: evidence.RuleScan, ID: c.ofHead.ID, Firm: true, Message: version.Unusable.Text})
-			} else {
-				r.warn(c.ofHead.ID, "the scan advises caution with the reproducer %s: %s", version.Path, worstFinding(findings))
-			}
-		}
-	}
-	return nil
+// admission is the plan's cases, in its order, as the scan lets them run.
+type admission struct {
+	cases []proof.Case
+	scans []evidence.Scan
+	remarks
 }
 
-func blockIfDangerous(version *proof.Version) []scan.Finding {
-	if version.Subject == nil {
-		return nil
+// admit blocks the dangerous reproducers. One that the change removes or mends is not held against it.
+func admit(plan link.Plan, rules policy.Policy, waived func(id string) bool) (a admission) {
+	for _, c := range plan.Cases {
+		it := c.Versions()[0].Item
+		head, findings := runnable(c.Head)
+		base, _ := runnable(c.Base)
+		a.cases = append(a.cases, proof.Case{
+			FindingID: it.ID, Head: head, Base: base, Forced: rules.Forced(it.Finding), Waived: waived(it.ID),
+		})
+		switch scan.VerdictOf(findings) {
+		case scan.Safe:
+			continue
+		case scan.Dangerous:
+			a.object(policy.Objection{Rule: evidence.RuleScan, ID: it.ID, Firm: true, Message: head.Unusable.Text})
+		default:
+			a.warn(it.ID, "the scan advises caution with the reproducer %s: %s", head.Path, worstFinding(findings))
+		}
+		record := scanRecord(head.Path, scan.Reproducer, findings)
+		record.Origin = head.Origin
+		for i, f := range findings {
+			record.Findings[i].File, record.Findings[i].Line = head.Path, 0
+			record.Findings[i].Description += fmt.Sprintf(" (%s, line %d)", f.File, f.Line)
+		}
+		a.scans = append(a.scans, record)
 	}
-	findings := scan.Parts(ReproducerParts(version.Subject.Reproducer))
+	return a
+}
+
+// runnable is the only way from a linked proof to one that can run, so none runs without the scan.
+func runnable(v *link.Version) (version *proof.Version, findings []scan.Finding) {
+	if v == nil {
+		return nil, nil
+	}
+	version = &proof.Version{Path: v.Path, Origin: v.Origin}
+	if v.Linked() {
+		version.Subject = &attempt.Subject{Reproducer: v.Reproducer, Targets: v.Targets, Pins: v.Pins}
+		findings = scan.Parts(ReproducerParts(v.Reproducer))
+	}
 	if scan.VerdictOf(findings) == scan.Dangerous {
-		version.Unusable = new(attempt.Stopped(attempt.Blocked, finding.CodeBlocked,
-			fmt.Sprintf("the scan finds the reproducer %s dangerous, so it was not run: %s", version.Path, worstFinding(findings))))
+		why := fmt.Sprintf("the scan finds the reproducer %s dangerous, so it was not run: %s", v.Path, worstFinding(findings))
+		version.Unusable = new(attempt.Stopped(attempt.Blocked, finding.CodeBlocked, why))
+	} else if v.Invalid != nil {
+		version.Unusable = new(attempt.Stopped(attempt.Invalid, finding.CodeInvalid, v.Invalid.Error()))
 	}
-	return findings
+	return version, findings
 }
 
 func worstFinding(findings []scan.Finding) string {

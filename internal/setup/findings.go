@@ -4,16 +4,13 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"path/filepath"
 	"slices"
 	"strings"
 	"text/tabwriter"
 
-	"github.com/bmatcuk/doublestar/v4"
-
 	"proofgate/internal/decode"
 	"proofgate/internal/finding"
-	"proofgate/internal/ingest"
+	"proofgate/internal/gate"
 	"proofgate/internal/repro"
 	"proofgate/internal/setup/generate"
 	"proofgate/internal/setup/project"
@@ -24,46 +21,9 @@ const (
 	maxListedTitle = 70
 )
 
-// ReadFindings gives the findings in the files that the patterns match, with the ids that the gate gives them.
-func ReadFindings(repository *project.Project, patterns []string) ([]finding.Finding, error) {
-	var files []ingest.File
-	for _, pattern := range patterns {
-		paths := matches(pattern)
-		if len(paths) == 0 {
-			paths = matches(filepath.Join(repository.Dir, pattern))
-		}
-		if len(paths) == 0 {
-			return nil, fmt.Errorf("--findings %q matches no file\nrun the scanner first, or correct the pattern", pattern)
-		}
-		for _, name := range paths {
-			data, err := decode.ReadFile(name, ingest.MaxFileBytes)
-			if err != nil {
-				return nil, err
-			}
-			file, err := ingest.Read(name, data, repository.Dir)
-			if err != nil {
-				return nil, err
-			}
-			files = append(files, file)
-		}
-	}
-	return ingest.Merge(files), nil
-}
-
-// matches tries the pattern as a name first, and takes one that is not valid to match nothing.
-func matches(pattern string) []string {
-	literal := strings.NewReplacer(`*`, `\*`, `?`, `\?`, `[`, `\[`, `{`, `\{`).Replace(pattern)
-	paths, _ := doublestar.FilepathGlob(literal, doublestar.WithFilesOnly())
-	if len(paths) == 0 {
-		paths, _ = doublestar.FilepathGlob(pattern, doublestar.WithFilesOnly(), doublestar.WithNoFollow())
-	}
-	slices.Sort(paths)
-	return paths
-}
-
 // pickFinding takes an id, the start of one, or a finding's FILE:LINE.
 func pickFinding(repository *project.Project, patterns []string, id string) (finding.Finding, error) {
-	all, err := ReadFindings(repository, patterns)
+	all, err := gate.ReadFindings(repository.Dir, patterns)
 	if err != nil {
 		return finding.Finding{}, err
 	}

@@ -1,4 +1,4 @@
-package report
+package hermaguard
 
 import (
 	"encoding/json"
@@ -10,8 +10,8 @@ import (
 	"proofgate/internal/finding"
 )
 
-// Verification is the verify command's evidence, in hermaguard's shape.
-type Verification struct {
+// verification is the verify command's evidence, in hermaguard's shape.
+type verification struct {
 	Tool    string          `json:"tool"`
 	Version string          `json:"version"`
 	Finding json.RawMessage `json:"finding"`
@@ -29,11 +29,11 @@ type Verification struct {
 	} `json:"verification"`
 }
 
-// NewVerification shows the first attempt that fired, or else the first.
-func NewVerification(a evidence.Assessment, given json.RawMessage) Verification {
+// newVerification shows the first attempt that fired, or else the first.
+func newVerification(a evidence.Assessment, given json.RawMessage) verification {
 	attempts := a.Proof.Attempts.Detail
 	shown := attempts[max(0, slices.IndexFunc(attempts, func(run evidence.Attempt) bool { return run.Role == "attack" && run.Answer == "fired" }))]
-	v := Verification{Tool: "proofgate", Version: evidence.ToolVersion, Finding: given}
+	v := verification{Tool: "proofgate", Version: evidence.ToolVersion, Finding: given}
 	r := &v.Result
 	r.Verdict, r.Signal, r.Reason, r.Sandbox = a.Verdict, shown.Reason, a.Proof.Reasons[0], a.Proof.Environment
 	r.Stdout, r.Stderr, r.DurationMs, r.TimedOut = shown.Stdout, shown.Stderr, shown.DurationMs, shown.TimedOut
@@ -43,8 +43,8 @@ func NewVerification(a evidence.Assessment, given json.RawMessage) Verification 
 	return v
 }
 
-// Print starts with the verdict.
-func (v Verification) Print(w io.Writer) {
+// print starts with the verdict.
+func (v verification) print(w io.Writer) {
 	const shownBytes = 200
 	r := v.Result
 	fmt.Fprintf(w, "verdict: %s\n", r.Verdict)

@@ -1,4 +1,4 @@
-package gate
+package link
 
 import (
 	"cmp"
@@ -34,15 +34,15 @@ type claim struct {
 	linked bool
 	// lentTarget says that the target is the linked finding's file, and not the proof's own choice.
 	lentTarget bool
-	// byMatch says that no id links it, only a rule and a file. namedLine is the line that the proof gives with them, or 0.
-	byMatch       bool
-	namedLine     int
+	// ByMatch says that no id links it, only a rule and a file. NamedLine is the line that the proof gives with them, or 0.
+	ByMatch       bool
+	NamedLine     int
 	alwaysMatters bool
 	// err makes the proof invalid.
 	err error
 }
 
-func (c claim) onNamedLine() bool { return covers(c.Finding, c.namedLine) }
+func (c claim) OnNamedLine() bool { return covers(c.Finding, c.NamedLine) }
 
 func covers(f finding.Finding, line int) bool {
 	return line > 0 && f.Line <= line && line <= max(f.Line, f.EndLine)
@@ -64,12 +64,12 @@ func (c *catalogue) resolve(entry repro.Entry) claim {
 		result.Finding = combine(result.Finding, finding.Finding{Rule: link.Match.Rule, File: link.Match.File, Line: link.Match.Line})
 	}
 	// A finding on another line may be a milder neighbour, so it is nothing to go by.
-	elsewhere := result.byMatch && result.namedLine > 0 && result.Line > 0 && !result.onNamedLine()
+	elsewhere := result.ByMatch && result.NamedLine > 0 && result.Line > 0 && !result.OnNamedLine()
 	result.alwaysMatters = result.err != nil || (!result.linked || elsewhere) && !hasOwnSeverity(link)
 	if !result.linked {
 		result.Severity = cmp.Or(result.Severity, finding.High)
 	}
-	result.ID = cmp.Or(result.ID, link.FindingID, proofName(entry.Path))
+	result.ID = cmp.Or(result.ID, link.FindingID, ProofName(entry.Path))
 	result.Title = cmp.Or(result.Title, result.ID)
 	result.Classes = finding.MergeClasses(result.Classes)
 	if target = cmp.Or(target, result.File); target != "" {
@@ -85,17 +85,17 @@ func (c *catalogue) resolve(entry repro.Entry) claim {
 // find gives the findings files' account of a link. It is an error if a match fits several findings.
 func (c *catalogue) find(link repro.Link) claim {
 	at, err := lookUp(c.activeIndex, link)
-	result := claim{err: err, linked: at >= 0, namedLine: namedLine(link)}
+	result := claim{err: err, linked: at >= 0, NamedLine: namedLine(link)}
 	if result.linked {
 		result.Finding = c.active[at]
-		result.byMatch = link.Match != nil && result.ID != link.FindingID && (link.Finding == nil || result.ID != link.Finding.ID)
+		result.ByMatch = link.Match != nil && result.ID != link.FindingID && (link.Finding == nil || result.ID != link.Finding.ID)
 	}
 	at, _ = lookUp(c.suppressedIndex, link)
-	if at < 0 || result.linked && (!result.byMatch || result.onNamedLine() || !covers(c.suppressed[at], result.namedLine)) {
+	if at < 0 || result.linked && (!result.ByMatch || result.OnNamedLine() || !covers(c.suppressed[at], result.NamedLine)) {
 		return result
 	}
 	// The scanner's suppression lends the proof a place, and no say in whether it matters.
-	result.Finding, result.linked, result.byMatch = c.suppressed[at], false, false
+	result.Finding, result.linked, result.ByMatch = c.suppressed[at], false, false
 	if !hasOwnSeverity(link) {
 		result.Severity = finding.Higher(result.Severity, finding.High)
 	}
@@ -148,8 +148,8 @@ func combine(f, other finding.Finding) finding.Finding {
 	return f
 }
 
-// proofName is NAME for NAME.yml and NAME/proof.yml.
-func proofName(file string) string {
+// ProofName is NAME for NAME.yml and NAME/proof.yml.
+func ProofName(file string) string {
 	name := strings.TrimSuffix(path.Base(file), path.Ext(file))
 	if strings.EqualFold(name, "proof") && path.Dir(file) != "." {
 		return path.Base(path.Dir(file))

@@ -1,7 +1,6 @@
 package gate
 
 import (
-	"context"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -12,44 +11,40 @@ import (
 
 	"proofgate/internal/decode"
 	"proofgate/internal/evidence"
+	"proofgate/internal/finding"
 	"proofgate/internal/ingest"
-	"proofgate/internal/policy"
 )
 
-func (r *run) readFindings(ctx context.Context) error {
-	var seen []string
-	for _, pattern := range r.Findings {
-		paths, err := r.expand(pattern)
-		if err != nil {
-			return err
-		}
-		for _, path := range paths {
-			if slices.Contains(seen, absolute(path)) {
-				continue
-			}
-			seen = append(seen, absolute(path))
-			file, err := r.readFindingsFile(path)
-			if err != nil {
-				return err
-			}
-			r.files = append(r.files, file)
-			r.noteFindingsFile(file)
-			r.rescanned = r.rescanned || r.mayPostdateBase(path)
-		}
-	}
-	if r.Additions != nil {
-		r.additions = r.Additions(ctx, r.policy)
-	}
-	for _, why := range r.additions.Undecided {
-		r.object(policy.Objection{Rule: evidence.RuleInconclusive, Message: why, Firm: true})
-	}
-	return nil
+// ReadFindings gives the findings in the files that the patterns match, with the ids that a run gives them.
+func ReadFindings(root string, patterns []string) ([]finding.Finding, error) {
+	files, err := Options{Repo: root, Findings: patterns, Out: finding.DefaultOut}.readFindings(root, decode.ReadFile)
+	return ingest.Merge(files), err
 }
 
-// mayPostdateBase does not hold for a committed file that the change leaves alone, or under --patch, whose base the scanner saw.
-func (r *run) mayPostdateBase(path string) bool {
-	name, tracked := r.trackedName(path)
-	return r.base != nil && r.Patch == "" && (!tracked || r.diff.Changed(name))
+func (o Options) readFindings(root string, read func(path string, limit int64) ([]byte, error)) (files []ingest.File, err error) {
+	seen := map[string]bool{}
+	for _, pattern := range o.Findings {
+		paths, err := o.expand(pattern)
+		if err != nil {
+			return nil, err
+		}
+		for _, path := range paths {
+			if seen[absolute(path)] {
+				continue
+			}
+			seen[absolute(path)] = true
+			data, err := read(path, ingest.MaxFileBytes)
+			if err != nil {
+				return nil, err
+			}
+			file, err := ingest.Read(path, data, root)
+			if err != nil {
+				return nil, err
+			}
+			files = append(files, file)
+		}
+	}
+	return files, nil
 }
 
 // expand gives the files that a --findings pattern matches, leaving out Proofgate's own reports.
@@ -76,42 +71,37 @@ func escapeGlob(path string) string {
 	return strings.NewReplacer(`*`, `\*`, `?`, `\?`, `[`, `\[`, `]`, `\]`, `{`, `\{`, `}`, `\}`).Replace(path)
 }
 
-func (r *run) readFindingsFile(path string) (ingest.File, error) {
-	var data []byte
-	var err error
-	if name, inside := r.inRepository(path); inside && r.Patch != "" && r.diff.Changed(name) {
-		data, err = r.head.read(name, ingest.MaxFileBytes)
-	} else {
-		data, err = decode.ReadFile(path, ingest.MaxFileBytes)
+// readGiven reads a file from the command line as the head has it.
+func (r revisions) readGiven(path string, limit int64) ([]byte, error) {
+	if name, inside := r.inRepository(path); inside && r.patched && r.diff.Changed(name) {
+		return r.head.read(name, limit)
 	}
-	if err != nil {
-		return ingest.File{}, err
-	}
-	return ingest.Read(path, data, r.repo.Root())
+	return decode.ReadFile(path, limit)
 }
 
-func (r *run) noteFindingsFile(file ingest.File) {
-	r.report.Inputs.Files = append(r.report.Inputs.Files, evidence.FindingsFile{
-		Path: file.Path, Format: file.Format, Active: len(file.Findings), Suppressed: len(file.Suppressed), Passed: file.Passed, Absent: file.Absent,
-		Incomplete: len(file.Failures) > 0,
-	})
-	for _, failure := range file.Failures {
-		r.object(policy.Objection{Rule: evidence.RuleInconclusive, Firm: true,
-			Message: fmt.Sprintf("%s: %s. Mend that, or have the scanner leave out what it cannot read, and run it again; no waiver lifts this", file.Path, failure)})
+// accountFor says what each findings file held.
+func accountFor(files []ingest.File) (account []evidence.FindingsFile, said remarks) {
+	for _, file := range files {
+		account = append(account, evidence.FindingsFile{
+			Path: file.Path, Format: file.Format, Active: len(file.Findings), Suppressed: len(file.Suppressed),
+			Passed: file.Passed, Absent: file.Absent, Incomplete: len(file.Failures) > 0,
+		})
+		for _, failure := range file.Failures {
+			said.undecided("%s: %s. Mend that, or have the scanner leave out what it cannot read, and run it again; "+
+				"no waiver lifts this", file.Path, failure)
+		}
+		if n := len(file.Suppressed); n > 0 {
+			said.skipped("%s has %d suppressed result(s), which are not among the findings.", file.Path, n)
+		}
 	}
-	if n := len(file.Suppressed); n > 0 {
-		r.notChecked("%s has %d suppressed result(s), which are not among the findings.", file.Path, n)
-	}
+	return account, said
 }
 
 // baseFindings gives the findings files as the base has them, or nil if the change touches none.
 // A file that git does not track is the scanner's own output, and serves for both.
-func (r *run) baseFindings() []ingest.File {
-	if r.base == nil {
-		return nil
-	}
+func baseFindings(o Options, r revisions, onHead []ingest.File) []ingest.File {
 	files, touched := []ingest.File{}, map[string]bool{}
-	for _, file := range r.files {
+	for _, file := range onHead {
 		if name, tracked := r.trackedName(file.Path); tracked && r.diff.Changed(name) {
 			touched[name] = true
 		} else {
@@ -119,7 +109,7 @@ func (r *run) baseFindings() []ingest.File {
 		}
 	}
 	for _, name := range r.diff.TrackedFiles() {
-		if !touched[name] && !r.isFindingsFile(name) {
+		if !touched[name] && !isFindingsFile(o, r, name) {
 			continue
 		}
 		touched[name] = true
@@ -136,8 +126,8 @@ func (r *run) baseFindings() []ingest.File {
 	return files
 }
 
-func (r *run) isFindingsFile(name string) bool {
-	return !r.head.owns(name) && slices.ContainsFunc(r.Findings, func(pattern string) bool {
+func isFindingsFile(o Options, r revisions, name string) bool {
+	return !r.head.Owns(name) && slices.ContainsFunc(o.Findings, func(pattern string) bool {
 		relative, _ := r.inRepository(pattern)
 		return doublestar.MatchUnvalidated(relative, name) || doublestar.MatchUnvalidated(filepath.ToSlash(pattern), name)
 	})

@@ -1,0 +1,76 @@
+package link
+
+import (
+	"bytes"
+	"fmt"
+	"maps"
+	"slices"
+
+	"proofgate/internal/evidence"
+	"proofgate/internal/repro"
+)
+
+// Proof is a reproducer's file, and where it came from.
+type Proof struct {
+	repro.Entry
+	Origin evidence.Origin
+}
+
+// Version is a proof as one revision has it, with all that it needs to run.
+type Version struct {
+	Proof
+	// Item is the finding that its result goes to.
+	Item    *Item
+	Targets []string
+	// Pins holds the content of the pinned files, which goes with the proof to every revision.
+	Pins map[string][]byte
+	// Invalid says why it cannot run.
+	Invalid error
+	Claim   claim
+}
+
+// NewVersion readies a proof whose targets are known. Its pinned files come from the tree.
+func NewVersion(p Proof, targets []string, from Tree) *Version {
+	return newVersion(p, claim{targets: targets}, from)
+}
+
+func newVersion(p Proof, c claim, from Tree) *Version {
+	v := &Version{Proof: p, Targets: c.targets, Invalid: c.err, Claim: c}
+	if v.Invalid == nil {
+		v.Pins, v.Invalid = readPins(p, c.targets, from)
+	}
+	return v
+}
+
+func readPins(p Proof, targets []string, from Tree) (map[string][]byte, error) {
+	pins := map[string][]byte{}
+	for _, name := range p.Reproducer.Pin {
+		if slices.Contains(targets, name) {
+			return nil, fmt.Errorf("%s: %s is both pinned and the target, so every revision would run the same code: "+
+				"name the file with the bug under targets", p.Path, name)
+		}
+		data, err := from.Pinned(name)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", p.Path, err)
+		}
+		pins[name] = data
+	}
+	return pins, nil
+}
+
+// Linked reports whether the proof parsed and its finding is known, whatever became of its pinned files.
+func (v *Version) Linked() bool { return v.Claim.err == nil }
+
+func sameReproducer(a, b *Version) bool {
+	if a.Reproducer == nil || b.Reproducer == nil {
+		return a.Reproducer == b.Reproducer && a.Checksum == b.Checksum
+	}
+	return a.Reproducer.Digest == b.Reproducer.Digest
+}
+
+func runAlike(a, b *Version) bool {
+	if !sameReproducer(a, b) || a.Linked() != b.Linked() {
+		return false
+	}
+	return !a.Linked() || slices.Equal(a.Targets, b.Targets) && maps.EqualFunc(a.Pins, b.Pins, bytes.Equal)
+}

@@ -1,0 +1,115 @@
+package link_test
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"testing"
+
+	"proofgate/internal/evidence"
+	"proofgate/internal/ingest"
+	"proofgate/internal/link"
+	"proofgate/internal/repro"
+)
+
+// tree is a revision in memory. Its *.yml files are proofs, and f.json holds its findings.
+type tree map[string]string
+
+func (t tree) Owns(name string) bool { _, has := t[name]; return has }
+
+func (t tree) Has(name string) bool { return t.Owns(name) }
+
+func (t tree) Pinned(name string) ([]byte, error) {
+	if !t.Owns(name) {
+		return nil, errors.New("no such file")
+	}
+	return []byte(t[name]), nil
+}
+
+// with gives a copy with these files changed. An empty one is removed.
+func (t tree) with(edits tree) tree {
+	edited := maps.Clone(t)
+	maps.Copy(edited, edits)
+	maps.DeleteFunc(edited, func(_, text string) bool { return text == "" })
+	return edited
+}
+
+func (t tree) side(tb testing.TB, origin evidence.Origin) link.Side {
+	side := link.Side{Tree: t, Findings: []ingest.File{}}
+	for _, name := range slices.Sorted(maps.Keys(t)) {
+		if strings.HasSuffix(name, ".yml") {
+			side.Proofs = append(side.Proofs, link.Proof{Entry: repro.Parse(name, []byte(t[name]), nil), Origin: origin})
+		} else if name == "f.json" {
+			file, err := ingest.Read(name, []byte(`{"findings": [`+t[name]+`]}`), "")
+			if err != nil {
+				tb.Fatal(err)
+			}
+			side.Findings = append(side.Findings, file)
+		}
+	}
+	return side
+}
+
+// change takes a removed file for renamed if an added one has its content, and every line of a changed file for changed.
+type change struct{ base, head tree }
+
+func (c change) Files() []string {
+	names := slices.Sorted(maps.Keys(c.base.with(c.head)))
+	return slices.DeleteFunc(names, func(name string) bool { return !c.Changed(name) })
+}
+
+func (c change) Changed(name string) bool { return c.base[name] != c.head[name] }
+
+func (c change) Near(name string, _, _ int) bool { return c.Changed(name) }
+
+func (c change) RenamedTo(name string) (string, bool) {
+	for _, added := range c.Files() {
+		if !c.head.Owns(name) && !c.base.Owns(added) && c.head[added] == c.base[name] {
+			return added, true
+		}
+	}
+	return "", false
+}
+
+// input takes nil for a run with no base. The id "waived" is waived.
+func input(tb testing.TB, base, head tree) link.Input {
+	in := link.Input{Head: head.side(tb, evidence.OriginCommitted), Waived: func(id string) bool { return id == "waived" }}
+	if base != nil {
+		in.Base, in.Change = base.side(tb, evidence.OriginBase), change{base, head}
+	}
+	return in
+}
+
+// reproducer is a valid proof under the given lines.
+func reproducer(lines ...string) string {
+	return strings.Join(lines, "\n") + "\nrun: [sh, poc.sh, '{{INPUT}}']\nattacks: ['x; touch {{CANARY}}']\noracle: {type: command_execution}\n"
+}
+
+// describe writes each finding on a line, with its marks and the versions that answer for it.
+func describe(plan link.Plan) string {
+	var lines []string
+	for _, it := range plan.Items {
+		words := append([]string{it.ID, string(it.Severity)}, it.Classes...)
+		for mark, has := range map[string]bool{"!": it.AlwaysMatters, "=": it.Untouched} {
+			if has {
+				words = append(words, mark)
+			}
+		}
+		slices.Sort(words[2:])
+		for _, c := range it.Cases {
+			for _, v := range c.Versions() {
+				word := fmt.Sprintf("%s:%s%v", map[bool]string{true: "head", false: "base"}[v == c.Head], v.Path, v.Targets)
+				if v.Invalid != nil {
+					word += "invalid"
+				}
+				if v.Item == it {
+					words = append(words, word)
+				}
+			}
+		}
+		lines = append(lines, strings.Join(words, " "))
+	}
+	return strings.Join(lines, "\n")
+}
