@@ -44,7 +44,7 @@ func Main() int {
 	case errors.As(err, &code):
 		return int(code)
 	}
-	if command != nil && command.Name() == "run" {
+	if command != nil && writesReport(command, os.Args[1:]) {
 		err = errors.Join(err, voidEarlierReport(os.Args[1:], err))
 	}
 	printError(os.Stderr, err)
@@ -75,6 +75,7 @@ func rootCommand() *cobra.Command {
 		root.AddCommand(hookCommand())
 		return root
 	}
+	root.PersistentPreRunE = refuseUnsetValues
 	for _, commands := range [][]*cobra.Command{
 		runCommands(), showCommands(), setupCommands(), doctorCommands(), githubCommands(),
 		hermaguardCommands(), scanCommands(), auditCommands(), hookCommands(),

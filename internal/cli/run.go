@@ -2,9 +2,7 @@ package cli
 
 import (
 	"fmt"
-	"io"
 	"os"
-	"path/filepath"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -57,24 +55,6 @@ Exit codes: 0 pass, 1 policy violated, 2 could not run, 3 undecided.`,
 	addProvingFlags(flags, &options)
 	log.addFlag(flags)
 	return command
-}
-
-// voidEarlierReport keeps a mistyped command line from leaving the last run's pass in place.
-func voidEarlierReport(args []string, cause error) error {
-	flags := pflag.NewFlagSet("run", pflag.ContinueOnError)
-	flags.ParseErrorsAllowlist.UnknownFlags = true
-	flags.SetOutput(io.Discard)
-	out := flags.String("out", finding.DefaultOut, "")
-	findings := flags.StringArray("findings", nil, "")
-	_ = flags.Parse(args) // The command line is known to be wrong.
-	if !isReport(filepath.Join(*out, finding.JSONFile)) {
-		return nil
-	}
-	// The shell may have spread a pattern over the arguments.
-	if err := gate.Begin(gate.Options{Out: *out, Findings: append(*findings, flags.Args()...)}); err != nil {
-		return err
-	}
-	return report.Write(*out, report.Failed(cause))
 }
 
 // addProvingFlags adds the flags that say where and how reproducers run.

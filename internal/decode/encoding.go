@@ -21,10 +21,11 @@ func TextReader(r io.Reader) io.Reader { return transform.NewReader(r, decoder()
 
 func decoder() transform.Transformer { return unicode.BOMOverride(transform.Nop) }
 
-// CheckText refuses what Text could not make text of. No format that we read allows a NUL byte.
+// CheckText refuses what Text could not make text of, and what only stands for a file.
+// No format that we read allows a NUL byte.
 func CheckText(name string, text []byte) error {
 	if bytes.IndexByte(text, 0) < 0 {
-		return nil
+		return CheckFetched(name, text)
 	}
 	return &Error{
 		File: name, Message: "the file is not text: it may be compressed, UTF-32, or UTF-16 with no byte order mark",

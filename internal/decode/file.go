@@ -39,5 +39,25 @@ func ReadOpened(name string, file fs.File, limit int64) ([]byte, error) {
 	if int64(content.Len()) > limit {
 		return nil, TooLarge(name, limit)
 	}
+	if err := CheckFetched(name, content.Bytes()); err != nil {
+		return nil, err
+	}
 	return content.Bytes(), nil
+}
+
+// IsLFSPointer reports whether data is what a checkout holds in place of a file that Git LFS has not fetched.
+func IsLFSPointer(data []byte) bool {
+	const longestPointer = 1024
+	return len(data) < longestPointer && bytes.HasPrefix(data, []byte("version https://git-lfs.github.com/spec/"))
+}
+
+// CheckFetched refuses a Git LFS pointer.
+func CheckFetched(name string, data []byte) error {
+	if !IsLFSPointer(data) {
+		return nil
+	}
+	return &Error{
+		File: name, Message: "this is a Git LFS pointer, and not the file's content",
+		Remedy: "run git lfs pull, or give actions/checkout lfs: true",
+	}
 }

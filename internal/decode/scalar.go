@@ -71,6 +71,9 @@ func (v Value) Classes() []string {
 				continue
 			}
 			titled = strings.Contains(class, ": ")
+			if meant := meantClass(upper); meant != "" {
+				item.Fail("unknown class "+Quote(class), "did you mean "+meant+"?")
+			}
 			classes = append(classes, class)
 			if named += max(1, count); named > maxClasses {
 				v.Fail(fmt.Sprintf("there are more than the limit of %d classes", maxClasses), "name fewer")
@@ -79,6 +82,22 @@ func (v Value) Classes() []string {
 		}
 	}
 	return classes
+}
+
+// meantClass is the class that an upper-case word misspells, or "". As a class of the user's own,
+// CEW-362 would take a finding out of its forced class, or a class out of the policy's.
+func meantClass(class string) string {
+	name, _, _ := strings.Cut(class, ": ")
+	for _, known := range []string{"HG-ASYNC", "HG-PARTIAL-WRITE"} {
+		if name != known && IsMisspelling(name, known) && name != "HG-SYNC" {
+			return known
+		}
+	}
+	stem := strings.TrimRight(name, "0123456789")
+	if stem != name && strings.TrimRight(stem, "-_: ") != "CWE" && !strings.ContainsAny(stem, "0123456789") && IsMisspelling(stem, "CWE") {
+		return "CWE-" + name[len(stem):]
+	}
+	return ""
 }
 
 // Bool reads true or false, or their older YAML spellings.

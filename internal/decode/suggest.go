@@ -45,6 +45,9 @@ func IsMisspelling(word, wanted string) bool {
 	return len(word) <= len(wanted)+1 && editDistance(word, wanted) <= 1
 }
 
+// SameWord reports whether two words differ in letter case and separators at most.
+func SameWord(a, b string) bool { return fold(a) == fold(b) }
+
 // fold drops what naming styles disagree on: letter case and separators.
 func fold(word string) string {
 	return strings.Map(func(r rune) rune {

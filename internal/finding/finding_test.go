@@ -23,10 +23,11 @@ func TestNoClassIsLostInAText(t *testing.T) {
 
 func TestLogLine(t *testing.T) {
 	for text, want := range map[string]string{
-		"plain é 日本":           "plain é 日本",
-		"a\x1b[2Jb\r\n":        `a\x1b[2Jb\x0d\n`,
-		"\xff\u009b\u202e":     `\xff\u009b\u202e`,
-		" ::error::x ##[warn]": ` \::error::x ##\[warn]`,
+		"plain é 日本":                  "plain é 日本",
+		"a\x1b[2Jb\r\n":               `a\x1b[2Jb\x0d\n`,
+		"\xff\u009b\u202e":            `\xff\u009b\u202e`,
+		"a[0] ###vso[x]##TeamCity[y]": `a[0] ###vso\[x]##TeamCity\[y]`,
+		" ::error::x ##[warn]":        ` \::error::x ##\[warn]`,
 	} {
 		if got := LogLine(text); got != want {
 			t.Errorf("LogLine(%q) = %q, want %q", text, got, want)

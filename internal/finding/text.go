@@ -46,14 +46,28 @@ func Clip(text string, limit int) string {
 	return text[:end] + mark
 }
 
-// Inert keeps a line from being read as a workflow command, which the Actions
-// runner finds after any leading space, and in its older form anywhere.
+// Inert keeps a line from being read as a command by whatever collects the log. GitHub's runner finds "::" after
+// any leading space. It finds "##[" anywhere, as Azure Pipelines does "##vso[" and TeamCity "##teamcity[".
 func Inert(line string) string {
-	line = strings.ReplaceAll(line, "##[", `##\[`)
+	line = BreakLogCommands(line, `\`)
 	if rest := strings.TrimLeftFunc(line, unicode.IsSpace); strings.HasPrefix(rest, "::") {
 		return line[:len(line)-len(rest)] + `\` + rest
 	}
 	return line
+}
+
+// BreakLogCommands puts a mark before the bracket of each "##[" and "##word[".
+func BreakLogCommands(text, mark string) string {
+	if !strings.Contains(text, "##") {
+		return text
+	}
+	pieces := strings.Split(text, "[")
+	for i, piece := range pieces[:len(pieces)-1] {
+		if strings.HasSuffix(strings.TrimRightFunc(piece, unicode.IsLetter), "##") {
+			pieces[i] += mark
+		}
+	}
+	return strings.Join(pieces, "[")
 }
 
 // LogLine makes users' text safe as a line of a terminal and of a CI log.

@@ -141,7 +141,7 @@ func shellWord(word string) string {
 		return word
 	}
 	if finding.Printable(word) == word {
-		return "'" + strings.ReplaceAll(strings.ReplaceAll(word, "'", `'\''`), "##[", "##''[") + "'"
+		return "'" + finding.BreakLogCommands(strings.ReplaceAll(word, "'", `'\''`), "''") + "'"
 	}
 	var out strings.Builder
 	for _, c := range []byte(word) {

@@ -3,7 +3,6 @@ package report
 
 import (
 	"bufio"
-	"bytes"
 	"cmp"
 	"crypto/rand"
 	"errors"
@@ -15,7 +14,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"syscall"
 	"time"
 
 	"proofgate/internal/evidence"
@@ -61,10 +59,17 @@ func Begin(dir string) error {
 }
 
 // Write saves every file of the report in dir, each atomically. If it fails,
-// dir holds a report of that failure, or none.
+// dir holds a report of that failure, or none. It replaces no file of another program.
 func Write(dir string, r *evidence.Report) error {
 	if err := makeDirectory(dir); err != nil {
 		return fmt.Errorf("cannot create the output directory: %w\ngive --out a directory that you can write to", err)
+	}
+	defer lockDirectory(dir)()
+	for _, file := range outputs(r) {
+		if err := refuseForeign(filepath.Join(dir, file.name)); err != nil {
+			discardFiles(dir)
+			return err
+		}
 	}
 	err := replaceFiles(dir, r)
 	if err == nil {
@@ -80,6 +85,9 @@ func Write(dir string, r *evidence.Report) error {
 
 // WritePublic adds, to the files that Write saved, the report without what is withheld.
 func WritePublic(dir string, public *evidence.Report) error {
+	if err := refuseForeign(filepath.Join(dir, finding.PublicFile)); err != nil {
+		return err
+	}
 	staged := stagedPath(dir, finding.PublicFile, rand.Text())
 	defer os.Remove(staged)
 	err := createFile(staged, func(w io.Writer) error { return writeJSON(w, public) })
@@ -90,33 +98,6 @@ func WritePublic(dir string, public *evidence.Report) error {
 		return fmt.Errorf("%s cannot be written: %w", finding.PublicFile, err)
 	}
 	return nil
-}
-
-// IsOwn tells a file of a report from a scanner's output of the same name, by how it starts.
-func IsOwn(path string) bool {
-	mark := `"schema": "` + evidence.Schema + `"`
-	switch filepath.Base(path) {
-	case finding.SARIFFile:
-		mark = `"name": "` + sarifToolName + `"`
-	case finding.MarkdownFile, finding.HTMLFile, finding.ReceiptFile:
-		return true
-	}
-	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
-	if err != nil {
-		return false
-	}
-	defer file.Close()
-	start, _ := io.ReadAll(io.LimitReader(file, 512)) // What cannot be read has no mark.
-	return bytes.Contains(start, []byte(mark))
-}
-
-// RemoveOwn removes an earlier report from dir, where no other can take its place.
-func RemoveOwn(dir string) {
-	for _, name := range finding.ReportFiles() {
-		if path := filepath.Join(dir, name); IsOwn(path) {
-			os.Remove(path)
-		}
-	}
 }
 
 // removeAbandoned removes the staged files of runs that were killed as they wrote.
@@ -167,10 +148,10 @@ func replaceFiles(dir string, r *evidence.Report) error {
 	writers.Wait()
 
 	err := cmp.Or(failures...)
-	for _, name := range finding.ReportFiles() {
+	for _, path := range replaceable(dir) {
 		// A file that this report lacks is an earlier run's.
-		if err == nil && !slices.ContainsFunc(files, func(file output) bool { return file.name == name }) {
-			err = removeIfThere(filepath.Join(dir, name))
+		if err == nil && !slices.ContainsFunc(files, func(file output) bool { return file.name == filepath.Base(path) }) {
+			err = removeIfThere(path)
 		}
 	}
 	for _, file := range files {
@@ -196,26 +177,6 @@ func createFile(path string, fill func(io.Writer) error) error {
 		err = buffered.Flush()
 	}
 	return errors.Join(err, file.Close())
-}
-
-func removeIfThere(path string) error {
-	if err := os.Remove(path); !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	return nil
-}
-
-// discardFiles removes a report. Where the directory is read-only, it empties the files that it may.
-func discardFiles(dir string) {
-	for _, name := range finding.ReportFiles() {
-		path := filepath.Join(dir, name)
-		if removeIfThere(path) == nil {
-			continue
-		}
-		if info, err := os.Lstat(path); err == nil && info.Mode().IsRegular() {
-			_ = os.Truncate(path, 0) // The caller reports the first failure, and nothing more can be done.
-		}
-	}
 }
 
 func writeSummary(w io.Writer, r *evidence.Report) error {

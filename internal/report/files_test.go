@@ -125,6 +125,26 @@ func TestAFailedWriteLeavesNoPass(t *testing.T) {
 	}
 }
 
+func TestAnotherProgramsFilesAreNeverTouched(t *testing.T) {
+	const theirs = `{"about": "212 tests passed"}`
+	for _, name := range finding.ReportFiles() {
+		dir := t.TempDir()
+		must(t, Write(dir, reportOf(fixed("trace"))))
+		must(t, os.WriteFile(filepath.Join(dir, name), []byte(theirs), 0o644))
+		if err := Begin(dir); name == finding.PublicFile || name == finding.ReceiptFile {
+			must(t, err)
+		} else {
+			wantError(t, err, name, "not from Proofgate")
+		}
+		if left, _ := os.ReadFile(filepath.Join(dir, name)); string(left) != theirs {
+			t.Errorf("%s became %q", name, left)
+		}
+		if left, err := Read(filepath.Join(dir, finding.JSONFile)); err == nil && left.Gate.Result == evidence.ResultPass {
+			t.Errorf("the earlier pass stays beside their %s", name)
+		}
+	}
+}
+
 func TestOutputPathIsAFile(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "file")
 	must(t, os.WriteFile(path, nil, 0o644))
@@ -147,6 +167,13 @@ func TestTwoWritersNeverTearAFile(t *testing.T) {
 		})
 	}
 	writers.Wait()
+	last, err := Read(dir)
+	must(t, err)
+	for _, name := range []string{finding.MarkdownFile, finding.HTMLFile} {
+		if data, _ := os.ReadFile(filepath.Join(dir, name)); !strings.Contains(string(data), Headline(last)) {
+			t.Errorf("%s is of the other run", name)
+		}
+	}
 }
 
 func TestReadRefusesADoctoredReport(t *testing.T) {

@@ -92,6 +92,9 @@ func markdownTop(r *evidence.Report, o MarkdownOptions) string {
 	return top
 }
 
+// resultIcons are how IsOwn knows a summary.
+var resultIcons = []string{"⚪", "✅", "❌", "⚠️"}
+
 func resultIcon(r *evidence.Report) string {
 	switch result := r.Gate.Result; {
 	case result == evidence.ResultPass && isEmpty(r):

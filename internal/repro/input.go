@@ -50,6 +50,23 @@ func (r *reader) input(v decode.Value) Input {
 	return input
 }
 
+// checkFilledSize bounds what one attempt holds once every {{INPUT}} is filled.
+func (r *reader) checkFilledSize() {
+	inputs := slices.Clone(r.out.Attacks)
+	if r.out.Benign != nil {
+		inputs = append(inputs, r.out.Benign.Input)
+	}
+	for _, input := range inputs {
+		const longestValue = 256 // A placeholder in the input may become a path.
+		size := len(input.Data) + longestValue*len(Placeholders(string(input.Data)))
+		if r.inputCopies > 1 && r.inputCopies*size > MaxFilledBytes {
+			r.used["INPUT"].Fail(
+				fmt.Sprintf("%d copies of the input are larger than the limit of %s", r.inputCopies, decode.Size(MaxFilledBytes)),
+				"pass it once, as {{INPUT_FILE}}, and have the script repeat it")
+		}
+	}
+}
+
 func checkExecInput(input Input) error {
 	const remedy = "pass it as {{INPUT_FILE}}, and read that file in the script"
 	if bytes.IndexByte(input.Data, 0) >= 0 {

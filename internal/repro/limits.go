@@ -19,6 +19,7 @@ const (
 	MaxTotalBytes    = 1 << 20
 	MaxInputBytes    = 1 << 20
 	MaxInputsBytes   = 2 << 20
+	MaxFilledBytes   = 32 << 20
 	MaxServices      = 8
 	// MaxListItems holds for attacks, targets and pin.
 	MaxListItems = 1000

@@ -70,7 +70,8 @@ type reader struct {
 	used map[string]decode.Value
 	// inputThroughExec says that {{INPUT}} is in an argv or a variable.
 	inputThroughExec bool
-	inputBytes       int
+	// inputCopies counts the uses of {{INPUT}}, each of which holds the whole input.
+	inputBytes, inputCopies int
 }
 
 // ignoredKeys hold claims about the result, which only a run can earn.
@@ -103,6 +104,7 @@ func (r *reader) read() {
 	r.readInputs()
 	r.addFilesBeside()
 	r.checkFiles()
+	r.checkFilledSize()
 	r.checkCoherent()
 }
 
@@ -139,6 +141,9 @@ func (r *reader) checkToken(t token) error {
 func (r *reader) use(v decode.Value, text string) []Placeholder {
 	found := r.checkPlaceholders(v, text)
 	for _, placeholder := range found {
+		if placeholder.Name == "INPUT" {
+			r.inputCopies++
+		}
 		if _, seen := r.used[placeholder.Name]; !seen {
 			r.used[placeholder.Name] = v
 		}

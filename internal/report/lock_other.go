@@ -1,0 +1,5 @@
+//go:build !unix
+
+package report
+
+func lockDirectory(string) (unlock func()) { return func() {} }
