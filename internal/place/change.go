@@ -1,0 +1,129 @@
+package place
+
+import (
+	"slices"
+	"sync"
+
+	"proofgate/internal/finding"
+)
+
+// Sources are the files of one revision, each read and outlined once. Goroutines may share them.
+type Sources struct {
+	read  func(name string) ([]byte, error)
+	files sync.Map
+}
+
+// NewSources takes the way to read a file. One that gives an error is absent.
+func NewSources(read func(name string) ([]byte, error)) *Sources { return &Sources{read: read} }
+
+// File is nil if the revision has no such file.
+func (s *Sources) File(name string) *File {
+	once, _ := s.files.LoadOrStore(name, sync.OnceValue(func() *File {
+		data, err := s.read(name)
+		if err != nil {
+			return nil
+		}
+		return Parse(name, data)
+	}))
+	return once.(func() *File)()
+}
+
+// At is File.At, with the file as the place if it is absent.
+func (s *Sources) At(name string, line int) finding.Place {
+	if f := s.File(name); f != nil {
+		return f.At(line)
+	}
+	return finding.Place{File: name}
+}
+
+// Change leads from one revision to another.
+type Change struct {
+	From, To *Sources
+	// Paths are the files that were added, edited or removed, with both names of one that was renamed.
+	// Code that left its file is looked for in these.
+	Paths []string
+}
+
+// Reverse leads back, as from a finding on the head to its place on the base.
+func (c Change) Reverse() Change { return Change{From: c.To, To: c.From, Paths: c.Paths} }
+
+// Followed is what became of a place.
+type Followed struct {
+	// Place has no statement where that was rewritten or removed. Where the function is gone it is the file,
+	// and where that is gone too it is zero.
+	Place finding.Place
+	// Gone says that the function, or the file that was the place, is nowhere to be found.
+	Gone bool
+	// Changed says that the function, or the file that is the place, differs in more than layout, name and position.
+	Changed bool
+}
+
+// Follow finds a place of From on To.
+func (c Change) Follow(p finding.Place) Followed {
+	file := c.From.File(p.File)
+	if file == nil {
+		if c.To.File(p.File) == nil {
+			return Followed{Gone: true, Changed: true}
+		}
+		return Followed{Place: finding.Place{File: p.File}, Changed: true}
+	}
+	if same := c.To.File(p.File); same != nil && same.text == file.text {
+		return Followed{Place: p}
+	}
+	old := located{file, file.lookup(p)}
+	if old.function != nil {
+		if next, found := c.successor(old, p.Statement); found {
+			followed := next.file.placeOf(next.function)
+			followed.Statement = next.find(old, p.Statement)
+			return Followed{Place: followed, Changed: !slices.Equal(old.shape(), next.shape())}
+		}
+	}
+	next := c.fileSuccessor(file)
+	if next == nil {
+		return Followed{Gone: true, Changed: true}
+	}
+	gone := old.function != nil
+	return Followed{Place: next.placeOf(nil), Gone: gone, Changed: gone || !slices.Equal(file.fileShape(), next.fileShape())}
+}
+
+// Touched lists the functions of a file on To that are new, or changed in more than layout, name and position.
+func (c Change) Touched(name string) []finding.Place {
+	file, back := c.To.File(name), c.Reverse()
+	if file == nil {
+		return nil
+	}
+	return slices.DeleteFunc(file.Functions(), func(p finding.Place) bool { return !back.Follow(p).Changed })
+}
+
+// Touches reports whether the change touches a line of To: its function or, at module level, its statement or one
+// that runs before it. A line that cannot be placed is touched by any change to its file but one of layout.
+func (c Change) Touches(name string, line int) bool {
+	p := c.To.At(name, line)
+	was := c.Reverse().Follow(p)
+	if p.HasFunction() || !was.Changed || was.Gone {
+		return was.Changed
+	}
+	file, old := c.To.File(name), c.From.File(was.Place.File)
+	if file == nil || old == nil {
+		return true
+	}
+	if _, shared := file.functionOf(line); shared || file.statementsAt(line, file.runsOnLoad).First == 0 {
+		return true
+	}
+	now, before := file.loadUpTo(line), old.loadUpTo(len(old.lines))
+	return len(before) < len(now) || !slices.Equal(before[:len(now)], now)
+}
+
+// loadUpTo is the code at module level that starts by a line, without imports.
+func (f *File) loadUpTo(line int) (code shape) {
+	for _, s := range f.statements {
+		words := f.tokens[s.from:s.to]
+		imports := words[0].is("import", "from") || slices.ContainsFunc(words, func(t token) bool { return t.is("require") })
+		if f.runsOnLoad(s) && words[0].line <= line && (!imports || f.span(s.extent).Holds(line)) {
+			code = append(append(code, f.shapeOf(s.extent)...), "\n", string(rune(s.depth)))
+		}
+	}
+	return code
+}
+
+func (f *File) runsOnLoad(s statement) bool { return s.owner == nil }
