@@ -91,14 +91,18 @@ func TestPolicyDefaultsRangesAndChoices(t *testing.T) {
 func TestPolicyLists(t *testing.T) {
 	validate := validator(t, "policy")
 	for text, valid := range map[string]bool{
-		"waivers: [{id: a, reason: r, expires: 2030-01-01, introduced: true}]": true,
-		"waivers: [{id: a, reason: r}]":                                        false,
-		"hooks: {rules: [{tool: Bash, decision: deny, reason: r}]}":            true,
-		"hooks: {rules: [{decision: deny, reason: r}]}":                        false,
-		"workspace: {prepare: [make, 2], mounts: [~/.m2], env: {A: 1}}":        true,
-		"workspace: {prepare: make all}":                                       false,
-		"workspace: {mounts: [/]}":                                             false,
-		"sandbox: {images: {ruby: x}}":                                         false,
+		"waivers: [{id: a, reason: r, expires: 2030-01-01, introduced: true}]":                 true,
+		"waivers: [{id: a, reason: r}]":                                                        false,
+		"hooks: {rules: [{tool: Bash, decision: deny, reason: r}]}":                            true,
+		"hooks: {rules: [{decision: deny, reason: r}]}":                                        false,
+		"workspace: {prepare: [make, 2], mounts: [~/.m2], env: {A: 1}}":                        true,
+		"workspace: {prepare: make all}":                                                       false,
+		"workspace: {mounts: [/]}":                                                             false,
+		"app: {dir: a, setup: [[a], [b]], login: [{path: /in, form: {a: 1}, save: {t: a.b}}]}": true,
+		"app: [{run: [a], services: [{run: [b], port: 1}], before: [{method: GET, path: /}]}]": true,
+		"app: {login: [{path: in}]}":                                                           false,
+		"app: {run: a b}":                                                                      false,
+		"sandbox: {images: {ruby: x}}":                                                         false,
 	} {
 		agree(t, validate, parsePolicy, valid, text)
 	}
@@ -138,6 +142,7 @@ func TestReproducers(t *testing.T) {
 		minimal + "service: [{run: [a], port: 65535, env: {A: b}}]",
 		minimal + fmt.Sprintf("build: [%s]\ntargets: [%s]", strings.Repeat("a", repro.MaxArgLength), strings.Repeat("a", repro.MaxPathLength)),
 		withInput + "sink: reproducer\noracle: {type: resource_exhaustion}",
+		"oracle: {type: command_execution}\nlogin: true\nattacks: [a]\nbenign: {input: b}\nrequests: [{path: /, multipart: {a: {filename: '{{INPUT}}'}, b: '{{SAVED:B}}'}}]",
 		portable + "sources: {a: b}\nverdict: VERIFIED",
 	} {
 		agree(t, validate, parseReproducer, true, text)
@@ -145,6 +150,7 @@ func TestReproducers(t *testing.T) {
 	for _, text := range []string{
 		"run: [x]", "run: x\noracle: {type: crash_sanitizer}", "run: []\noracle: {type: crash_sanitizer}",
 		"run: [x]\noracle: {type: resource_exhaustion}", "run: [x]\noracle: {type: outbound_callback}", "run: [x]\noracle: {type: arbitrary_assertion}",
+		minimal + "requests: [{path: /}]", minimal + "login: true",
 		minimal + "sink: reproducer", minimal + "match: {line: 1}", minimal + "env: {a: b}", minimal + "service: {run: [a], port: 0}",
 		minimal + "pin: [/a]", minimal + "pin: [a/../b]", minimal + "pin: [a/]", minimal + `pin: ['a\b']`,
 		minimal + "build: [" + strings.Repeat("a", repro.MaxArgLength+1) + "]",

@@ -26,6 +26,8 @@ type Assessment struct {
 	BaseProof *Proof `json:"baseProof,omitempty"`
 	// OtherProofs are the milder results of further reproducers, or versions of one, on the head, and misses that were set aside.
 	OtherProofs []*Proof `json:"otherProofs,omitempty"`
+	// Search is set for a finding that had no proof, in a run that searched.
+	Search *Search `json:"search,omitempty"`
 	// Reported says that a findings file holds the finding, and not only a reproducer.
 	Reported bool `json:"reported,omitempty"`
 	// Untouched says that there is a base, and the change is nowhere near the finding.

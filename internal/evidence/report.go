@@ -41,6 +41,8 @@ type Report struct {
 	// UnchangedScans are of paths that the change leaves alone. They go into SARIF only, to keep their alerts open.
 	UnchangedScans []Scan `json:"unchangedScans,omitempty"`
 	Audit          *Audit `json:"audit,omitempty"`
+	// Apps are the applications that the search started, or tried to.
+	Apps []App `json:"apps,omitempty"`
 	// Reproducers maps each digest in the findings to that reproducer, whole, for a replay.
 	Reproducers map[string]json.RawMessage `json:"reproducers,omitempty"`
 }

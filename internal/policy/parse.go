@@ -26,7 +26,7 @@ func Parse(name string, data []byte) (Policy, error) {
 		return Policy{}, err
 	}
 	root.KeysIgnoring([]string{"$schema"}, "failOn", "onPreexisting", "onUnproven", "onInconclusive", "forcedClasses", "criticalRequires",
-		"proof", "sandbox", "workspace", "fix", "waivers", "scan", "audit", "comments", "hooks")
+		"proof", "sandbox", "workspace", "app", "search", "fix", "waivers", "scan", "audit", "comments", "hooks")
 	p := Default()
 	p.FailOn = decode.Choice(root.Get("failOn"), p.FailOn, finding.Severities()...)
 	p.OnPreexisting = decode.Choice(root.Get("onPreexisting"), p.OnPreexisting, Warn, Fail)
@@ -39,6 +39,8 @@ func Parse(name string, data []byte) (Policy, error) {
 	readProofOptions(root.Get("proof"), &p.Proof)
 	readSandboxOptions(root.Get("sandbox"), &p.Sandbox)
 	readWorkspaceOptions(root.Get("workspace"), &p.Workspace)
+	p.Apps = readEach(root.Get("app"), readApp)
+	readSearchOptions(root.Get("search"), &p.Search)
 	p.Fix.Tests = readArgv(root.Get("fix").Keys("tests").Get("tests"))
 	p.Waivers = readEach(root.Get("waivers"), readWaiver)
 	p.Scan.Paths = readEach(root.Get("scan").Keys("paths").Get("paths"), readScanPath)

@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"proofgate/internal/decode"
-	"proofgate/internal/repro"
 	"proofgate/internal/workspace"
 )
 
@@ -17,13 +16,7 @@ func readWorkspaceOptions(v decode.Value, options *workspace.Options) {
 	}
 	options.Tools = readEach(v.Get("tools"), readTool)
 	options.Mounts = readEach(v.Get("mounts"), readMount)
-	for name, value := range v.Get("env").Members() {
-		if options.Env == nil {
-			options.Env = map[string]string{}
-		}
-		options.Env[name] = value.Literal()
-		value.Check(repro.CheckEnv(name, options.Env[name]))
-	}
+	options.Env = readEnv(v.Get("env"))
 }
 
 // readScanPath reads a pattern for paths inside the repository, in any system's spelling.

@@ -2,10 +2,12 @@
 package policy
 
 import (
+	"proofgate/internal/app"
 	"proofgate/internal/evidence"
 	"proofgate/internal/finding"
 	"proofgate/internal/proof"
 	"proofgate/internal/sandbox"
+	"proofgate/internal/search"
 	"proofgate/internal/workspace"
 )
 
@@ -23,6 +25,8 @@ type Policy struct {
 	Proof            proof.Options     `json:"proof"`
 	Sandbox          sandbox.Options   `json:"sandbox"`
 	Workspace        workspace.Options `json:"workspace"`
+	Apps             []app.Options     `json:"app"`
+	Search           search.Options    `json:"search"`
 	Fix              Fix               `json:"fix"`
 	Waivers          []evidence.Waiver `json:"waivers"`
 	Scan             Scan              `json:"scan"`
@@ -71,5 +75,6 @@ func Default() Policy {
 		Proof:          proof.DefaultOptions(),
 		Sandbox:        sandbox.DefaultOptions(),
 		Workspace:      workspace.DefaultOptions(),
+		Search:         search.DefaultOptions(),
 	}
 }

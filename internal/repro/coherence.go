@@ -30,7 +30,10 @@ func (r *reader) checkCoherent() {
 }
 
 func (r *reader) checkInputsReachCode() {
-	const passInput = "pass {{INPUT}} or {{INPUT_FILE}} in run, or "
+	passInput := "pass {{INPUT}} or {{INPUT_FILE}} in run, or "
+	if r.out.Requests != nil {
+		passInput = "put {{INPUT}} in a request, or "
+	}
 	at, used := r.used["INPUT"]
 	if !used {
 		at, used = r.used["INPUT_FILE"]

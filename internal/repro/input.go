@@ -26,7 +26,7 @@ func (r *reader) readInputs() {
 		StdoutIncludes: r.expected(benign.Get("stdoutIncludes")),
 		StderrIncludes: r.expected(benign.Get("stderrIncludes")),
 	}
-	if r.out.Benign.StdoutIncludes == "" && r.out.Benign.StderrIncludes == "" {
+	if r.out.Requests == nil && r.out.Benign.StdoutIncludes == "" && r.out.Benign.StderrIncludes == "" {
 		benign.Fail("nothing shows that the input was served", "add stdoutIncludes or stderrIncludes, with text that the code's answer holds")
 	}
 }

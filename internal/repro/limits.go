@@ -45,7 +45,7 @@ func CheckArgv(argv []string) error {
 		if err := checkArg(i, item); err != nil {
 			return err
 		}
-		if err := checkFixed(item); err != nil {
+		if err := CheckFixed(item); err != nil {
 			return err
 		}
 	}
@@ -57,7 +57,7 @@ func CheckEnv(name, value string) error {
 	if err := checkVariable(name, value); err != nil {
 		return err
 	}
-	return checkFixed(value)
+	return CheckFixed(value)
 }
 
 // ArgvItems is the items of a command, which must be a list.
@@ -78,7 +78,8 @@ func atMost(list decode.Value, limit int) []decode.Value {
 	return items
 }
 
-func checkFixed(text string) error {
+// CheckFixed checks a text that is used outside any attempt.
+func CheckFixed(text string) error {
 	for token := range tokens(text) {
 		if err := token.check(false); err != nil {
 			return err

@@ -79,7 +79,7 @@ var ignoredKeys = []string{"verdict", "verification", "verified", "state", "tier
 
 var nativeKeys = []string{
 	"finding", "findingId", "match", "targets", "lang", "files", "pin", "build", "setup", "run", "attacks", "benign",
-	"service", "sink", "oracle", "watch", "env", "network", "description", "$schema",
+	"requests", "login", "service", "sink", "oracle", "watch", "env", "network", "description", "$schema",
 }
 
 func (r *reader) read() {
@@ -94,7 +94,7 @@ func (r *reader) read() {
 	out.Callback = decode.Choice(root.Get("network"), "none", "none", "callback") == "callback"
 	out.Lang = r.lang(root.Get("lang"))
 	out.Build, out.Setup = r.argv(root.Get("build")), r.argv(root.Get("setup"))
-	out.Run = r.command(root.Get("run"))
+	r.readAttack()
 	out.Env = r.env(root.Get("env"))
 	out.SinkInReproducer = decode.Choice(root.Get("sink"), "", "reproducer") != ""
 	r.readServices()

@@ -43,7 +43,7 @@ func FuzzEscape(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		escaped := Escape(text)
-		if got := Fill(escaped, func(Placeholder) string { return "filled" }); got != text || checkFixed(escaped) != nil {
+		if got := Fill(escaped, func(Placeholder) string { return "filled" }); got != text || CheckFixed(escaped) != nil {
 			t.Fatalf("%q came back as %q", text, got)
 		}
 	})

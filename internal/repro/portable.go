@@ -12,7 +12,7 @@ import (
 const PortableSchema = "agentic-security/reproducer"
 
 // nativeOnlyKeys would change what runs, so the portable form cannot just pass over them as it does over other keys.
-var nativeOnlyKeys = []string{"targets", "pin", "setup", "attacks", "benign", "service", "sink"}
+var nativeOnlyKeys = []string{"targets", "pin", "setup", "attacks", "benign", "service", "sink", "requests", "login"}
 
 func (r *reader) readPortable() {
 	root, out := r.root, &r.out

@@ -4,6 +4,7 @@ package repro
 import (
 	"proofgate/internal/finding"
 	"proofgate/internal/oracle"
+	"proofgate/internal/request"
 )
 
 // Reproducer is a checked, self-contained proof: files beside it are already read in.
@@ -17,6 +18,10 @@ type Reproducer struct {
 	Build   []string
 	Setup   []string
 	Run     []string
+	// Requests stand in place of Run. They go to the last of Services, or else to the policy's application.
+	Requests []request.Request
+	// Login says to make the requests of the policy's app.login first.
+	Login   bool
 	Attacks []Input
 	Benign  *Benign
 	// Services start in this order.
@@ -73,9 +78,9 @@ type Benign struct {
 
 // Service is a server that the attack is aimed at, or one that it needs.
 type Service struct {
-	Run  []string
-	Env  map[string]string
-	Port int
+	Run  []string          `json:"run"`
+	Env  map[string]string `json:"env,omitempty"`
+	Port int               `json:"port"`
 }
 
 // Entry is a reproducer's file, read or not.

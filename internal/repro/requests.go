@@ -1,0 +1,38 @@
+package repro
+
+import (
+	"proofgate/internal/decode"
+	"proofgate/internal/request"
+)
+
+// readAttack reads run, or the requests that stand in its place.
+func (r *reader) readAttack() {
+	run, requests, login := r.root.Get("run"), r.root.Get("requests"), r.root.Get("login")
+	if !requests.Given() || r.out.Portable {
+		r.out.Run = r.command(run)
+		if login.Given() && !r.out.Portable {
+			login.Fail("login needs requests", "give requests in place of run, or have the script log in")
+		}
+		return
+	}
+	r.out.Requests = request.Reader{Check: r.useInRequest}.List(requests)
+	switch {
+	case run.Given():
+		run.Fail("the reproducer has requests too", "keep one of the two")
+	case r.out.Requests == nil:
+		requests.Fail("there is no request", `give one, such as {method: GET, path: /find, query: {name: "{{INPUT}}"}}`)
+	case r.root.Get("sink").Given():
+		r.root.Get("sink").Fail("requests have no script to be the sink", "remove sink")
+	case login.IsList() || login.IsMap():
+		login.Fail("expected true or false", "give the login's requests in the policy, under app.login")
+	}
+	r.out.Login = login.Bool(false)
+}
+
+func (r *reader) useInRequest(at decode.Value, text string) {
+	for _, placeholder := range r.use(at, text) {
+		if placeholder.Name == "INPUT_FILE" {
+			at.Fail("a request cannot send a file's path", "use {{INPUT}}, which is the input's content")
+		}
+	}
+}

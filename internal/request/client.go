@@ -1,0 +1,196 @@
+package request
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"maps"
+	"net"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+)
+
+// Server says how a client reaches an application.
+type Server struct {
+	Dial func(ctx context.Context, address string) (net.Conn, error)
+	// Address is a host and port.
+	Address string
+	// Timeout holds for each exchange. Zero means none.
+	Timeout time.Duration
+}
+
+// Client is one visitor. It is not safe for concurrent use.
+type Client struct {
+	Server
+	visit *visit
+	saved map[string]string
+	// login is set while the visitor is logged in.
+	login *Login
+}
+
+// NewClient returns a stranger.
+func NewClient(server Server) *Client {
+	return &Client{Server: server, visit: newVisit(), saved: map[string]string{}}
+}
+
+// Cookies returns the cookies that the application has set, as it wrote them.
+func (c *Client) Cookies() map[string]string { return maps.Clone(c.visit.cookies) }
+
+// UnsavedError says that a reply lacked a value to save, or that a request needs one that nothing saved.
+type UnsavedError struct{ Message string }
+
+func (e *UnsavedError) Error() string { return e.Message }
+
+// Do sends a request. The reply is nil only if the application gave none: it may come with an error.
+func (c *Client) Do(ctx context.Context, r Request, fill Fill) (*Reply, error) {
+	reply, err := c.send(ctx, r, fill)
+	if err == nil && c.login != nil && c.login.Refuses(r, reply) {
+		if err := c.Login(ctx, *c.login); err != nil {
+			return reply, err
+		}
+		reply, err = c.send(ctx, r, fill)
+	}
+	if err != nil {
+		return reply, fmt.Errorf("%s: %w", r, err)
+	}
+	for _, name := range sortedKeys(r.Save) {
+		value, found := r.Save[name].find(reply)
+		if !found {
+			return reply, &UnsavedError{fmt.Sprintf("%s was answered with %s, which has no %s to save", r, reply.Summary(), r.Save[name])}
+		}
+		c.saved[name] = value
+	}
+	return reply, nil
+}
+
+func (c *Client) send(ctx context.Context, r Request, fill Fill) (*Reply, error) {
+	if c.login != nil {
+		r.Headers = withDefaults(r.Headers, c.login.Headers)
+	}
+	var unsaved error
+	r = r.filled(fill, func(name string) string {
+		value, saved := c.saved[name]
+		if !saved {
+			unsaved = &UnsavedError{"no earlier request saved " + name + "; add save: {" + name + ": PATH} to one"}
+		}
+		return value
+	})
+	switch {
+	case unsaved != nil:
+		return nil, unsaved
+	case !changes(r.Method):
+		return c.follow(ctx, r)
+	case r.Form != nil || r.Multipart != nil:
+		c.openForm(ctx, r)
+	}
+	reply, err := c.follow(ctx, c.visit.withTokens(r))
+	if err != nil || !wantsToken(reply.First()) {
+		return reply, err
+	}
+	stale := c.visit.withTokens(r).Headers
+	for _, page := range []string{"/", route(r.Path)} {
+		c.open(ctx, r, page)
+	}
+	if fresh := c.visit.withTokens(r); !maps.Equal(fresh.Headers, stale) {
+		return c.follow(ctx, fresh)
+	}
+	return reply, nil
+}
+
+// openForm fetches the page that shows a form, unless that is the last page or is known to hide nothing.
+func (c *Client) openForm(ctx context.Context, r Request) {
+	if _, shown := c.visit.formFor(r); shown {
+		return
+	}
+	action := route(r.Path)
+	page, known := c.visit.formPages[action]
+	switch {
+	case !known:
+		reply := c.open(ctx, r, action)
+		if _, hides := c.visit.formPages[action]; !hides && reply != nil && reply.Earlier == nil {
+			c.visit.formPages[action] = ""
+		}
+	case page != "":
+		c.open(ctx, r, page)
+	}
+}
+
+// open fetches a page for its tokens. If that fails, so will the request that needs them.
+func (c *Client) open(ctx context.Context, r Request, page string) *Reply {
+	get := Request{Method: "GET", Path: page}
+	if c.login != nil {
+		for name := range withDefaults(nil, c.login.Headers) {
+			get.Headers = withDefaults(get.Headers, map[string]string{name: r.Headers[name]})
+		}
+	}
+	reply, _ := c.follow(ctx, get)
+	return reply
+}
+
+func wantsToken(reply *Reply) bool {
+	const pageExpired = 419
+	return slices.Contains([]int{http.StatusBadRequest, http.StatusForbidden, pageExpired}, reply.Status) &&
+		bytes.Contains(bytes.ToLower(reply.Body), []byte("csrf"))
+}
+
+// Login is how a visitor becomes a user.
+type Login struct {
+	Requests []Request
+	// Headers are sent with every request after those.
+	Headers map[string]string
+	// Fill fills the placeholders of Requests.
+	Fill Fill
+}
+
+// LoginError names the request of a login that failed, and its reply.
+type LoginError struct{ Cause string }
+
+func (e *LoginError) Error() string { return "the login failed: " + e.Cause }
+
+// Login starts a new visit and logs in. Do then logs in again whenever the session has ended.
+func (c *Client) Login(ctx context.Context, login Login) error {
+	c.visit, c.login = newVisit(), nil
+	for i, r := range login.Requests {
+		reply, err := c.Do(ctx, r, login.Fill)
+		// An earlier request may register an account that a first login has left.
+		decides := i == len(login.Requests)-1 || !changes(login.Requests[len(login.Requests)-1].Method)
+		switch {
+		case ctx.Err() != nil:
+			return ctx.Err()
+		case reply != nil && decides && reply.First().Status >= http.StatusBadRequest:
+			return &LoginError{fmt.Sprintf("%s was answered with %s", r, reply.First().Summary())}
+		case err != nil:
+			return &LoginError{err.Error()}
+		case decides && asksAgain(r, reply):
+			return &LoginError{fmt.Sprintf("%s was answered with the same form again: %s", r, reply.Summary())}
+		}
+	}
+	c.login = &login
+	return nil
+}
+
+// asksAgain recognises the usual answer to a wrong password.
+func asksAgain(r Request, reply *Reply) bool {
+	return changes(r.Method) && slices.ContainsFunc(reply.Page.Forms, func(form Form) bool {
+		return form.AsksPassword() && route(form.Action) == route(r.Path)
+	})
+}
+
+// Refuses reports whether a reply turns the visitor away for not being logged in.
+func (l Login) Refuses(r Request, reply *Reply) bool {
+	isLogin := func(path string) bool {
+		return slices.ContainsFunc(l.Requests, func(step Request) bool {
+			return changes(step.Method) && route(step.Path) != "/" &&
+				strings.TrimSuffix(route(step.Path), "/") == strings.TrimSuffix(route(path), "/")
+		})
+	}
+	if isLogin(r.Path) || len(l.Requests) == 0 {
+		return false
+	}
+	sentToLogin := reply.Earlier != nil && (isLogin(reply.Path) || slices.ContainsFunc(reply.Page.Forms, func(form Form) bool {
+		return form.AsksPassword() && isLogin(form.Action)
+	}))
+	return sentToLogin || reply.First().Status == http.StatusUnauthorized
+}
