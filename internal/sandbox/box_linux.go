@@ -59,10 +59,8 @@ func (b *box) ask(r request) error {
 	return err
 }
 
-func (b *box) askNumber(kind wire.Kind, argument int) (int64, error) {
-	var result wire.Number
-	err := b.ask(request{kind: kind, message: new(wire.Number(argument)), result: &result})
-	return int64(result), err
+func (b *box) askAbout(kind wire.Kind, number int, result wire.Message) error {
+	return b.ask(request{kind: kind, message: new(wire.Number(number)), result: result})
 }
 
 func (b *box) WriteFiles(files []File) error {
@@ -136,15 +134,17 @@ func fileMode(mode uint32) fs.FileMode {
 	return result
 }
 
-func (b *box) ReadFile(path string, limit int) ([]byte, error) {
+func (b *box) ReadFile(path string, limit int) ([]byte, error) { return b.ReadFrom(path, 0, limit) }
+
+func (b *box) ReadFrom(path string, offset int64, limit int) ([]byte, error) {
 	var content []byte
-	read := &wire.Read{Path: path, Head: true, Limit: int64(limit)}
+	read := &wire.Read{Path: path, Head: true, Offset: max(0, offset), Limit: int64(limit)}
 	err := b.ask(request{kind: wire.KindRead, message: read, visit: func(entry *wire.Entry) error {
 		switch {
 		case entry.IsContent():
-			copy(content[min(entry.Offset, int64(len(content))):], entry.Data)
+			copy(content[min(max(0, entry.Offset-read.Offset), int64(len(content))):], entry.Data)
 		case entry.Type() == syscall.S_IFREG:
-			content = make([]byte, max(0, min(entry.Size, read.Limit)))
+			content = make([]byte, max(0, min(entry.Size-read.Offset, read.Limit)))
 		default:
 			return syscall.ENOENT
 		}
@@ -159,36 +159,14 @@ func (b *box) ReadFile(path string, limit int) ([]byte, error) {
 	return content, nil
 }
 
-func (b *box) Listen(port int) error {
-	_, err := b.askNumber(wire.KindListen, port)
-	return err
+func (b *box) AppendFile(path string, data []byte) error {
+	return b.ask(request{kind: wire.KindAppend, message: &wire.Entry{Path: path, Data: data}})
 }
 
-func (b *box) Requests() ([][]byte, error) {
-	var requests wire.Chunks
-	err := b.ask(request{kind: wire.KindRequests, result: &requests})
-	return requests, err
-}
-
-func (b *box) Accepts(port int) (bool, error) {
-	accepts, err := b.askNumber(wire.KindAccepts, port)
-	return accepts == 1, err
-}
-
-func (b *box) Snapshot(ctx context.Context) (*Layer, func(), error) {
-	entries := func(visit func(*wire.Entry) error) error {
-		_, err := b.link.call(ctx, request{kind: wire.KindSnapshot, visit: visit})
-		return err
+func (b *box) Watch(paths []string) (touched func() bool) {
+	err := b.ask(request{kind: wire.KindWatch, message: new(wire.Texts(paths))})
+	return func() bool {
+		var events wire.Number
+		return err != nil || b.ask(request{kind: wire.KindTouched, result: &events}) != nil || events != 0
 	}
-	var layer *Layer
-	var err error
-	if b.overlaid {
-		layer, err = b.layers.save(entries)
-	} else {
-		layer, err = b.layers.saveChanges(b.layers.flatten(b.original), entries, b.fixed)
-	}
-	if err != nil {
-		return nil, nil, fmt.Errorf("saving the workspace: %w", err)
-	}
-	return layer, sync.OnceFunc(func() { b.layers.release(layer) }), nil
 }

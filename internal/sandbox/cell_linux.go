@@ -140,8 +140,8 @@ func (c *cell) furnish(ctx context.Context, b *box) error {
 	if c.scratch != "" {
 		confinement.Disks = append(confinement.Disks, c.scratch)
 	}
-	var err error
-	if confinement.Seccomp, err = baseFilter(c.spec.Limits); err == nil {
+	err := addFilters(confinement, c.spec.Limits)
+	if err == nil {
 		_, err = b.link.call(ctx, request{kind: wire.KindConfine, message: confinement})
 	}
 	return err

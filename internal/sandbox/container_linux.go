@@ -167,7 +167,7 @@ func (c *container) Open(ctx context.Context, spec Spec) (Box, error) {
 	if err != nil {
 		return nil, err
 	}
-	spec.Limits = spec.Limits.or(c.limits)
+	spec.Limits = spec.limitsOr(c.limits)
 	opened, err := c.open(ctx, spec, chosen)
 	if err != nil {
 		return nil, fmt.Errorf("opening a sandbox: %w", err)
@@ -221,6 +221,9 @@ func (c *container) open(ctx context.Context, spec Spec, from image) (*box, erro
 		limited, cancel := context.WithTimeout(ctx, 5*enginePatience)
 		defer cancel()
 		err = m.send(limited, b.link)
+	}
+	if err == nil {
+		err = b.restore(ctx, spec)
 	}
 	if err == nil {
 		return b, nil

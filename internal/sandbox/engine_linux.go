@@ -15,9 +15,9 @@ import (
 	"syscall"
 	"time"
 
-	"proofgate/internal/sandbox/wire"
-
 	"golang.org/x/sys/unix"
+
+	"proofgate/internal/sandbox/wire"
 )
 
 const (
@@ -106,12 +106,13 @@ func (e engine) inspect(ctx context.Context, name string) (image, error) {
 	return found[0], nil
 }
 
-// runFlags confine a container. Its init uses the capabilities to give the workload its files, and then drops them.
+// runFlags confine a container. Its init uses the capabilities to give the workload its files and addresses, and then drops them.
 func (e engine) runFlags(limits Limits) []string {
 	flags := []string{
 		"run", "--rm", "--interactive", "--pull=never", "--log-driver=none", "--no-healthcheck", "--init=false", "--sig-proxy=false",
 		"--read-only", "--security-opt=no-new-privileges", "--ipc=private", "--user=0:0", "--workdir=/",
 		"--cap-drop=ALL", "--cap-add=CHOWN", "--cap-add=DAC_OVERRIDE", "--cap-add=SETUID", "--cap-add=SETGID", "--cap-add=SETPCAP",
+		"--cap-add=NET_ADMIN",
 	}
 	if e.name == podman {
 		// Podman looks for its detach keys even in a stream that is no terminal's.

@@ -86,7 +86,7 @@ func (l *landlock) Open(ctx context.Context, spec Spec) (Box, error) {
 		return nil, err
 	}
 	defer l.work.Done()
-	spec.Limits = spec.Limits.or(l.limits)
+	spec.Limits = spec.limitsOr(l.limits)
 	opened, err := l.open(ctx, spec)
 	if err != nil {
 		return nil, fmt.Errorf("opening a sandbox: %w", err)
@@ -117,6 +117,9 @@ func (l *landlock) open(ctx context.Context, spec Spec) (*box, error) {
 	}, func() { _ = removeTree(c.dir) })
 	if err == nil {
 		err = c.furnish(ctx, b)
+	}
+	if err == nil {
+		err = b.restore(ctx, spec)
 	}
 	if err != nil {
 		b.Close()

@@ -155,11 +155,10 @@ func (entries entrySource) beneath(dir string) entrySource {
 // size is the room that the entries take in a tmpfs.
 func (entries entrySource) size() (bytes int64, err error) {
 	err = entries(func(entry *wire.Entry) error {
-		bytes += int64(len(entry.Data))
-		if !entry.IsContent() {
-			bytes += int64(os.Getpagesize())
-		}
+		bytes += entryBytes(entry)
 		return nil
 	})
 	return bytes, err
 }
+
+func entryBytes(entry *wire.Entry) int64 { return int64(cmp.Or(len(entry.Data), os.Getpagesize())) }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"runtime"
 
+	"proofgate/internal/concurrent"
 	"proofgate/internal/sandbox/cgroup"
 	"proofgate/internal/sandbox/seccomp"
 	"proofgate/internal/sandbox/wire"
@@ -19,12 +20,24 @@ func (l Limits) forCgroup() cgroup.Limits {
 	return cgroup.Limits{MemoryBytes: int64(l.MemoryMB) << 20, Tasks: l.PIDs, CPUs: l.CPUs}
 }
 
-func baseFilter(limits Limits) ([]byte, error) {
-	program := seccomp.Base(int64(limits.DiskMB) << 20).Assemble()
-	if program == nil {
-		return nil, errors.New("there is no seccomp filter for " + runtime.GOARCH)
+// filters holds the seccomp programs for each disk cap.
+var filters concurrent.Memo[int, wire.Confinement]
+
+// addFilters sets a box's seccomp programs. A jail is on one file system, and needs no help with moves.
+func addFilters(to *wire.Confinement, limits Limits) error {
+	made, err := filters.Get(limits.DiskMB, func() (c wire.Confinement, err error) {
+		base := seccomp.Base(int64(limits.DiskMB) << 20)
+		if c.Seccomp = base.Assemble(); c.Seccomp == nil {
+			return c, errors.New("there is no seccomp filter for " + runtime.GOARCH)
+		}
+		moves, calls := base.WithMoves()
+		c.Moves, c.MoveCalls = moves.Assemble(), calls
+		return c, nil
+	})
+	if to.Seccomp = made.Seccomp; to.Jail.ABI == 0 {
+		to.Moves, to.MoveCalls = made.Moves, made.MoveCalls
 	}
-	return program, nil
+	return err
 }
 
 // leftToWatchdog is the caps that no cgroup enforces.

@@ -128,15 +128,14 @@ func (m *manifest) send(ctx context.Context, to *link) error {
 		Dir: m.root, Changes: m.root, Disks: slices.Collect(maps.Keys(m.disks)), Aliases: m.aliases(), ReadOnly: m.tree.ReadOnly,
 		Plan: homeLinks(boxHome, m.spec.Throwaway, inPlace), User: boxID, Given: m.given, Watch: leftToWatchdog(m.spec.Limits, m.backend.cgroups),
 	}
-	confinement.Watch.SharesUser = true
+	confinement.Watch.SharesUser, confinement.Loopback = true, m.spec.LoopbackOf == nil
 	for _, dir := range m.given {
 		confinement.Plan = append(confinement.Plan, wire.Step{Action: wire.MakeDir, Target: dir})
 	}
 	for _, dir := range boxTempDirs() {
 		confinement.Plan = append(confinement.Plan, wire.Step{Action: wire.MakeTempDir, Target: dir})
 	}
-	var err error
-	if confinement.Seccomp, err = baseFilter(m.spec.Limits); err != nil {
+	if err := addFilters(confinement, m.spec.Limits); err != nil {
 		return err
 	}
 	for _, entries := range m.copies {
@@ -144,6 +143,6 @@ func (m *manifest) send(ctx context.Context, to *link) error {
 			return err
 		}
 	}
-	_, err = to.call(ctx, request{kind: wire.KindConfine, message: confinement})
+	_, err := to.call(ctx, request{kind: wire.KindConfine, message: confinement})
 	return err
 }

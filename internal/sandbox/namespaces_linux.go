@@ -124,7 +124,7 @@ func (n *namespaces) Info() Info {
 func (n *namespaces) ScratchDir(name string) string { return path.Join(boxScratch, name) }
 
 func (n *namespaces) Open(ctx context.Context, spec Spec) (Box, error) {
-	spec.Limits = spec.Limits.or(n.limits)
+	spec.Limits = spec.limitsOr(n.limits)
 	opened, err := n.open(ctx, spec, n.copying)
 	if failure, ok := errors.AsType[*wire.Failure](err); ok && failure.Op == wire.OpOverlay {
 		opened, err = n.open(ctx, spec, true)
@@ -144,7 +144,7 @@ func (n *namespaces) open(ctx context.Context, spec Spec, copying bool) (*box, e
 	if err != nil {
 		return nil, err
 	}
-	if plan.Seccomp, err = baseFilter(spec.Limits); err != nil {
+	if err := addFilters(&plan.Confinement, spec.Limits); err != nil {
 		return nil, err
 	}
 	group, err := n.cgroups.Get(spec.Limits.forCgroup())
@@ -165,6 +165,9 @@ func (n *namespaces) open(ctx context.Context, spec Spec, copying bool) (*box, e
 	}
 	if err = n.adoptWithGroup(b, init, group); err == nil {
 		err = plan.send(ctx, b.link)
+	}
+	if err == nil {
+		err = b.restore(ctx, spec)
 	}
 	if err != nil {
 		b.Close()

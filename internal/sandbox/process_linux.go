@@ -53,7 +53,7 @@ func (b *box) Start(ctx context.Context, command Command) (Process, error) {
 	if b.watchCaps != nil {
 		p.capHit = b.watchCaps()
 	}
-	start := &wire.Start{Argv: command.Argv, Env: b.environment(command), Timeout: command.Timeout}
+	start := &wire.Start{Argv: command.Argv, Env: b.environment(command), Timeout: command.Timeout, Dir: command.Dir}
 	var err error
 	if p.id, err = b.link.call(context.WithoutCancel(ctx), request{kind: wire.KindStart, message: start, after: p.receive}); err != nil {
 		return nil, startError(err)
@@ -173,7 +173,7 @@ func (p *process) stop(why Stop) {
 	p.noteStop(why)
 	go func() {
 		defer time.AfterFunc(initPatience, func() { p.box.Close() }).Stop()
-		_, _ = p.box.askNumber(wire.KindKill, p.id) // If the box has ended, so has the command.
+		_ = p.box.askAbout(wire.KindKill, p.id, nil) // If the box has ended, so has the command.
 		<-p.done
 	}()
 }
@@ -182,7 +182,7 @@ func (p *process) Kill() {
 	select {
 	case <-p.done:
 		if p.exit.Survivors {
-			_, _ = p.box.askNumber(wire.KindKill, p.id) // If the box has ended, so have they.
+			_ = p.box.askAbout(wire.KindKill, p.id, nil) // If the box has ended, so have they.
 		}
 	default:
 		p.stop(StopKilled)
@@ -195,10 +195,16 @@ func (p *process) Wait() (Exit, error) {
 }
 
 func (p *process) CPU() time.Duration {
-	used, err := p.box.askNumber(wire.KindCPU, p.id)
-	if err != nil {
+	var used wire.Number
+	if p.box.askAbout(wire.KindCPU, p.id, &used) != nil {
 		<-p.done
 		return p.exit.CPU
 	}
 	return time.Duration(used)
+}
+
+func (p *process) Descendants() []int {
+	var pids wire.Numbers
+	_ = p.box.askAbout(wire.KindDescendants, p.id, &pids) // If the box has ended, so have they.
+	return pids
 }

@@ -17,7 +17,8 @@ func runsInContainers(test string) bool {
 	chosen := strings.Fields("KeepsTheHostOutOfReach ProtectsTheTarget ReadsResultsSafely LeavesNothingWhenKilled Loopback")
 	if os.Geteuid() == 0 {
 		chosen = append(chosen, strings.Fields(`KeepsTheHostsAttributesAndNames PassesNothingDown ShieldsItsInit RefusesRiskySystemCalls
-			BoxesShareNothing ReportsEveryCap TimesOutAFlood RunsOrdinaryCode Snapshots`)...)
+			BoxesShareNothing ReportsEveryCap TimesOutAFlood RunsOrdinaryCode Snapshots Dials MovesFilesAsOnOneDisk HearsEveryLoopbackAddress
+			SavesWhatIsOutsideTheWorkspace`)...)
 	}
 	return slices.Contains(chosen, strings.TrimPrefix(test, "TestBackend"))
 }

@@ -8,10 +8,8 @@ package sandbox
 import (
 	"context"
 	"errors"
-	"io"
 	"io/fs"
-	"syscall"
-	"time"
+	"net"
 )
 
 // Backend is one way to confine programs. It is safe for concurrent use.
@@ -82,6 +80,10 @@ type Layer struct {
 	Removed []string
 	// Dir is a host directory whose contents are then laid on top. It may be "".
 	Dir string
+
+	// outside holds what SnapshotAll saved beside the workspace, which takes outsideMB.
+	outside   []*Layer
+	outsideMB int
 }
 
 // Box is one confined world. Its methods are safe for concurrent use.
@@ -99,7 +101,18 @@ type Box interface {
 	Inspect(path string) (FileState, error)
 	// ReadFile returns at most limit bytes of a regular file, or an error wrapping fs.ErrNotExist.
 	ReadFile(path string, limit int) ([]byte, error)
-	// Listen answers every connection to 127.0.0.1:port with an empty HTTP 200, and keeps the start of what it sent.
+	// ReadFrom is ReadFile from an offset on, at the cost of that part alone. Past the end it returns nothing.
+	ReadFrom(path string, offset int64, limit int) ([]byte, error)
+	// AppendFile adds to a regular file that exists.
+	AppendFile(path string, data []byte) error
+	// Watch returns what reports whether one of the files has since been opened, changed, moved or linked, or may have been.
+	// Listing it or reading its metadata does not count.
+	Watch(paths []string) (touched func() bool)
+	// Dial connects to a TCP port of the box's loopback: "localhost:80", "[::1]:80" or any of 127.0.0.0/8, and nothing else.
+	// The error wraps syscall.ECONNREFUSED if nothing listens. The connection has deadlines, and ends with the box.
+	Dial(ctx context.Context, address string) (net.Conn, error)
+	// Listen answers every connection to the port, at any address of the loopback, with an empty HTTP 200,
+	// and keeps the start of what it sent.
 	Listen(port int) error
 	// Requests returns what the listener has received, a connection an item, without losing one that was sent before the call.
 	Requests() ([][]byte, error)
@@ -108,6 +121,9 @@ type Box interface {
 	// Snapshot ends every process and saves the workspace's changes, with their modes and times.
 	// The layer lasts until the backend closes, or until Release.
 	Snapshot(ctx context.Context) (layer *Layer, release func(), err error)
+	// SnapshotAll also saves the temporary and home directories. Each box that has the layer starts with a copy of
+	// the last such layer's, and with that much more room. The scratch directory is never saved.
+	SnapshotAll(ctx context.Context) (layer *Layer, release func(), err error)
 	// Close kills everything in the box. The rest of the teardown may go on until the backend closes.
 	Close() error
 }
@@ -134,77 +150,4 @@ type FileState struct {
 	Size   int64
 	// Digest covers a regular file's content, a link's text or a directory's whole tree; never times.
 	Digest string
-}
-
-// Command is one argv. Its standard input is empty.
-type Command struct {
-	// Argv[0] is looked up in the box's PATH unless it holds a slash.
-	Argv []string
-	// Path holds directories that go before the backend's own in PATH.
-	Path []string
-	// Env holds NAME=value entries, added to and overriding PATH, HOME, TMPDIR, LANG and CI. The last one wins.
-	Env []string
-	// Stdout and Stderr get the whole streams as they come, and no write after Wait returns. Nil discards.
-	// They hold up the box while they run, so they must not block, or call anything of it but Kill.
-	Stdout, Stderr io.Writer
-	// Timeout is wall time; zero means until the box closes.
-	Timeout time.Duration
-}
-
-// Process is a started command with its descendants.
-type Process interface {
-	// Wait may be called more than once. Its error is the sandbox's failure, never the program's.
-	// When the context of Start ends, the command is killed and Exit.Stopped is StopCancelled.
-	Wait() (Exit, error)
-	// CPU is the time that the command and its descendants have used so far.
-	CPU() time.Duration
-	// Kill ends the command and its descendants; Exit.Stopped is StopKilled if it still ran.
-	Kill()
-}
-
-// Exit is how a command ended.
-type Exit struct {
-	// Code is -1 if the process died of Signal.
-	Code   int
-	Signal syscall.Signal
-	// Stopped is set if the sandbox ended the command.
-	Stopped Stop
-	// Hit is set if the box ran into a cap while the command ran, even if only a descendant suffered.
-	Hit       Cap
-	CPU, Wall time.Duration
-	// Survivors says that descendants still ran a short grace after the command itself ended.
-	// They run on, unheard, until Kill or the box's Close.
-	Survivors bool
-	// Tampered names a Tree.ReadOnly path that changed, on a backend that can only detect that.
-	Tampered string
-}
-
-// Stop is why the sandbox ended a command.
-type Stop string
-
-// The reasons to stop a command.
-const (
-	StopTimeout   Stop = "timeout"
-	StopKilled    Stop = "killed"
-	StopCancelled Stop = "cancelled"
-	StopCap       Stop = "cap"
-)
-
-// Cap names a limit by its key under sandbox: in the policy.
-type Cap string
-
-// The caps that a workload can run into.
-const (
-	CapMemory Cap = "memoryMb"
-	CapPIDs   Cap = "pids"
-	CapDisk   Cap = "diskMb"
-)
-
-// Run starts a command and waits for it.
-func Run(ctx context.Context, box Box, command Command) (Exit, error) {
-	process, err := box.Start(ctx, command)
-	if err != nil {
-		return Exit{}, err
-	}
-	return process.Wait()
 }

@@ -1,3 +1,3 @@
 package agent
 
-const sysSetns, sysSeccomp = 308, 317
+const sysSetns, sysSeccomp, sysRenameat2, sysStatx = 308, 317, 316, 332

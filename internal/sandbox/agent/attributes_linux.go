@@ -2,7 +2,6 @@ package agent
 
 import (
 	"path"
-	"strconv"
 	"syscall"
 	"unsafe"
 
@@ -44,10 +43,7 @@ func (c *call) changeAttribute() error {
 
 // file opens, by path only, what the call's arguments name.
 func (c *call) file() (int, error) {
-	start := c.proc() + "/cwd"
-	if dir := int(int32(c.argument(c.Dir))); c.Dir != 0 && dir != filetree.WorkingDir {
-		start = c.proc() + "/fd/" + strconv.Itoa(dir)
-	}
+	start := c.start(c.Dir)
 	flags, name := c.argument(c.Flags), ""
 	if c.argument(c.Path) != 0 {
 		var ok bool

@@ -60,15 +60,19 @@ func wakeOnOneCPU(source int) {
 }
 
 // broker answers one waiting call.
-func (j *jail) broker(source int, buffer []byte) {
-	c := call{jail: j, source: source, buffer: buffer}
+func (s *server) broker(source int, calls []wire.Call) {
+	c := call{jail: s.jail, source: source, buffer: s.buffer}
 	if ioctl(source, ioctlReceive, unsafe.Pointer(&c.notice)) != nil {
 		return // The caller was interrupted.
 	}
 	outcome := error(syscall.ENOSYS)
-	if i := slices.IndexFunc(j.Calls, func(known wire.Call) bool { return known.Number == c.notice.number }); i >= 0 {
-		c.Call = j.Calls[i]
+	if i := slices.IndexFunc(calls, func(known wire.Call) bool { return known.Number == c.notice.number }); i >= 0 {
+		c.Call = calls[i]
 		outcome = c.decide()
+	}
+	// A failed copy is removed again, so the watchdog would not see what filled the disk.
+	if outcome == syscall.ENOSPC && s.jail == nil { //nolint:errorlint // system calls return a bare Errno
+		s.stopAll(wire.StopCap, wire.CapDisk)
 	}
 	response := struct {
 		id, value uint64
@@ -90,6 +94,8 @@ func (c *call) decide() error {
 	switch c.Op {
 	case wire.OpOnProcess:
 		return checkProcess(int(int32(c.argument(c.Value))), c.buffer)
+	case wire.OpMove, wire.OpCopy:
+		return c.move()
 	case wire.OpOpen:
 		return c.open()
 	case wire.OpLink, wire.OpUnlink:
@@ -106,6 +112,14 @@ func (c *call) argument(position int) uint64 {
 }
 
 func (c *call) proc() string { return "/proc/" + strconv.Itoa(int(c.notice.thread)) }
+
+// start is the directory at which a relative path begins, by the argument that may name one.
+func (c *call) start(position int) string {
+	if dir := int(int32(c.argument(position))); position != 0 && dir != filetree.WorkingDir {
+		return c.proc() + "/fd/" + strconv.Itoa(dir)
+	}
+	return c.proc() + "/cwd"
+}
 
 // memory is at most size bytes of the caller's, from where an argument points.
 func (c *call) memory(position, size int) []byte {

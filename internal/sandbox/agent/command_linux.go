@@ -1,6 +1,9 @@
 package agent
 
 import (
+	"errors"
+	"path"
+	"slices"
 	"syscall"
 	"time"
 
@@ -14,6 +17,8 @@ const (
 	recheck = 5 * time.Millisecond
 	// firstMark is far above any real number of file locks.
 	firstMark = 1 << 30
+
+	shell = "/bin/sh"
 )
 
 // command is a started program and its descendants.
@@ -44,11 +49,37 @@ func (s *server) start(frame wire.Frame) error {
 	if frame.Decode(&request) != nil || len(request.Argv) == 0 || !s.confined {
 		return wire.ErrMalformed
 	}
-	c := &command{id: frame.ID, mark: firstMark, pidfd: -1, calls: -1, pipes: [2]int{-1, -1}}
+	if request.Dir != "" {
+		if err := syscall.Access(request.Dir+"/.", mayExecute); err != nil {
+			return wire.Fail("enter", request.Dir, err)
+		}
+	}
+	program, err := lookPath(request.Argv[0], request.Env)
+	if err != nil {
+		return wire.Fail(wire.OpExecute, request.Argv[0], err)
+	}
+	// As in a shell, a text that names no interpreter is a shell script.
+	if err = s.startProgram(frame.ID, program, &request); errors.Is(err, syscall.ENOEXEC) && isText(request.Dir, program, s.buffer) {
+		request.Argv = append([]string{shell, program}, request.Argv[1:]...)
+		return s.startProgram(frame.ID, shell, &request)
+	}
+	return err
+}
+
+func isText(dir, name string, buffer []byte) bool {
+	if !path.IsAbs(name) {
+		name = path.Join(dir, name)
+	}
+	const sample = 128
+	return !slices.Contains(readSmall(name, buffer[:sample]), 0)
+}
+
+func (s *server) startProgram(id int, program string, request *wire.Start) error {
+	c := &command{id: id, mark: firstMark, pidfd: -1, calls: -1, pipes: [2]int{-1, -1}}
 	if len(s.commands) > 0 {
 		c.mark = s.commands[len(s.commands)-1].mark - 1
 	}
-	if err := c.start(&request, s.jail); err != nil {
+	if err := c.start(program, request, s.jail); err != nil {
 		closeOnce(&c.pidfd)
 		closeOnce(&c.calls)
 		closeOnce(&c.pipes[0])
@@ -59,11 +90,7 @@ func (s *server) start(frame wire.Frame) error {
 	return nil
 }
 
-func (c *command) start(request *wire.Start, jail *jail) error {
-	program, err := lookPath(request.Argv[0], request.Env)
-	if err != nil {
-		return wire.Fail(wire.OpExecute, request.Argv[0], err)
-	}
+func (c *command) start(program string, request *wire.Start, jail *jail) (err error) {
 	if c.mark, err = lowerLimit(rlimitLocks, c.mark); err != nil {
 		return wire.Fail("mark the command", "", err)
 	}
@@ -91,11 +118,13 @@ func (c *command) start(request *wire.Start, jail *jail) error {
 	if jail != nil {
 		return jail.launch(c, program, request, files)
 	}
-	return wire.Fail(wire.OpExecute, request.Argv[0], c.forkExec(program, request.Argv, request.Env, files))
+	return wire.Fail(wire.OpExecute, request.Argv[0], c.forkExec(request.Dir, program, request.Argv, request.Env, files))
 }
 
-func (c *command) forkExec(program string, argv, env []string, files []uintptr) (err error) {
-	c.pid, err = syscall.ForkExec(program, argv, &syscall.ProcAttr{Env: env, Files: files, Sys: &syscall.SysProcAttr{Setsid: true, PidFD: &c.pidfd}})
+func (c *command) forkExec(dir, program string, argv, env []string, files []uintptr) (err error) {
+	c.pid, err = syscall.ForkExec(program, argv, &syscall.ProcAttr{
+		Dir: dir, Env: env, Files: files, Sys: &syscall.SysProcAttr{Setsid: true, PidFD: &c.pidfd},
+	})
 	return err
 }
 

@@ -8,22 +8,6 @@ import (
 	"proofgate/internal/sandbox/wire"
 )
 
-// The capabilities in use.
-const (
-	capDacOverride   = 1
-	capDacReadSearch = 2
-	capSysPtrace     = 19
-
-	// The init keeps these to read what a workload made unreadable, and to see all of its processes.
-	keptCapabilities = 1<<capDacOverride | 1<<capDacReadSearch | 1<<capSysPtrace
-)
-
-// SetupCapabilities are the ambient capabilities that the holder and a new init need.
-func SetupCapabilities() []uintptr {
-	const chown, fowner, fsetid, setpcap, netAdmin, sysAdmin, mknod = 0, 3, 4, 8, 12, 21, 27
-	return []uintptr{chown, capDacOverride, capDacReadSearch, fowner, fsetid, setpcap, netAdmin, capSysPtrace, sysAdmin, mknod}
-}
-
 // confine builds the box around this thread, and gives up the means to undo it.
 func (s *server) confine(c *wire.Confinement) error {
 	if err := carryOut(c.Plan); err != nil {
@@ -65,6 +49,9 @@ func (s *server) confine(c *wire.Confinement) error {
 	if err := restrict(c); err != nil {
 		return err
 	}
+	if err := s.filter(c); err != nil {
+		return err
+	}
 	if c.User != 0 {
 		s.unlocker = func(int) bool { return true }
 	}
@@ -84,6 +71,12 @@ func enter(c *wire.Confinement, buffer []byte) error {
 	if err := syscall.Chdir(c.Dir); err != nil {
 		return wire.Fail("enter", c.Dir, err)
 	}
+	if c.Loopback {
+		// A container's is up already, and its engine may forbid more.
+		if err := raiseLoopback(); err != nil && c.User == 0 {
+			return err
+		}
+	}
 	if c.User != 0 {
 		return handOver(c, buffer)
 	}
@@ -100,25 +93,7 @@ func enter(c *wire.Confinement, buffer []byte) error {
 			return wire.Fail("set the host name", "", err)
 		}
 	}
-	if c.Loopback {
-		return wire.Fail("bring the loopback up", "", raiseLoopback())
-	}
 	return nil
-}
-
-func raiseLoopback() error {
-	fd, err := syscall.Socket(syscall.AF_INET, syscall.SOCK_DGRAM|syscall.SOCK_CLOEXEC, 0)
-	if err != nil {
-		return err
-	}
-	defer syscall.Close(fd)
-	request := struct {
-		name  [16]byte
-		flags uint16
-		_     [22]byte
-	}{name: [16]byte{'l', 'o'}, flags: syscall.IFF_UP | syscall.IFF_LOOPBACK | syscall.IFF_RUNNING}
-	_, _, errno := syscall.RawSyscall(syscall.SYS_IOCTL, uintptr(fd), syscall.SIOCSIFFLAGS, uintptr(unsafe.Pointer(&request)))
-	return filetree.Check(errno)
 }
 
 func restrict(c *wire.Confinement) error {
@@ -140,46 +115,29 @@ func restrict(c *wire.Confinement) error {
 		return wire.Fail("set no_new_privs", "", err)
 	}
 	if len(c.Writable) > 0 {
-		if err := enforceLandlock(LandlockABI(), accessWrite, grant{accessWrite, c.Writable}); err != nil {
-			return err
-		}
-	}
-	if len(c.Seccomp) > 0 {
-		_, err := installSeccomp(c.Seccomp, 0)
-		return wire.Fail("install the seccomp filter", "", err)
+		return enforceLandlock(LandlockABI(), accessWrite, grant{accessWrite, c.Writable})
 	}
 	return nil
 }
 
-// dropCapabilities empties the inheritable, ambient and bounding sets, so that a command starts with none.
-// In a jail that root began, commands keep what lets them reach its toolchains, and Landlock bounds that.
-func dropCapabilities(jailed bool) error {
-	header := struct{ version, pid uint32 }{version: 0x20080522}
-	var sets [2]struct{ effective, permitted, inheritable uint32 }
-	if _, _, errno := syscall.RawSyscall(syscall.SYS_CAPGET, uintptr(unsafe.Pointer(&header)), uintptr(unsafe.Pointer(&sets)), 0); errno != 0 {
-		return errno
+// filter does without moving files where the runtime around Proofgate holds the one listener that there can be.
+func (s *server) filter(c *wire.Confinement) error {
+	for _, flags := range [...]uintptr{newListener | waitKillable, newListener} {
+		if len(c.Moves) == 0 {
+			break
+		}
+		if listener, err := installSeccomp(c.Moves, flags); err == nil {
+			s.moves, s.moveCalls = listener, c.MoveCalls
+			wakeOnOneCPU(listener)
+			return nil
+		}
 	}
-	kept, inherited := sets[0].permitted&keptCapabilities, uint32(0)
-	if jailed {
-		kept &^= 1 << capSysPtrace
-		inherited = kept & sets[0].inheritable
-		// Without this bit, access(2) ignores capabilities. It fails in an init that has none.
-		const noSetuidFixup = 1 << 2
-		_ = prctl(syscall.PR_SET_SECUREBITS, noSetuidFixup)
-	}
-	emptyBoundingSet()
-	clear(sets[:])
-	sets[0].effective, sets[0].permitted, sets[0].inheritable = kept, kept, inherited
-	_, _, errno := syscall.RawSyscall(syscall.SYS_CAPSET, uintptr(unsafe.Pointer(&header)), uintptr(unsafe.Pointer(&sets)), 0)
-	return filetree.Check(errno)
+	_, err := installSeccomp(c.Seccomp, 0)
+	return wire.Fail("install the seccomp filter", "", err)
 }
 
-// emptyBoundingSet ends past the last capability, or at once in an init that was given none.
-func emptyBoundingSet() {
-	for capability := uintptr(0); prctl(syscall.PR_CAPBSET_DROP, capability) == nil; {
-		capability++
-	}
-}
+// Flags of seccomp(2). The second needs Linux 5.19.
+const newListener, waitKillable = 1 << 3, 1 << 5
 
 // installSeccomp returns the listener, if the flags ask for one.
 func installSeccomp(code []byte, flags uintptr) (int, error) {

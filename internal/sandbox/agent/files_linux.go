@@ -39,8 +39,8 @@ func (s *server) read(frame wire.Frame) error {
 		return err
 	}
 	budget := readBudget
-	walker := filetree.Walker{Unlock: s.unlocker, Visit: func(entry *wire.Entry) error {
-		if request.Head && entry.Offset >= request.Limit && entry.IsContent() {
+	walker := filetree.Walker{Unlock: s.unlocker, Own: request.Own, From: request.Offset, Buffer: s.buffer, Visit: func(entry *wire.Entry) error {
+		if request.Head && entry.Offset-request.Offset >= request.Limit && entry.IsContent() {
 			return fs.SkipDir
 		}
 		if budget -= max(entryCost, len(entry.Data)); budget < 0 {
@@ -58,6 +58,41 @@ func (s *server) read(frame wire.Frame) error {
 		name = name[:len(name)-1]
 	}
 	return walker.Walk(filetree.WorkingDir, name)
+}
+
+// appendTo adds to a regular file that exists.
+func appendTo(frame wire.Frame) error {
+	var entry wire.Entry
+	if err := frame.Decode(&entry); err != nil {
+		return err
+	}
+	const flags = syscall.O_WRONLY | syscall.O_APPEND | syscall.O_NOFOLLOW | syscall.O_NONBLOCK | syscall.O_NOCTTY
+	fd, err := filetree.Open(filetree.WorkingDir, entry.Path, flags, filetree.NoMagicLinks)
+	if err == nil {
+		defer syscall.Close(fd)
+		if err = syscall.EINVAL; filetree.IsRegular(fd) {
+			err = descriptor(fd).writeAll(entry.Data)
+		}
+	}
+	return wire.Fail("append to", entry.Path, err)
+}
+
+// watch has the kernel note whatever happens to some files.
+func (s *server) watch(frame wire.Frame) (err error) {
+	var names wire.Texts
+	if err = frame.Decode(&names); err == nil && s.watched < 0 {
+		s.watched, err = syscall.InotifyInit1(syscall.IN_CLOEXEC)
+	}
+	for i := 0; i < len(names) && err == nil; i++ {
+		_, err = syscall.InotifyAddWatch(s.watched, names[i], syscall.IN_ALL_EVENTS)
+	}
+	return wire.Fail("watch files", "", err)
+}
+
+func (s *server) touched() (wire.Message, error) {
+	events := []pollFD{{fd: int32(s.watched), events: pollIn}}
+	err := poll(events, 0)
+	return new(wire.Number(events[0].revents)), err
 }
 
 func (s *server) snapshot(id int) error {

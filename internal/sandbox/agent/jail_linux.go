@@ -56,7 +56,7 @@ func (j *jail) launch(c *command, program string, request *wire.Start, files []u
 		return wire.Fail("make a socket pair", "", err)
 	}
 	defer syscall.Close(pair[0])
-	err = c.forkExec(ownBinary, []string{"proofgate", launcherArgument}, Environment(), append(files, uintptr(pair[1]), uintptr(j.ruleset)))
+	err = c.forkExec(request.Dir, ownBinary, []string{"proofgate", launcherArgument}, Environment(), append(files, uintptr(pair[1]), uintptr(j.ruleset)))
 	syscall.Close(pair[1])
 	if err != nil {
 		return wire.Fail("start a launcher", "", err)
@@ -111,7 +111,6 @@ func enterJail(socket *wire.Socket, filter []byte) error {
 	if err := enforceRuleset(launchRuleset); err != nil {
 		return err
 	}
-	const newListener, waitKillable = 1 << 3, 1 << 5
 	calls, err := installSeccomp(filter, newListener|waitKillable)
 	if err != nil {
 		return wire.Fail(wire.OpListen, "", err)

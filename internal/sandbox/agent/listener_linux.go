@@ -1,7 +1,6 @@
 package agent
 
 import (
-	"errors"
 	"slices"
 	"syscall"
 	"time"
@@ -38,16 +37,24 @@ type connection struct {
 	answered bool
 }
 
+// listen takes the port on every address, all of which are the box's own: code may dial ::1, 127.0.0.2 or 0.0.0.0.
 func (l *listener) listen(port int) error {
-	fd, err := syscall.Socket(syscall.AF_INET, tcpSocket, 0)
-	if err != nil {
-		return err
+	var address syscall.Sockaddr = &syscall.SockaddrInet6{Port: port}
+	fd, err := syscall.Socket(syscall.AF_INET6, tcpSocket, 0)
+	if err == nil {
+		err = syscall.SetsockoptInt(fd, syscall.IPPROTO_IPV6, syscall.IPV6_V6ONLY, 0)
+	} else {
+		address = &syscall.SockaddrInet4{Port: port}
+		fd, err = syscall.Socket(syscall.AF_INET, tcpSocket, 0)
 	}
-	if err = syscall.Bind(fd, &syscall.SockaddrInet4{Port: port, Addr: [4]byte{127, 0, 0, 1}}); err == nil {
+	if err == nil {
+		err = syscall.Bind(fd, address)
+	}
+	if err == nil {
 		err = syscall.Listen(fd, backlog)
 	}
 	if err != nil {
-		syscall.Close(fd)
+		closeOnce(&fd)
 		return err
 	}
 	l.sockets = append(l.sockets, fd)
@@ -122,35 +129,4 @@ func (l *listener) received(buffer []byte) (wire.Message, error) {
 		return nil, &wire.Failure{Op: "the callback listener was sent more than the 8 MiB that it keeps"}
 	}
 	return &l.requests, nil
-}
-
-func accepts(port int) bool {
-	return connects(syscall.AF_INET, port, &syscall.SockaddrInet4{Port: port, Addr: [4]byte{127, 0, 0, 1}}) ||
-		connects(syscall.AF_INET6, port, &syscall.SockaddrInet6{Port: port, Addr: [16]byte{15: 1}})
-}
-
-func connects(family, port int, address syscall.Sockaddr) bool {
-	const pollOut, patience = 4, 50 * time.Millisecond
-	fd, err := syscall.Socket(family, tcpSocket, 0)
-	if err != nil {
-		return false
-	}
-	defer syscall.Close(fd)
-	if err = syscall.Connect(fd, address); errors.Is(err, syscall.EINPROGRESS) {
-		err = poll([]pollFD{{fd: int32(fd), events: pollOut}}, patience)
-	}
-	if err != nil {
-		return false
-	}
-	if _, err := syscall.Getpeername(fd); err != nil {
-		return false
-	}
-	// A socket that happens to be given the port that it dials connects to itself.
-	switch own, _ := syscall.Getsockname(fd); own := own.(type) {
-	case *syscall.SockaddrInet4:
-		return own.Port != port
-	case *syscall.SockaddrInet6:
-		return own.Port != port
-	}
-	return false
 }

@@ -16,6 +16,8 @@ type process struct {
 	// cpu includes the children that it has waited for.
 	cpu           time.Duration
 	residentBytes int64
+	// ended says that it only waits to be reaped.
+	ended bool
 }
 
 const clockTick = 10 * time.Millisecond
@@ -115,6 +117,7 @@ func parseStat(line []byte) (process, bool) {
 		pid: int(field[1]), parent: int(field[4]), group: int(field[5]), threads: field[20],
 		cpu:           time.Duration(field[14]+field[15]+field[16]+field[17]) * clockTick,
 		residentBytes: field[24] * int64(syscall.Getpagesize()),
+		ended:         len(line) > end+2 && line[end+2] == 'Z' && field[20] <= 1,
 	}, true
 }
 

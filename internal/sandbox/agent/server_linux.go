@@ -22,6 +22,10 @@ type server struct {
 	commands []*command
 	watchdog watchdog
 	listener listener
+	tunnels  []*tunnel
+	// watched is an inotify descriptor, and moves where renames and links wait. Each may be -1.
+	watched, moves int
+	moveCalls      []wire.Call
 	// Both are nil in a box of namespaces.
 	jail     *jail
 	unlocker filetree.Unlocker
@@ -41,7 +45,7 @@ const (
 )
 
 func serve() error {
-	s := &server{requests: wire.Reader{From: input}, changes: -1, buffer: make([]byte, filetree.ChunkSize)}
+	s := &server{requests: wire.Reader{From: input}, changes: -1, watched: -1, moves: -1, buffer: make([]byte, filetree.ChunkSize)}
 	if err := becomeInit(); err != nil {
 		return err
 	}
@@ -81,6 +85,12 @@ func (s *server) turn() error {
 	for _, c := range s.listener.open {
 		s.pollFor(c.fd)
 	}
+	s.pollFor(s.moves)
+	for _, t := range s.tunnels {
+		if events := t.awaited(); events != 0 {
+			s.polled = append(s.polled, pollFD{fd: int32(t.fd), events: events})
+		}
+	}
 	if err := poll(s.polled, s.patience()); err != nil {
 		return err
 	}
@@ -91,9 +101,17 @@ func (s *server) turn() error {
 			}
 		}
 		if events := s.events(c.calls); events&pollIn != 0 {
-			s.jail.broker(c.calls, s.buffer)
+			s.broker(c.calls, s.jail.Calls)
 		} else if events != 0 {
 			closeOnce(&c.calls)
+		}
+	}
+	if s.events(s.moves)&pollIn != 0 {
+		s.broker(s.moves, s.moveCalls)
+	}
+	for _, t := range s.tunnels {
+		if s.events(t.fd) != 0 {
+			s.pump(t)
 		}
 	}
 	s.listener.serve(s.buffer)
@@ -151,76 +169,4 @@ func (s *server) flush() {
 		s.broken = output.writeAll(s.outbox)
 	}
 	s.outbox = s.outbox[:0]
-}
-
-func (s *server) answer(frame wire.Frame) {
-	if frame.Kind == wire.KindPut {
-		s.put(frame)
-		return
-	}
-	if result, err := s.handle(frame); err != nil {
-		s.send(wire.KindFailed, frame.ID, asFailure(err))
-	} else {
-		s.send(wire.KindDone, frame.ID, result)
-	}
-}
-
-func (s *server) handle(frame wire.Frame) (wire.Message, error) {
-	switch frame.Kind {
-	case wire.KindBuild:
-		return nil, build(frame)
-	case wire.KindConfine:
-		var confinement wire.Confinement
-		err := frame.Decode(&confinement)
-		if err == nil {
-			err = s.confine(&confinement)
-		}
-		s.confined = err == nil
-		return nil, err
-	case wire.KindFlush:
-		return nil, s.finishWriting()
-	case wire.KindStart:
-		return nil, s.start(frame)
-	case wire.KindRead:
-		return nil, s.read(frame)
-	case wire.KindSnapshot:
-		return nil, s.snapshot(frame.ID)
-	case wire.KindPeek:
-		var name wire.Text
-		err := frame.Decode(&name)
-		return new(wire.Text(readSmall(string(name), s.buffer))), err
-	case wire.KindRequests:
-		return s.listener.received(s.buffer)
-	}
-	var number wire.Number
-	if err := frame.Decode(&number); err != nil {
-		return nil, err
-	}
-	return s.handleNumber(frame.Kind, int(number))
-}
-
-func (s *server) handleNumber(kind wire.Kind, number int) (wire.Message, error) {
-	if s.jail != nil && (kind == wire.KindListen || kind == wire.KindAccepts) {
-		return nil, &wire.Failure{Op: "this box has no loopback of its own"}
-	}
-	var result wire.Number
-	switch kind {
-	case wire.KindKill:
-		if c := s.command(number); c != nil {
-			s.stop(c, wire.StopKilled)
-		}
-	case wire.KindCPU:
-		if c := s.command(number); c != nil {
-			result = wire.Number(s.measure(c, processes(s.buffer)))
-		}
-	case wire.KindListen:
-		return &result, wire.Fail("listen on the loopback", "", s.listener.listen(number))
-	case wire.KindAccepts:
-		if accepts(number) {
-			result = 1
-		}
-	default:
-		return nil, wire.ErrMalformed
-	}
-	return &result, nil
 }

@@ -25,7 +25,9 @@ const (
 	rlimitNproc = 6
 	rlimitLocks = 10
 
-	pollIn = 1
+	mayExecute, mayWrite = 1, 2
+
+	pollIn, pollOut = 1, 4
 )
 
 func prctl(option, value uintptr) error {

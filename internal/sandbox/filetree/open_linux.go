@@ -12,6 +12,7 @@ type Resolve uint64
 
 // The ways to resolve.
 const (
+	OneMount Resolve = 0x01
 	// NoMagicLinks follows ordinary links, but not those of /proc that lead to open files.
 	NoMagicLinks Resolve = 0x02
 	NoLinks      Resolve = 0x04

@@ -34,9 +34,14 @@ type Walker struct {
 	SkipDenied bool
 	// Unlock may be nil.
 	Unlock Unlocker
+	// Own leaves out other mounts, and describes no directory of another user.
+	Own bool
+	// From is where in each file its content starts.
+	From int64
+	// Buffer, if set, has ChunkSize bytes to work in.
+	Buffer []byte
 
 	inodes map[uint64]string
-	buffer []byte
 }
 
 // Walk reads name, which is relative to the directory descriptor dir.
@@ -48,6 +53,9 @@ func (w *Walker) walk(dir int, name, relative string) error {
 	if len(relative) > maxPath {
 		return wire.Fail("read", name, syscall.ENAMETOOLONG)
 	}
+	if w.Own && relative != "." && isMountPoint(dir, name) {
+		return nil
+	}
 	fd, stat, release, err := w.open(dir, name)
 	// Beneath the root, a running workload may remove what was listed a moment ago.
 	if relative != "." && (errors.Is(err, syscall.ENOENT) || errors.Is(err, syscall.EACCES) && w.SkipDenied) {
@@ -57,11 +65,11 @@ func (w *Walker) walk(dir int, name, relative string) error {
 		return wire.Fail("read", relative, err)
 	}
 	defer release()
-	if w.buffer == nil {
-		w.buffer = make([]byte, ChunkSize)
+	if w.Buffer == nil {
+		w.Buffer = make([]byte, ChunkSize)
 	}
 	entry, err := w.describe(fd, &stat, relative)
-	if err == nil {
+	if err == nil && (!w.Own || entry.Type() != syscall.S_IFDIR || int(stat.Uid) == syscall.Geteuid()) {
 		err = w.Visit(&entry)
 	}
 	switch {
@@ -75,6 +83,14 @@ func (w *Walker) walk(dir int, name, relative string) error {
 		return nil
 	}
 	return wire.Fail("read", relative, err)
+}
+
+func isMountPoint(dir int, name string) bool {
+	fd, err := Open(dir, name, PathOnly|syscall.O_NOFOLLOW, OneMount)
+	if err == nil {
+		syscall.Close(fd)
+	}
+	return errors.Is(err, syscall.EXDEV)
 }
 
 // open opens regular files and directories for reading, and anything else by path only.
@@ -110,6 +126,12 @@ func openAndStat(dir int, name string, flags int) (fd int, stat syscall.Stat_t, 
 	return fd, stat, nil
 }
 
+// IsRegular reports whether a descriptor's file is a regular one, and not the kernel's.
+func IsRegular(fd int) bool {
+	var stat syscall.Stat_t
+	return syscall.Fstat(fd, &stat) == nil && stat.Mode&syscall.S_IFMT == syscall.S_IFREG && !onProc(fd)
+}
+
 // onProc keeps a workload's link from making the reader disclose its own /proc entry.
 func onProc(fd int) bool {
 	var stat syscall.Statfs_t
@@ -121,7 +143,7 @@ func (w *Walker) describe(fd int, stat *syscall.Stat_t, relative string) (entry 
 	switch entry.Type() {
 	case syscall.S_IFLNK:
 		entry.Size = stat.Size
-		entry.Link, err = readLink(fd, w.buffer)
+		entry.Link, err = readLink(fd, w.Buffer)
 	case syscall.S_IFDIR:
 		entry.Hides = w.Overlay && isOpaque(fd)
 	case syscall.S_IFCHR:
@@ -155,7 +177,7 @@ func isOpaque(fd int) bool {
 }
 
 func (w *Walker) walkDir(fd int, relative string) error {
-	names, err := Names(fd, w.buffer)
+	names, err := Names(fd, w.Buffer)
 	if err != nil {
 		return err
 	}
@@ -170,17 +192,17 @@ func (w *Walker) walkDir(fd int, relative string) error {
 
 func (w *Walker) readContent(fd int, size int64) error {
 	var content wire.Entry
-	for offset, end := int64(0), int64(0); offset < size; offset += int64(len(content.Data)) {
+	for offset, end := w.From, int64(0); offset < size; offset += int64(len(content.Data)) {
 		if offset >= end {
 			if offset, end = nextData(fd, offset, size); offset >= end {
 				return nil
 			}
 		}
-		n, err := syscall.Pread(fd, w.buffer[:min(ChunkSize, end-offset)], offset)
+		n, err := syscall.Pread(fd, w.Buffer[:min(ChunkSize, end-offset)], offset)
 		if n <= 0 {
 			return err
 		}
-		content = wire.Entry{Offset: offset, Data: w.buffer[:n]}
+		content = wire.Entry{Offset: offset, Data: w.Buffer[:n]}
 		if err := w.Visit(&content); err != nil {
 			return err
 		}

@@ -22,3 +22,7 @@ func legacyCalls() []wire.Call {
 		{Number: unix.SYS_FUTIMESAT, Op: wire.OpSetMicroseconds, Dir: 1, Path: 2, Value: 3},
 	}
 }
+
+func legacyMoves() []wire.Call {
+	return []wire.Call{{Number: unix.SYS_RENAME, Op: wire.OpMove, Path: 1, Value: 2}, {Number: unix.SYS_LINK, Op: wire.OpCopy, Path: 1, Value: 2}}
+}

@@ -5,3 +5,5 @@ package seccomp
 import "proofgate/internal/sandbox/wire"
 
 func legacyCalls() []wire.Call { return nil }
+
+func legacyMoves() []wire.Call { return nil }

@@ -1,9 +1,12 @@
 package seccomp
 
 import (
+	"maps"
 	"math"
 
 	"golang.org/x/sys/unix"
+
+	"proofgate/internal/sandbox/wire"
 )
 
 const namespaceFlags = unix.CLONE_NEWNS | unix.CLONE_NEWCGROUP | unix.CLONE_NEWUTS | unix.CLONE_NEWIPC |
@@ -48,4 +51,19 @@ func Base(diskBytes int64) Rules {
 	unsupported := Refuse(unix.EOPNOTSUPP)
 	rules[unix.SYS_FALLOCATE] = High(3).IfAbove(0, unsupported, Low(3).IfAbove(uint32(min(diskBytes, math.MaxUint32)), unsupported, Allow()))
 	return rules
+}
+
+// WithMoves leaves the returned calls, which rename and link, to the box's init.
+func (r Rules) WithMoves() (Rules, []wire.Call) {
+	calls := append(legacyMoves(), []wire.Call{
+		{Number: unix.SYS_RENAMEAT, Op: wire.OpMove, Dir: 1, Path: 2, NewDir: 3, Value: 4},
+		{Number: unix.SYS_RENAMEAT2, Op: wire.OpMove, Dir: 1, Path: 2, NewDir: 3, Value: 4, Flags: 5},
+		{Number: unix.SYS_LINKAT, Op: wire.OpCopy, Dir: 1, Path: 2, NewDir: 3, Value: 4, Flags: 5},
+	}...)
+	rules := maps.Clone(r)
+	for _, call := range calls {
+		rules[call.Number] = give(unix.SECCOMP_RET_USER_NOTIF)
+	}
+	rules[unix.SYS_RENAMEAT2] = Low(5).IfOneOf([]uint32{wire.OwnMove}, Allow(), rules[unix.SYS_RENAMEAT2])
+	return rules, calls
 }

@@ -14,15 +14,17 @@ func samples() []Message {
 		&Failure{Op: "open", Path: "é", Errno: 2},
 		&Start{Argv: []string{"a", ""}, Env: []string{"A=\x00"}, Timeout: 5},
 		&Exit{Status: 9, Stopped: StopCap, Hit: CapDisk, CPU: 1, Wall: 2, Survivors: true},
-		&Launch{Start{[]string{"a"}, []string{"e"}, 1}, "p", []byte{2}},
+		&Launch{Start{[]string{"a"}, []string{"e"}, 1, "d"}, "p", []byte{2}},
 		&Spawn{"p", "/stage", true},
-		&Read{Path: "p", Head: true, Limit: 3},
+		&Read{Path: "p", Head: true, Own: true, Offset: 2, Limit: 3},
+		&Numbers{1, 2}, &Texts{"a"}, &Address{[]byte{127, 0, 0, 1}, 80}, &Send{1, []byte{2}},
 		&Entry{Path: "p", Mode: 0o100644, Size: 1 << 40, ModTime: -1, Link: "l", Hides: true, Offset: 2, Data: []byte{0}},
 		&Confinement{
 			Plan: Plan{{Action: Bind, Source: "s", Target: "t", Lower: []string{"l"}}}, Cgroups: []string{"c"}, Changes: "u", Overlay: true,
 			Disks: []string{"d"}, Root: "r", Dir: "w", Aliases: []string{"a"}, ReadOnly: []string{"o"}, Writable: []string{"x"},
+			Moves: []byte{2}, MoveCalls: []Call{{Op: OpMove}},
 			Hostname: "h", Loopback: true, Seccomp: []byte{1}, Watch: Watch{1, 2, 3, 4, true}, User: 5, Given: []string{"g"},
-			Jail: Jail{6, []string{"r"}, []string{"d"}, []string{"w"}, "p", []Redirect{{"f", "t", true}}, []byte{7}, []Call{{8, OpChmod, 1, 2, 3, 4, true}}},
+			Jail: Jail{6, []string{"r"}, []string{"d"}, []string{"w"}, "p", []Redirect{{"f", "t", true}}, []byte{7}, []Call{{8, OpChmod, 1, 2, 3, 4, true, 5}}},
 		},
 	}
 }

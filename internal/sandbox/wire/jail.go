@@ -35,6 +35,8 @@ const (
 	OpSetMicroseconds               // two timevals
 	OpSetSeconds                    // a utimbuf
 	OpOnProcess                     // a process, or a negated process group
+	OpMove                          // the new path
+	OpCopy                          // the new path of a hard link
 )
 
 // Call says where a system call keeps its arguments. They count from 1, and 0 is one that it lacks.
@@ -44,6 +46,8 @@ type Call struct {
 	Dir, Path, Flags, Value int
 	// NoFollow says that it never follows a final link.
 	NoFollow bool
+	// NewDir is where the new path in Value starts.
+	NewDir int
 }
 
 func (m *Jail) fields(c *codec) {
@@ -58,14 +62,16 @@ func (m *Jail) fields(c *codec) {
 		flag(c, &r.Writable)
 	})
 	text(c, &m.Filter)
-	list(c, &m.Calls, func(c *codec, call *Call) {
-		number(c, &call.Number)
-		number(c, &call.Op)
-		for _, position := range [...]*int{&call.Dir, &call.Path, &call.Flags, &call.Value} {
-			number(c, position)
-		}
-		flag(c, &call.NoFollow)
-	})
+	list(c, &m.Calls, callFields)
+}
+
+func callFields(c *codec, call *Call) {
+	number(c, &call.Number)
+	number(c, &call.Op)
+	for _, position := range [...]*int{&call.Dir, &call.Path, &call.Flags, &call.Value, &call.NewDir} {
+		number(c, position)
+	}
+	flag(c, &call.NoFollow)
 }
 
 // Launch tells a launcher what to become.
@@ -80,3 +86,7 @@ func (m *Launch) fields(c *codec) {
 	text(c, &m.Program)
 	text(c, &m.Filter)
 }
+
+// OwnMove, as the unused sixth argument of renameat2, gets the init's own call past the filter that it shares with its
+// commands. A command that does the same gains only the kernel's answer.
+const OwnMove = 0x6d6f7665

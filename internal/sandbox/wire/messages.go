@@ -8,20 +8,27 @@ import (
 
 // Requests. Each is answered by one KindDone or KindFailed, unless it says otherwise.
 const (
-	KindBuild    Kind = iota + 1 // Plan
-	KindConfine                  // Confinement; once, before any KindStart
-	KindPut                      // Entry; not answered
-	KindFlush                    // ends a run of KindPut, and fails if one of them did
-	KindStart                    // Start; KindStdout, KindStderr and one KindExit follow the answer
-	KindKill                     // Number: the ID of a KindStart
-	KindCPU                      // Number: the ID of a KindStart; answers a Number of nanoseconds
-	KindRead                     // Read; KindEntry frames precede the answer
-	KindSnapshot                 // ends every process; KindEntry frames precede the answer
-	KindListen                   // Number: a port
-	KindRequests                 // answers Chunks
-	KindAccepts                  // Number: a port; answers Number 1 or 0
-	KindPeek                     // Text: the path of a small file of the kernel's; answers a Text, empty if there is none
-	KindSpawn                    // Spawn; to the holder only; descriptors travel beside it
+	KindBuild       Kind = iota + 1 // Plan
+	KindConfine                     // Confinement; once, before any KindStart
+	KindPut                         // Entry; not answered
+	KindFlush                       // ends a run of KindPut, and fails if one of them did
+	KindStart                       // Start; KindStdout, KindStderr and one KindExit follow the answer
+	KindKill                        // Number: the ID of a KindStart
+	KindCPU                         // Number: the ID of a KindStart; answers a Number of nanoseconds
+	KindRead                        // Read; KindEntry frames precede the answer
+	KindSnapshot                    // ends every process; KindEntry frames precede the answer
+	KindListen                      // Number: a port
+	KindRequests                    // answers Chunks
+	KindDial                        // Address: one of the loopback's; its ID names the connection
+	KindSend                        // Send; answered once all of it is written
+	KindReceive                     // Number: the ID of a KindDial; answers a Chunk when there is one, an empty one at the end
+	KindHangUp                      // Number: the ID of a KindDial
+	KindAppend                      // Entry: its Path and Data
+	KindDescendants                 // Number: the ID of a KindStart; answers Numbers
+	KindWatch                       // Texts: paths
+	KindTouched                     // answers a Number, which is 0 if nothing has happened to those
+	KindPeek                        // Text: the path of a small file of the kernel's; answers a Text, empty if there is none
+	KindSpawn                       // Spawn; to the holder only; descriptors travel beside it
 )
 
 // Answers and events.
@@ -38,6 +45,16 @@ const (
 type Number int64
 
 func (m *Number) fields(c *codec) { number(c, m) }
+
+// Numbers is a message of several integers.
+type Numbers []int
+
+func (m *Numbers) fields(c *codec) { list(c, (*[]int)(m), number[int]) }
+
+// Texts is a message of several strings.
+type Texts []string
+
+func (m *Texts) fields(c *codec) { list(c, (*[]string)(m), text[string]) }
 
 // Text is a message of one string.
 type Text string
@@ -105,16 +122,18 @@ func Fail(op, path string, err error) error {
 	}
 }
 
-// Start runs a command in the box's working directory. Env is its whole environment.
+// Start runs a command in Dir, or else in the box's working directory. Env is its whole environment.
 type Start struct {
 	Argv, Env []string
 	Timeout   time.Duration
+	Dir       string
 }
 
 func (m *Start) fields(c *codec) {
 	list(c, &m.Argv, text[string])
 	list(c, &m.Env, text[string])
 	number(c, &m.Timeout)
+	text(c, &m.Dir)
 }
 
 // Spawn starts an init from Program, with a user namespace of its own if OwnUser is set.
@@ -167,51 +186,4 @@ func (m *Exit) fields(c *codec) {
 	number(c, &m.CPU)
 	number(c, &m.Wall)
 	flag(c, &m.Survivors)
-}
-
-// Read asks for a path and all beneath it or, with Head, for the first Limit bytes of the path alone.
-type Read struct {
-	Path  string
-	Head  bool
-	Limit int64
-}
-
-func (m *Read) fields(c *codec) {
-	text(c, &m.Path)
-	flag(c, &m.Head)
-	number(c, &m.Limit)
-}
-
-// Entry is one item of a file tree, parents first. A regular file's content follows it in
-// entries that have only Offset and Data; what they leave out is a hole.
-type Entry struct {
-	Path string
-	// Mode is stat(2)'s, with the file's type.
-	Mode uint32
-	Size int64
-	// ModTime is in nanoseconds since 1970. Zero means now.
-	ModTime int64
-	// Link is a symbolic link's text, or for a regular file an earlier Path of the same inode.
-	Link string
-	// Hides says that the same path in lower layers is gone. With Mode 0, nothing replaces it.
-	Hides  bool
-	Offset int64
-	Data   []byte
-}
-
-// IsContent reports whether the entry continues the regular file before it.
-func (m *Entry) IsContent() bool { return len(m.Data) > 0 }
-
-// Type is the S_IFMT part of Mode.
-func (m *Entry) Type() uint32 { return m.Mode & syscall.S_IFMT }
-
-func (m *Entry) fields(c *codec) {
-	text(c, &m.Path)
-	number(c, &m.Mode)
-	number(c, &m.Size)
-	number(c, &m.ModTime)
-	text(c, &m.Link)
-	flag(c, &m.Hides)
-	number(c, &m.Offset)
-	text(c, &m.Data)
 }

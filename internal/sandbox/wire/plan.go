@@ -72,11 +72,14 @@ type Confinement struct {
 	Jail  Jail
 
 	Hostname string
-	// Loopback brings the interface up.
+	// Loopback brings the interface up, and gives it its addresses.
 	Loopback bool
 	// Seccomp is a classic BPF program.
 	Seccomp []byte
-	Watch   Watch
+	// Moves is a program to prefer to it, which also leaves MoveCalls to the init.
+	Moves     []byte
+	MoveCalls []Call
+	Watch     Watch
 }
 
 // InitThreads is the most that an init takes of a limit on processes.
@@ -107,6 +110,8 @@ func (m *Confinement) fields(c *codec) {
 	text(c, &m.Hostname)
 	flag(c, &m.Loopback)
 	text(c, &m.Seccomp)
+	text(c, &m.Moves)
+	list(c, &m.MoveCalls, callFields)
 	number(c, &m.Watch.MemoryBytes)
 	number(c, &m.Watch.DiskBytes)
 	number(c, &m.Watch.Tasks)
