@@ -3,6 +3,7 @@ package sandbox
 import (
 	"context"
 	"fmt"
+	"os"
 	"slices"
 	"strconv"
 
@@ -47,7 +48,7 @@ func (n *namespaces) holderPlan(binary string) wire.Plan {
 }
 
 func (n *namespaces) draw(spec Spec, copying bool) (*blueprint, error) {
-	l, err := newLayout(n.system, spec, n.layers.runDir())
+	l, err := newLayout(n.system, n.private.hiddenFrom(spec), n.layers.runDir())
 	if err != nil {
 		return nil, err
 	}
@@ -61,12 +62,16 @@ func (n *namespaces) draw(spec Spec, copying bool) (*blueprint, error) {
 	b.add(wire.BindPrepared, "shared/dev", "/dev")
 	b.add(wire.MountPts, "", "/dev/pts")
 	b.addProc(n.procMasks)
+	shortcuts := l.shortcuts()
 	places := b.shareEtc(l.places, n)
 	var covers []string
 	for _, p := range places {
 		switch {
 		case p.Action == wire.MountOverlay:
 			err = b.addLayered(n, p, spec.Workspace)
+		case p.Action == wire.Cover:
+			// On a mount without devices, it cannot be opened.
+			b.add(wire.BindReadOnly, os.DevNull, p.Target)
 		case p.isPrivate():
 			b.addPrivate(p.Target, places)
 		default:
@@ -83,6 +88,9 @@ func (n *namespaces) draw(spec Spec, copying bool) (*blueprint, error) {
 	}
 	for _, dir := range []string{boxHome, boxWork, n.ScratchDir(spec.Scratch)} {
 		b.add(wire.MakeDir, "", dir)
+	}
+	for _, name := range shortcuts {
+		b.add(wire.MakeLink, boxDir, name)
 	}
 	b.Plan = append(b.Plan, homeLinks(b.root+boxHome, spec.Throwaway, inPlace)...)
 	for _, dir := range append(covers, "") {

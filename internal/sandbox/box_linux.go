@@ -36,6 +36,8 @@ type box struct {
 	tampered func() string
 	// watchCaps, if set, returns a function that names a cap that the kernel has enforced since.
 	watchCaps func() (hit func() (Cap, error))
+	// killedForMemory, if set, says whether that is why the init has ended.
+	killedForMemory func() bool
 	// kill ends the init and everything else in the box. It is called once.
 	kill func()
 
@@ -55,8 +57,26 @@ func (b *box) Close() error {
 
 // ask is for requests that the init answers in bounded time.
 func (b *box) ask(r request) error {
-	_, err := b.link.call(context.Background(), r)
+	_, err := b.call(context.Background(), r)
 	return err
+}
+
+// call is the link's, but says so if the kernel killed the init for want of memory.
+func (b *box) call(ctx context.Context, r request) (int, error) {
+	id, err := b.link.call(ctx, r)
+	if errors.Is(err, errBoxEnded) && b.ranOutOfMemory() {
+		return id, &OverCap{CapMemory}
+	}
+	return id, err
+}
+
+func (b *box) ranOutOfMemory() bool {
+	select {
+	case <-b.closed:
+		return false // Its cgroup may be another box's by now.
+	default:
+		return b.killedForMemory != nil && b.killedForMemory()
+	}
 }
 
 func (b *box) askAbout(kind wire.Kind, number int, result wire.Message) error {

@@ -47,7 +47,7 @@ func (l *landlock) newCell(spec Spec) (c *cell, err error) {
 	if c.uid == 0 && len(spec.Writable) == 0 {
 		c.uid, c.gid = nobodyID, nobodyID
 	}
-	if c.layout, err = newLayout(l.system, spec, l.layers.runDir()); err != nil {
+	if c.layout, err = newLayout(l.system, l.private.hiddenFrom(spec), l.layers.runDir()); err != nil {
 		return nil, err
 	}
 	c.throwaway = throwawayDirs(c.layout)
@@ -76,7 +76,7 @@ func (c *cell) ownDirs() []string {
 }
 
 func (c *cell) makeDirs() error {
-	for _, dir := range append(c.ownDirs(), c.dir+"/shm") {
+	for _, dir := range append(c.ownDirs(), c.dir+"/shm", c.dir+wire.Void) {
 		if err := cmp.Or(os.Mkdir(dir, 0o700), os.Lchown(dir, c.uid, c.gid)); err != nil {
 			return err
 		}
@@ -113,7 +113,7 @@ func (c *cell) furnish(ctx context.Context, b *box) error {
 			return err
 		}
 	}
-	files := moved.scripts
+	files := append(moved.scripts, File{Path: c.dir + wire.Blank})
 	b.original, b.fixed = tree.Layers, slices.Concat(tree.ReadOnly, moved.names)
 	jail := c.jail()
 	etc := ownEtc(c.uid, c.gid, c.home())

@@ -53,6 +53,8 @@ type Exit struct {
 	Survivors bool
 	// Tampered names a Tree.ReadOnly path that changed, on a backend that can only detect that.
 	Tampered string
+	// Refused names something that the command asked for and that only this backend denies, such as "a network socket".
+	Refused string
 }
 
 // Stop is why the sandbox ended a command.

@@ -13,7 +13,9 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"sync/atomic"
+	"syscall"
 
 	"proofgate/internal/sandbox/cgroup"
 	"proofgate/internal/sandbox/wire"
@@ -210,13 +212,18 @@ func (c *container) open(ctx context.Context, spec Spec, from image) (*box, erro
 	if err != nil {
 		return nil, err
 	}
-	b, ended := m.newBox(newLink(stream)), make(chan struct{})
-	err = c.adopt(b, name, func() {}, func() {
-		defer close(ended)
+	b := m.newBox(newLink(stream))
+	await := sync.OnceFunc(func() {
 		if awaitOrKill(client, enginePatience) != nil {
 			c.untidy.Store(true)
 		}
 	})
+	// The cgroup goes with the container, and nothing else sends its init SIGKILL.
+	b.killedForMemory = func() bool {
+		await()
+		return c.cgroups.Memory != "" && client.ProcessState.ExitCode() == 128+int(syscall.SIGKILL)
+	}
+	err = c.adopt(b, name, func() {}, await)
 	if err == nil {
 		limited, cancel := context.WithTimeout(ctx, 5*enginePatience)
 		defer cancel()
@@ -229,7 +236,7 @@ func (c *container) open(ctx context.Context, spec Spec, from image) (*box, erro
 		return b, nil
 	}
 	if b.Close(); errors.Is(err, errBoxEnded) {
-		<-ended
+		await()
 		err = c.engine.failure(string(complaint.kept), err)
 	}
 	return nil, err

@@ -272,3 +272,15 @@ func TestBackendAddsLandlock(t *testing.T) {
 		r.expect(r.open(Spec{LoopbackOf: server}), attempt("", connectUnix, "@server").argv, from(6))
 	})
 }
+
+func TestBackendHidesRootsPrivateFilesInAToolchain(t *testing.T) {
+	eachBackend(t, func(r rig) {
+		// Anyone else's workload has only their rights.
+		if os.Geteuid() != 0 || !r.backend.Info().HostTools {
+			return
+		}
+		tools := r.dir(map[string]string{"bin/tool": "tool", "lib/deep/npmrc": "decoy", "keys/token": "decoy"})
+		must(r, cmp.Or(os.Chmod(tools, 0o755), os.Chmod(tools+"/lib/deep/npmrc", 0o600), os.Chmod(tools+"/keys", 0o700)))
+		r.expect(r.open(Spec{Visible: []string{tools}}), sh(`cd "$1"; cat lib/deep/npmrc keys/token 2>/dev/null; cat bin/tool`, tools), "tool")
+	})
+}

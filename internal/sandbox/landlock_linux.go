@@ -8,7 +8,9 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"syscall"
+	"unicode"
 
 	"golang.org/x/sys/unix"
 
@@ -21,10 +23,14 @@ const nobodyID = 65534
 // landlock is the backend for hosts that allow no namespace. A box is a directory on the host.
 type landlock struct {
 	roster[struct{}]
-	layers *layerStore
-	system []place
-	limits Limits
-	abi    int
+	layers  *layerStore
+	system  []place
+	limits  Limits
+	abi     int
+	private privateFiles
+	// scratch holds the scratch directories, and removeScratch removes it if it is not the backend's own.
+	scratch       string
+	removeScratch func() error
 }
 
 func openLandlock(ctx context.Context, options Options, tempDir string) (Backend, error) {
@@ -43,10 +49,34 @@ func newLandlock(ctx context.Context, options Options, tempDir string, abi int) 
 		return nil, err
 	}
 	l := &landlock{layers: &layerStore{dir: dir}, system: readablePlaces(), limits: options.or(DefaultOptions().Limits), abi: abi}
-	if err := l.probe(ctx); err != nil {
+	if err = l.findScratch(); err == nil {
+		err = l.probe(ctx)
+	}
+	if err != nil {
 		return nil, &Unavailable{Backend: Landlock, Cause: errors.Join(err, l.Close()), Remedy: landlockRemedy(err, os.Geteuid() == 0)}
 	}
 	return l, nil
+}
+
+// findScratch leaves TMPDIR if a shell or a URL would alter its name, since attacks name the canary unquoted.
+func (l *landlock) findScratch() error {
+	isPlain := func(dir string) bool {
+		return !strings.ContainsFunc(dir, func(r rune) bool {
+			return r > unicode.MaxASCII || !unicode.IsLetter(r) && !strings.ContainsRune("0123456789/._-", r)
+		})
+	}
+	if l.scratch, l.removeScratch = l.layers.dir, func() error { return nil }; isPlain(l.scratch) {
+		return nil
+	}
+	for _, parent := range []string{"/tmp", "/var/tmp"} {
+		if dir, remove, err := tempDirIn(parent); err == nil {
+			if l.scratch, l.removeScratch = dir, remove; isPlain(dir) {
+				return nil
+			}
+			break
+		}
+	}
+	return errTempName
 }
 
 func (l *landlock) probe(ctx context.Context) error {
@@ -75,7 +105,7 @@ func (l *landlock) Info() Info {
 }
 
 func (l *landlock) ScratchDir(name string) string {
-	return filepath.Join(l.layers.dir, "scratch-"+name)
+	return filepath.Join(l.scratch, "scratch-"+name)
 }
 
 func (l *landlock) Open(ctx context.Context, spec Spec) (Box, error) {
@@ -145,5 +175,5 @@ func (l *landlock) Close() error {
 		return nil
 	}
 	l.work.Wait()
-	return removeTree(l.layers.dir)
+	return errors.Join(removeTree(l.layers.dir), l.removeScratch())
 }

@@ -148,13 +148,28 @@ func (l *layout) belongsToWorkspace(name string) bool {
 	})
 }
 
-// cover puts an empty directory over each hidden one that a host directory would show.
+// cover puts something over each hidden path that a host directory would show.
 func (l *layout) cover() {
-	for _, dir := range l.hidden {
-		if enclosing(l.places, dir).showsHost() && isDir(dir) {
-			l.places = append(l.places, place{wire.Step{Action: wire.MountTmpfs, Source: "mode=755,size=4k", Target: dir}})
+	for _, name := range l.hidden {
+		switch info, err := os.Lstat(name); {
+		case err != nil || !enclosing(l.places, name).showsHost():
+		case info.IsDir():
+			l.places = append(l.places, place{wire.Step{Action: wire.MountTmpfs, Source: "mode=755,size=4k", Target: name}})
+		default:
+			l.places = append(l.places, place{wire.Step{Action: wire.Cover, Target: name}})
 		}
 	}
+}
+
+// shortcuts are paths that lead to boxDir from each directory above the workspace, as boxDir does from the root. So a
+// traversal that gets out of the workspace finds the canary, however deep the checkout lies on this host.
+func (l *layout) shortcuts() (names []string) {
+	for dir := path.Dir(l.workspace); dir != "/" && l.workspace != boxWork; dir = path.Dir(dir) {
+		if name := dir + boxDir; !l.belongsToWorkspace(name) && !enclosing(l.places, name).showsHost() && !filetree.Contains("/etc", name) {
+			names = append(names, name)
+		}
+	}
+	return names
 }
 
 // pinParents makes mount points of the workspace's parents in /tmp and the like. A workload could
@@ -167,9 +182,4 @@ func (l *layout) pinParents() {
 			}
 		}
 	}
-}
-
-func isDir(name string) bool {
-	info, err := os.Lstat(name)
-	return err == nil && info.IsDir()
 }

@@ -47,7 +47,7 @@ func loopbackAddresses(host string) []netip.Addr {
 // connect gives the first address's error if none accepts.
 func (b *box) connect(addresses []netip.Addr, port int) (id int, first error) {
 	for _, address := range addresses {
-		id, err := b.link.call(context.Background(), request{kind: wire.KindDial, message: &wire.Address{IP: address.AsSlice(), Port: port}})
+		id, err := b.call(context.Background(), request{kind: wire.KindDial, message: &wire.Address{IP: address.AsSlice(), Port: port}})
 		if err == nil || errors.Is(err, syscall.ETIMEDOUT) {
 			return id, err
 		}

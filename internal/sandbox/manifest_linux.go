@@ -29,6 +29,7 @@ type manifest struct {
 	copies []entrySource
 	// given are the trees that the workload owns, and volumes the host's directories that it reads.
 	given, volumes []string
+	shortcuts      []string
 }
 
 func boxTempDirs() []string { return []string{"/tmp", "/var/tmp", "/dev/shm"} }
@@ -40,8 +41,9 @@ func (c *container) newManifest(ctx context.Context, spec Spec, from image) (*ma
 	if err != nil {
 		return nil, err
 	}
+	m.shortcuts = l.shortcuts()
 	// An image's volumes would otherwise be writable directories on the host, with no cap.
-	for _, dir := range slices.Concat(boxTempDirs(), []string{boxDir}, m.aliases(), slices.Collect(maps.Keys(from.Config.Volumes))) {
+	for _, dir := range slices.Concat(boxTempDirs(), []string{boxDir}, m.aliases(), m.shortcuts, slices.Collect(maps.Keys(from.Config.Volumes))) {
 		m.disks[path.Clean(dir)] = 0
 	}
 	err = m.add(m.root, c.layers.flatten(m.tree.Layers))
@@ -131,6 +133,9 @@ func (m *manifest) send(ctx context.Context, to *link) error {
 	confinement.Watch.SharesUser, confinement.Loopback = true, m.spec.LoopbackOf == nil
 	for _, dir := range m.given {
 		confinement.Plan = append(confinement.Plan, wire.Step{Action: wire.MakeDir, Target: dir})
+	}
+	for _, dir := range m.shortcuts {
+		confinement.Plan = append(confinement.Plan, wire.Step{Action: wire.MakeLink, Source: boxScratch, Target: path.Join(dir, path.Base(boxScratch))})
 	}
 	for _, dir := range boxTempDirs() {
 		confinement.Plan = append(confinement.Plan, wire.Step{Action: wire.MakeTempDir, Target: dir})

@@ -28,6 +28,7 @@ type namespaces struct {
 	system    []place
 	procMasks []string
 	limits    Limits
+	private   privateFiles
 	landlock  bool
 	// copying says that this kernel mounts no overlay for us.
 	copying bool
@@ -159,6 +160,11 @@ func (n *namespaces) open(ctx context.Context, spec Spec, copying bool) (*box, e
 	}
 	b := &box{
 		link: init.link, layers: n.layers, root: boxWork, home: boxHome, temp: "/tmp", overlaid: plan.Overlay, watchCaps: capWatcher(group.Events),
+	}
+	capHit := b.watchCaps()
+	b.killedForMemory = func() bool {
+		hit, _ := capHit() // The caller has an error already.
+		return hit == CapMemory
 	}
 	if spec.Workspace != nil {
 		b.root, b.original = cmp.Or(spec.Workspace.Path, boxWork), spec.Workspace.Layers

@@ -101,17 +101,18 @@ func (o *overlays) forget(layer *Layer) {
 }
 
 // content is a layer's directory, or a copy of it where an overlay could not use it: an overlay
-// does not see into mounts, refuses layers that hold one another, and keeps files' owners.
+// does not see into mounts, refuses layers that hold one another, and keeps files' owners and access lists.
 func (o *overlays) content(d *derivedDir) (err error) {
 	if d.dir, err = filepath.EvalSymlinks(d.from[0].Dir); err != nil {
 		return err
 	}
-	if !filetree.Contains(d.dir, o.store.dir) && !o.holdsMounts(d.dir) && isOurs(d.dir) {
-		return nil
-	}
 	layers := []*Layer{{Dir: d.dir}}
 	if len(d.from) > 1 {
 		layers = append(layers, &Layer{Removed: d.from[1].Removed})
+	}
+	removed, err := removedPaths(layers[len(layers)-1])
+	if err != nil || !filetree.Contains(d.dir, o.store.dir) && !o.holdsMounts(d.dir) && isOurs(d.dir, removed) {
+		return err
 	}
 	copied, err := o.store.save(o.store.flatten(layers))
 	if err != nil {
@@ -123,22 +124,6 @@ func (o *overlays) content(d *derivedDir) (err error) {
 
 func (o *overlays) holdsMounts(dir string) bool {
 	return slices.ContainsFunc(o.mounts, func(m mountinfo.Mount) bool { return m.Point != dir && filetree.Contains(dir, m.Point) })
-}
-
-// isOurs judges a tree's owner by its first level. Only root's boxes know more than one group.
-func isOurs(dir string) bool {
-	const sample = 64
-	file, err := os.Open(dir)
-	if err != nil {
-		return false
-	}
-	defer file.Close()
-	names, _ := file.Readdirnames(sample) // An empty directory gives io.EOF.
-	uid, gid := os.Geteuid(), os.Getegid()
-	return !slices.ContainsFunc(append(names, "."), func(name string) bool {
-		var stat syscall.Stat_t
-		return syscall.Lstat(filepath.Join(dir, name), &stat) == nil && (int(stat.Uid) != uid || uid != 0 && int(stat.Gid) != gid)
-	})
 }
 
 // whiteouts makes the directory that hides the last layer's Removed. It is "" if they hide everything.

@@ -55,7 +55,7 @@ func (b *box) Start(ctx context.Context, command Command) (Process, error) {
 	}
 	start := &wire.Start{Argv: command.Argv, Env: b.environment(command), Timeout: command.Timeout, Dir: command.Dir}
 	var err error
-	if p.id, err = b.link.call(context.WithoutCancel(ctx), request{kind: wire.KindStart, message: start, after: p.receive}); err != nil {
+	if p.id, err = b.call(context.WithoutCancel(ctx), request{kind: wire.KindStart, message: start, after: p.receive}); err != nil {
 		return nil, startError(err)
 	}
 	go p.await(ctx, command.Timeout)
@@ -126,7 +126,7 @@ func (p *process) await(ctx context.Context, timeout time.Duration) {
 
 func (p *process) conclude(report wire.Exit) {
 	status := syscall.WaitStatus(report.Status)
-	p.exit = Exit{Code: status.ExitStatus(), CPU: report.CPU, Wall: report.Wall, Survivors: report.Survivors}
+	p.exit = Exit{Code: status.ExitStatus(), CPU: report.CPU, Wall: report.Wall, Survivors: report.Survivors, Refused: report.Refused}
 	if status.Signaled() {
 		p.exit.Signal = status.Signal()
 	}
@@ -153,8 +153,8 @@ func (p *process) concludeWithoutInit() {
 	case <-p.box.closed:
 		p.exit.Stopped = p.noteStop(StopKilled)
 	default:
-		if p.exit.Hit == CapMemory {
-			p.exit.Stopped = StopCap
+		if p.box.ranOutOfMemory() {
+			p.exit.Hit, p.exit.Stopped = CapMemory, StopCap
 		} else {
 			p.err = fmt.Errorf("%w while a command ran", errBoxEnded)
 		}

@@ -18,7 +18,7 @@ func runsInContainers(test string) bool {
 	if os.Geteuid() == 0 {
 		chosen = append(chosen, strings.Fields(`KeepsTheHostsAttributesAndNames PassesNothingDown ShieldsItsInit RefusesRiskySystemCalls
 			BoxesShareNothing ReportsEveryCap TimesOutAFlood RunsOrdinaryCode Snapshots Dials MovesFilesAsOnOneDisk HearsEveryLoopbackAddress
-			SavesWhatIsOutsideTheWorkspace`)...)
+			SavesWhatIsOutsideTheWorkspace LetsAShortTraversalOutOfADeepCheckout NamesTheCapThatEndsItsInit`)...)
 	}
 	return slices.Contains(chosen, strings.TrimPrefix(test, "TestBackend"))
 }

@@ -72,11 +72,15 @@ func namespacesRemedy(cause error, host hostFacts) string {
 	return "a seccomp filter, a security module or a chroot forbids user namespaces: lift it, or choose another backend with --backend"
 }
 
+var errTempName = errors.New("the temporary directory's name would split an attack's paths, and /tmp cannot stand in")
+
 var errTempNoExec = errors.New("the temporary directory is mounted noexec, so nothing that a reproducer builds could run")
 
 func landlockRemedy(cause error, asRoot bool) string {
 	failure, _ := errors.AsType[*wire.Failure](cause)
 	switch {
+	case errors.Is(cause, errTempName):
+		return "set TMPDIR to a path with no space or special character"
 	case errors.Is(cause, errTempNoExec):
 		return "set TMPDIR to a directory that allows programs"
 	case failure != nil && failure.Op == wire.OpListen:

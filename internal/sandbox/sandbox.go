@@ -136,6 +136,13 @@ type Unsupported struct{ Reason string }
 
 func (u *Unsupported) Error() string { return u.Reason }
 
+// OverCap is the error of a box that a cap has ended, init and all, as when its files fill its memory.
+type OverCap struct{ Cap Cap }
+
+func (o *OverCap) Error() string {
+	return "the sandbox ran into a limit: raise sandbox." + string(o.Cap) + " in the policy if it needs more"
+}
+
 // File is a file to create in a box.
 type File struct {
 	Path string

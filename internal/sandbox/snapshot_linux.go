@@ -13,7 +13,7 @@ import (
 
 func (b *box) Snapshot(ctx context.Context) (*Layer, func(), error) {
 	entries := func(visit func(*wire.Entry) error) error {
-		_, err := b.link.call(ctx, request{kind: wire.KindSnapshot, visit: visit})
+		_, err := b.call(ctx, request{kind: wire.KindSnapshot, visit: visit})
 		return err
 	}
 	var layer *Layer
@@ -52,7 +52,7 @@ func (b *box) SnapshotAll(ctx context.Context) (*Layer, func(), error) {
 	for _, dir := range b.outsideDirs() {
 		saved, err := b.layers.save(func(put func(*wire.Entry) error) error {
 			read := &wire.Read{Path: dir, Own: true}
-			_, err := b.link.call(ctx, request{kind: wire.KindRead, message: read, visit: func(entry *wire.Entry) error {
+			_, err := b.call(ctx, request{kind: wire.KindRead, message: read, visit: func(entry *wire.Entry) error {
 				// The next box has links of its own to its mirrored directories.
 				if filetree.Contains(b.layers.dir, entry.Link) {
 					return nil
@@ -102,7 +102,7 @@ func (b *box) restore(ctx context.Context, spec Spec) error {
 				return put(entry)
 			})
 		}
-		if _, err := b.link.call(ctx, request{kind: wire.KindFlush, entries: entries}); err != nil {
+		if _, err := b.call(ctx, request{kind: wire.KindFlush, entries: entries}); err != nil {
 			return err
 		}
 	}

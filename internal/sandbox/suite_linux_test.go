@@ -254,3 +254,8 @@ func running(marker string) bool {
 		return bytes.Contains(arguments, []byte(marker))
 	})
 }
+
+func isDir(name string) bool {
+	info, err := os.Lstat(name)
+	return err == nil && info.IsDir()
+}

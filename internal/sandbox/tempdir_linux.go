@@ -11,6 +11,8 @@ import (
 	"sync"
 	"syscall"
 
+	"golang.org/x/sys/unix"
+
 	"proofgate/internal/sandbox/cgroup"
 )
 
@@ -19,8 +21,10 @@ const cgroupLedger = "cgroups"
 
 // TempDir makes a private directory for one run, and removes what this user's killed runs left.
 // A lock on the directory, which ends with the process, tells live runs from dead ones.
-func TempDir() (dir string, remove func() error, err error) {
-	parent, err := filepath.Abs(os.TempDir())
+func TempDir() (dir string, remove func() error, err error) { return tempDirIn(os.TempDir()) }
+
+func tempDirIn(parent string) (dir string, remove func() error, err error) {
+	parent, err = filepath.Abs(parent)
 	if err == nil {
 		parent, err = filepath.EvalSymlinks(parent)
 	}
@@ -33,6 +37,8 @@ func TempDir() (dir string, remove func() error, err error) {
 	if err != nil {
 		return "", nil, fmt.Errorf("cannot make a temporary directory: %w; set TMPDIR to a writable directory with free space", err)
 	}
+	// Layers that inherited an access list would have to be copied again.
+	_ = unix.Removexattr(lock.Name(), defaultACL)
 	return lock.Name(), sync.OnceValue(func() error {
 		defer lock.Close()
 		return removeTree(lock.Name())

@@ -68,6 +68,7 @@ func TestBackendShowsHostDirectories(t *testing.T) {
 		}
 		home := r.dir(map[string]string{"versions/3/bin/tool": "tool", "credentials": "decoy", "single": "single", "cache/old": ""})
 		must(r, os.Chmod(home+"/versions/3/bin/tool", 0o600))
+		must(r, os.Chmod(home+"/versions/3", 0o700))
 		must(r, os.Chmod(home, 0o700))
 		must(r, os.Symlink("versions/3", home+"/current"))
 		box := r.open(Spec{Scratch: "s1", Visible: []string{home + "/current", home + "/single"}, Writable: []string{home + "/cache"}})

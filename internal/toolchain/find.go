@@ -102,7 +102,3 @@ func namedBy(variable string) func(search) []string {
 		return nil
 	}
 }
-
-func postgresDirs(search) []string {
-	return newestFirst(glob("/usr", "lib/postgresql/*/bin", "pgsql-*/bin", "local/pgsql/bin"))
-}

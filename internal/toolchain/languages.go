@@ -66,7 +66,7 @@ func tools() []tool {
 		},
 		{
 			placeholder: "NODE", names: []string{"node", "nodejs"},
-			companions: []string{"npm", "npx", "yarn", "pnpm", "tsc", "tsx", "ts-node", "jest", "vitest", "mocha"},
+			companions: []string{"npm", "npx", "yarn", "pnpm", "corepack", "tsc", "tsx", "ts-node", "jest", "vitest", "mocha"},
 			install:    "Node.js", elsewhere: nvmDirs, configure: configureNode,
 		},
 		{placeholder: "GO", names: []string{"go"}, install: "Go", elsewhere: goDirs, configure: configureGo},
@@ -78,6 +78,12 @@ func tools() []tool {
 		{names: []string{"cargo", "rustc"}, install: "Rust", configure: configureRust},
 		{names: []string{"ruby"}, companions: []string{"bundle", "rake", "rspec"}, install: "Ruby", configure: configureRuby},
 		{names: []string{"postgres"}, companions: []string{"initdb", "pg_ctl"}, install: "the PostgreSQL server", elsewhere: postgresDirs},
+		{names: []string{"mariadbd"}, companions: []string{"mariadb-install-db"}, install: "the MariaDB server", elsewhere: mariadbDirs},
+		{
+			// On Ubuntu, chromium-browser only starts a snap, which cannot run in a box.
+			placeholder: Browser, names: []string{"chromium", "google-chrome", "google-chrome-stable", "chromium-browser"},
+			install: "Chromium or Google Chrome (not as a snap)", configure: configureBrowser,
+		},
 	}
 }
 

@@ -25,12 +25,35 @@ func configureNode(a *assembly, found *installation) error {
 		return []string{fmt.Sprintf("NODE_OPTIONS=--max-old-space-size=%d%s", memoryMB*3/4, flags)}
 	})
 	a.setenv("npm_config_offline=true", "npm_config_update_notifier=false")
+	a.addPackageManagers()
 	if a.request.Root != "" {
 		if bin := filepath.Join(a.request.Root, "node_modules", ".bin"); isDir(bin) {
 			a.Path = append(a.Path, bin)
 		}
 	}
 	return nil
+}
+
+// addPackageManagers shows the programs that Corepack has downloaded, and the archives that Yarn's Plug'n'Play loads.
+// Both lie beside settings that may hold a registry's token.
+func (a *assembly) addPackageManagers() {
+	a.setenv("COREPACK_ENABLE_NETWORK=0", "COREPACK_ENABLE_AUTO_PIN=0", "COREPACK_DEFAULT_TO_LATEST=0")
+	cache, _ := os.UserCacheDir()
+	if dir := a.hostDir(cmp.Or(os.Getenv("COREPACK_HOME"), filepath.Join(cache, "node/corepack"))); dir != "" {
+		a.Visible = append(a.Visible, dir)
+		a.setenv("COREPACK_HOME=" + dir)
+	}
+	if a.request.Root == "" || !isFile(filepath.Join(a.request.Root, ".pnp.cjs")) {
+		return
+	}
+	yarn := filepath.Join(a.finder.home, ".yarn/berry")
+	if data := os.Getenv("XDG_DATA_HOME"); data != "" {
+		yarn = filepath.Join(data, "yarn/berry")
+	}
+	if dir := a.hostDir(cmp.Or(os.Getenv("YARN_GLOBAL_FOLDER"), yarn)); dir != "" {
+		a.Throwaway = append(a.Throwaway, partsIn(dir, "cache")...)
+		a.setenv("YARN_GLOBAL_FOLDER=" + dir)
+	}
 }
 
 func (a *assembly) typeScriptFlags(node installation) (string, error) {

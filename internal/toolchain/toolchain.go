@@ -4,6 +4,7 @@
 package toolchain
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"os"
@@ -131,7 +132,7 @@ func (a *assembly) assemble() error {
 		a.offer(name)
 	}
 	if languageNamed(a.request.Lang).native {
-		a.setenv(sanitizerEnv()...)
+		a.setenv(sanitizerEnv(0)...)
 	}
 	return nil
 }
@@ -208,10 +209,11 @@ func (a *assembly) sizeEnv(entries func(cpus, memoryMB int) []string) {
 
 // userDir is the existing directory that a variable names or else that lies under the home directory, or "".
 func (a *assembly) userDir(variable, underHome string) string {
-	dir := os.Getenv(variable)
-	if dir == "" {
-		dir = filepath.Join(a.finder.home, underHome)
-	}
+	return a.hostDir(cmp.Or(os.Getenv(variable), filepath.Join(a.finder.home, underHome)))
+}
+
+// hostDir is "" unless the directory exists, and is not the repository's to fill.
+func (a *assembly) hostDir(dir string) string {
 	if !a.finder.hostTools || !filepath.IsAbs(dir) || !isDir(dir) || a.finder.searchFrom(a.request.Root).inCheckout(dir) {
 		return ""
 	}

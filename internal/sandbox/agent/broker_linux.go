@@ -1,8 +1,6 @@
 package agent
 
 import (
-	"errors"
-	"path"
 	"slices"
 	"strconv"
 	"syscall"
@@ -59,11 +57,11 @@ func wakeOnOneCPU(source int) {
 	_, _, _ = syscall.RawSyscall(syscall.SYS_IOCTL, uintptr(source), ioctlSetFlags, 1)
 }
 
-// broker answers one waiting call.
-func (s *server) broker(source int, calls []wire.Call) {
+// broker answers one waiting call, and names what it asked for if only a jail refuses that.
+func (s *server) broker(source int, calls []wire.Call) (refused string) {
 	c := call{jail: s.jail, source: source, buffer: s.buffer}
 	if ioctl(source, ioctlReceive, unsafe.Pointer(&c.notice)) != nil {
-		return // The caller was interrupted.
+		return "" // The caller was interrupted.
 	}
 	outcome := error(syscall.ENOSYS)
 	if i := slices.IndexFunc(calls, func(known wire.Call) bool { return known.Number == c.notice.number }); i >= 0 {
@@ -81,13 +79,14 @@ func (s *server) broker(source int, calls []wire.Call) {
 	}{id: c.notice.id}
 	switch errno, _ := outcome.(syscall.Errno); errno { //nolint:errorlint // system calls return a bare Errno
 	case answered:
-		return
+		return ""
 	case leftToKernel:
 		response.flags = 1
 	default:
 		response.errno = -int32(errno)
 	}
 	_ = ioctl(source, ioctlRespond, unsafe.Pointer(&response)) // The caller may have been killed.
+	return c.Wish
 }
 
 func (c *call) decide() error {
@@ -96,6 +95,8 @@ func (c *call) decide() error {
 		return checkProcess(int(int32(c.argument(c.Value))), c.buffer)
 	case wire.OpMove, wire.OpCopy:
 		return c.move()
+	case wire.OpRefuse:
+		return syscall.Errno(c.Value)
 	case wire.OpOpen:
 		return c.open()
 	case wire.OpLink, wire.OpUnlink:
@@ -152,88 +153,7 @@ func (c *call) path(position int) (name string, ok bool) {
 	return name, true
 }
 
-// redirected is where an argument's path leads instead, or "". No command can put a link there.
-func (c *call) redirected(name string, writing bool) string {
-	name = path.Clean(name)
-	for _, r := range c.jail.Redirects {
-		if filetree.Contains(r.From, name) && (r.Writable || !writing) {
-			return r.To + name[len(r.From):]
-		}
-	}
-	return ""
-}
-
-func (c *call) open() error {
-	name, _ := c.path(c.Path)
-	flags := int(int32(c.argument(c.Flags)))
-	if !path.IsAbs(name) || flags&filetree.PathOnly != 0 {
-		return leftToKernel
-	}
-	writing := flags&(syscall.O_ACCMODE|syscall.O_CREAT|syscall.O_TRUNC) != 0
-	fd, err := -1, error(leftToKernel)
-	if other := c.redirected(name, writing); other != "" {
-		fd, err = syscall.Open(other, flags|syscall.O_CLOEXEC, uint32(c.argument(c.Value)))
-	} else if !writing && filetree.Contains("/proc", name) {
-		fd, err = openInProc(name, flags, c.buffer)
-	}
-	if err != nil {
-		return err
-	}
-	defer syscall.Close(fd)
-	const andRespond = 2
-	addition := struct {
-		id                     uint64
-		flags, fd, _, newFlags uint32
-	}{id: c.notice.id, flags: andRespond, fd: uint32(fd), newFlags: uint32(flags & syscall.O_CLOEXEC)}
-	if err := ioctl(c.source, ioctlAddFD, unsafe.Pointer(&addition)); err != nil {
-		return err
-	}
-	return answered
-}
-
-// openInProc opens a file about one of the box's own processes, which no Landlock rule can name ahead.
-func openInProc(name string, flags int, buffer []byte) (int, error) {
-	_, rest := filetree.Cut(name[1:], '/')
-	number, rest := filetree.Cut(rest, '/')
-	pid, err := strconv.Atoi(number)
-	rest = path.Clean("./" + rest)
-	// The network's tables there are the host's.
-	aboutNetwork := false
-	for parts := rest; parts != ""; {
-		var part string
-		part, parts = filetree.Cut(parts, '/')
-		aboutNetwork = aboutNetwork || part == "net"
-	}
-	if err != nil || aboutNetwork || !isDescendant(pid, buffer) {
-		return -1, leftToKernel
-	}
-	dir, err := filetree.Open(filetree.WorkingDir, "/proc/"+number, filetree.PathOnly, filetree.NoLinks)
-	if err != nil {
-		return -1, err
-	}
-	defer syscall.Close(dir)
-	fd, err := filetree.Open(dir, rest, flags&(syscall.O_DIRECTORY|syscall.O_NONBLOCK), filetree.Beneath|filetree.NoLinks)
-	if err != nil && !errors.Is(err, syscall.ENOENT) {
-		return -1, leftToKernel // A link there leads to a file that Landlock can judge.
-	}
-	return fd, err
-}
-
-// changeName links and unlinks in a redirected directory, as sem_open and shm_unlink do.
-func (c *call) changeName() error {
-	name, _ := c.path(c.Path)
-	if name = c.redirected(name, true); name == "" {
-		return leftToKernel
-	}
-	if c.Op == wire.OpUnlink {
-		return syscall.Unlink(name)
-	}
-	other, _ := c.path(c.Value)
-	if other = c.redirected(other, true); other == "" {
-		return syscall.EXDEV
-	}
-	return syscall.Link(name, other)
-}
+// openSetting opens something empty in place of what the box may not read in /etc. A command can see that the host
 
 // checkProcess lets a call act on the box's processes alone. A group with one of them holds no other,
 // since every command begins a session.

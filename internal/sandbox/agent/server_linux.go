@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"syscall"
 	"time"
 
@@ -101,7 +102,7 @@ func (s *server) turn() error {
 			}
 		}
 		if events := s.events(c.calls); events&pollIn != 0 {
-			s.broker(c.calls, s.jail.Calls)
+			c.exit.Refused = cmp.Or(s.broker(c.calls, s.jail.Calls), c.exit.Refused)
 		} else if events != 0 {
 			closeOnce(&c.calls)
 		}

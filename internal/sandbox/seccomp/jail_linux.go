@@ -19,10 +19,9 @@ func Jail(abi int) (Rules, []wire.Call) {
 			rules[number] = code
 		}
 	}
-	// The names of these are the host's, and a watch would tell what happens in the host's directories.
-	set(missing, unix.SYS_SHMGET, unix.SYS_SHMAT, unix.SYS_SHMCTL, unix.SYS_SEMGET, unix.SYS_SEMOP, unix.SYS_SEMTIMEDOP, unix.SYS_SEMCTL,
-		unix.SYS_MSGGET, unix.SYS_MSGSND, unix.SYS_MSGRCV, unix.SYS_MSGCTL, unix.SYS_MQ_OPEN, unix.SYS_MQ_UNLINK,
-		unix.SYS_INOTIFY_ADD_WATCH, unix.SYS_FANOTIFY_INIT)
+	// The names of these are the host's. Those that begin their use are among the brokered calls.
+	set(missing, unix.SYS_SHMAT, unix.SYS_SHMCTL, unix.SYS_SEMOP, unix.SYS_SEMTIMEDOP, unix.SYS_SEMCTL,
+		unix.SYS_MSGSND, unix.SYS_MSGRCV, unix.SYS_MSGCTL, unix.SYS_MQ_UNLINK, unix.SYS_FANOTIFY_INIT)
 	// The calls from setxattrat on change attributes, or are newer than these rules.
 	const lastCommonNumber = 511
 	for number := uint32(unix.SYS_SETXATTRAT); number <= lastCommonNumber; number++ {
@@ -30,7 +29,6 @@ func Jail(abi int) (Rules, []wire.Call) {
 	}
 	set(Refuse(unix.EOPNOTSUPP), unix.SYS_SETXATTR, unix.SYS_LSETXATTR, unix.SYS_FSETXATTR, unix.SYS_REMOVEXATTR, unix.SYS_LREMOVEXATTR, unix.SYS_FREMOVEXATTR)
 	set(Refuse(unix.EACCES), unix.SYS_BIND, unix.SYS_CONNECT)
-	rules[unix.SYS_SOCKET] = Refuse(unix.EAFNOSUPPORT)
 	// One of a pair of datagram sockets can send to any address. A raw one is the same.
 	rules[unix.SYS_SOCKETPAIR] = Low(1).IfAnyBit(unix.SOCK_DGRAM, Refuse(unix.EACCES), Allow())
 	rules[unix.SYS_SECCOMP] = Low(1).IfAnyBit(unix.SECCOMP_FILTER_FLAG_NEW_LISTENER, denied, Allow())
@@ -53,6 +51,8 @@ func Jail(abi int) (Rules, []wire.Call) {
 	for _, call := range calls {
 		rules[call.Number] = brokered(call, abi)
 	}
+	// The C library tries a Unix socket for every user that it looks up, and does well without.
+	rules[unix.SYS_SOCKET] = Low(0).IfOneOf([]uint32{unix.AF_UNIX}, Refuse(unix.EAFNOSUPPORT), rules[unix.SYS_SOCKET])
 	// Their first argument can widen the second to all of a user's processes.
 	const oneProcess = 1
 	rules[unix.SYS_SETPRIORITY] = Low(0).IfOneOf([]uint32{unix.PRIO_PROCESS}, rules[unix.SYS_SETPRIORITY], denied)
@@ -94,6 +94,16 @@ func brokeredCalls(abi int) []wire.Call {
 		{Number: unix.SYS_SETPRIORITY, Op: wire.OpOnProcess, Value: 2},
 		{Number: unix.SYS_IOPRIO_SET, Op: wire.OpOnProcess, Value: 2},
 	}...)
+	// The init refuses these itself, so that it can say why a program failed.
+	refuse := func(wish string, errno unix.Errno, numbers ...uint32) {
+		for _, number := range numbers {
+			calls = append(calls, wire.Call{Number: number, Op: wire.OpRefuse, Value: int(errno), Wish: wish})
+		}
+	}
+	refuse("a network socket", unix.EAFNOSUPPORT, unix.SYS_SOCKET)
+	refuse("System V memory, semaphores or queues", unix.ENOSYS, unix.SYS_SHMGET, unix.SYS_SEMGET, unix.SYS_MSGGET, unix.SYS_MQ_OPEN)
+	// A watch would tell what happens in the host's directories.
+	refuse("a watch on files", unix.ENOSYS, unix.SYS_INOTIFY_ADD_WATCH)
 	if abi < truncateABI {
 		calls = append(calls, wire.Call{Number: unix.SYS_TRUNCATE, Op: wire.OpTruncate, Path: 1, Value: 2})
 	}

@@ -13,7 +13,7 @@ func samples() []Message {
 		&Chunks{[]byte("a"), []byte("bc")},
 		&Failure{Op: "open", Path: "é", Errno: 2},
 		&Start{Argv: []string{"a", ""}, Env: []string{"A=\x00"}, Timeout: 5},
-		&Exit{Status: 9, Stopped: StopCap, Hit: CapDisk, CPU: 1, Wall: 2, Survivors: true},
+		&Exit{Status: 9, Stopped: StopCap, Hit: CapDisk, CPU: 1, Wall: 2, Survivors: true, Refused: "r"},
 		&Launch{Start{[]string{"a"}, []string{"e"}, 1, "d"}, "p", []byte{2}},
 		&Spawn{"p", "/stage", true},
 		&Read{Path: "p", Head: true, Own: true, Offset: 2, Limit: 3},
@@ -24,7 +24,7 @@ func samples() []Message {
 			Disks: []string{"d"}, Root: "r", Dir: "w", Aliases: []string{"a"}, ReadOnly: []string{"o"}, Writable: []string{"x"},
 			Moves: []byte{2}, MoveCalls: []Call{{Op: OpMove}},
 			Hostname: "h", Loopback: true, Seccomp: []byte{1}, Watch: Watch{1, 2, 3, 4, true}, User: 5, Given: []string{"g"},
-			Jail: Jail{6, []string{"r"}, []string{"d"}, []string{"w"}, "p", []Redirect{{"f", "t", true}}, []byte{7}, []Call{{8, OpChmod, 1, 2, 3, 4, true, 5}}},
+			Jail: Jail{6, []string{"r"}, []string{"d"}, []string{"w"}, "p", []Redirect{{"f", "t", true}}, []byte{7}, []Call{{8, OpChmod, 1, 2, 3, 4, true, 5, "w"}}},
 		},
 	}
 }

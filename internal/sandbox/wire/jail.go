@@ -7,12 +7,16 @@ type Jail struct {
 	// Commands may read and execute Readable, read and write Devices, and do anything in Writable.
 	Readable, Devices, Writable []string
 	// Private is a directory that the init may change, and a command only through Redirects.
+	// It holds an empty file, Blank, and an empty directory, Void.
 	Private   string
 	Redirects []Redirect
 	// Filter is a seccomp program for the commands, which leaves Calls to the init.
 	Filter []byte
 	Calls  []Call
 }
+
+// What stands in for the host's settings, in Jail.Private.
+const Blank, Void = "/blank", "/void"
 
 // Redirect has the init open To, or a path beneath it, for a command that asks for From.
 type Redirect struct {
@@ -37,6 +41,7 @@ const (
 	OpOnProcess                     // a process, or a negated process group
 	OpMove                          // the new path
 	OpCopy                          // the new path of a hard link
+	OpRefuse                        // the errno itself
 )
 
 // Call says where a system call keeps its arguments. They count from 1, and 0 is one that it lacks.
@@ -48,6 +53,8 @@ type Call struct {
 	NoFollow bool
 	// NewDir is where the new path in Value starts.
 	NewDir int
+	// Wish is what a call that is refused asks for.
+	Wish string
 }
 
 func (m *Jail) fields(c *codec) {
@@ -72,6 +79,7 @@ func callFields(c *codec, call *Call) {
 		number(c, position)
 	}
 	flag(c, &call.NoFollow)
+	text(c, &call.Wish)
 }
 
 // Launch tells a launcher what to become.

@@ -177,6 +177,7 @@ type Exit struct {
 	Hit       Cap
 	CPU, Wall time.Duration
 	Survivors bool
+	Refused   string
 }
 
 func (m *Exit) fields(c *codec) {
@@ -186,4 +187,5 @@ func (m *Exit) fields(c *codec) {
 	number(c, &m.CPU)
 	number(c, &m.Wall)
 	flag(c, &m.Survivors)
+	text(c, &m.Refused)
 }
