@@ -7,7 +7,7 @@ import (
 
 	"proofgate/internal/oracle"
 	"proofgate/internal/repro"
-	"proofgate/internal/setup/redos"
+	"proofgate/internal/payload/redos"
 	"proofgate/internal/setup/source"
 )
 

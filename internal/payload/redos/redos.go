@@ -24,6 +24,12 @@ type Attack struct {
 	Suffix       string
 }
 
+// Text is the whole input.
+func (a Attack) Text() string { return a.Prefix + strings.Repeat(a.Pump, a.Count) + a.Suffix }
+
+// Exponential reports whether a short input is enough. A longer one makes any other attack slower.
+func (a Attack) Exponential() bool { return a.Count == exponentialCount }
+
 // Analysis is what a pattern yields.
 type Analysis struct {
 	// Ordinary is a short text that matches.
@@ -50,10 +56,8 @@ func Analyse(pattern string) (Analysis, bool) {
 			polynomial = appendNew(polynomial, attack)
 		}
 	}
-	if exponential == nil {
-		exponential = polynomial
-	}
-	return Analysis{Ordinary: samples(tree)[0], Attacks: exponential[:min(len(exponential), maxAttacks)]}, true
+	attacks := slices.Concat(exponential[:min(len(exponential), maxAttacks)], polynomial[:min(len(polynomial), maxAttacks)])
+	return Analysis{Ordinary: samples(tree)[0], Attacks: attacks}, true
 }
 
 func appendNew[T comparable](list []T, item T) []T {
@@ -89,10 +93,10 @@ func (l loop) worst(tree *syntax.Regexp) (worst Attack, most float64) {
 	pumps := samples(l.body)
 	if l.prefix != "" {
 		// A search starts again at each copy of the prefix.
-		pumps = append(pumps, l.prefix)
+		pumps = append(pumps, l.prefix, l.prefix+pumps[0])
 	}
 	for _, pump := range slices.DeleteFunc(pumps, func(pump string) bool { return pump == "" }) {
-		for _, suffix := range []string{"!", "\n!", "a", " ", ""} {
+		for _, suffix := range []string{"!", "\n!", "a", " ", "", "\n\n"} {
 			work := func(count int) float64 { return float64(steps(tree, l.prefix+strings.Repeat(pump, count)+suffix)) }
 			long := work(2 * trialCount)
 			attack := Attack{Prefix: l.prefix, Pump: pump, Suffix: suffix}
@@ -129,7 +133,7 @@ func samples(tree *syntax.Regexp) (found []string) {
 	case syntax.OpLiteral:
 		return []string{string(tree.Rune)}
 	case syntax.OpCharClass, syntax.OpAnyChar, syntax.OpAnyCharNotNL:
-		for _, r := range "a1 A.-_/," {
+		for _, r := range "a1 A.-_/,\n" {
 			if accepts(tree, r) {
 				found = append(found, string(r))
 			}

@@ -1,0 +1,29 @@
+package payload
+
+import (
+	"strings"
+
+	"proofgate/internal/oracle"
+)
+
+func crashClass() Class {
+	return Class{
+		Name: Crash, Title: "Crash", cwes: "248 476 129 125 787 119 120 121 122 190 193 369 617 674 754 755",
+		words:   []string{"panic", "crash", "uncaught exception", "unhandled exception", "stack overflow", "stack exhaustion"},
+		attacks: crashAttacks,
+	}
+}
+
+// maxCuts bounds how many beginnings of the ordinary input are tried.
+const maxCuts = 24
+
+// crashAttacks end early, leave something open, or lie at the edge of a number's range.
+func crashAttacks(c Context) []Attack {
+	texts := []string{"", " ", "0", "-1", "9223372036854775808", "[", "{", "(", "<", `"`, `\`, "%", "/", ".", "-", ":", "=", "null", "{}", "[]"}
+	if ordinary := []rune(c.Ordinary); !strings.Contains(c.Ordinary, "{{") {
+		for cut := 1; cut < len(ordinary); cut += 1 + len(ordinary)/maxCuts {
+			texts = append(texts, string(ordinary[:cut]), string(ordinary[cut:]))
+		}
+	}
+	return judgedBy(oracle.CrashSanitizer, append(texts, c.Ordinary+c.Ordinary, strings.Repeat("A", 5000))...)
+}

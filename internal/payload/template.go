@@ -1,0 +1,22 @@
+package payload
+
+import "proofgate/internal/oracle"
+
+func templateClass() Class {
+	return Class{
+		Name: Template, Title: "Template injection", cwes: "1336 917 94 96",
+		words: []string{"template injection", "ssti"}, sinks: []string{"template"}, attacks: templateAttacks,
+	}
+}
+
+func templateAttacks(c Context) []Attack {
+	const goAction = "{{ {{EXPRESSION:go}} }}"
+	if c.Lang == "go" {
+		return judgedBy(oracle.ExpressionEvaluation, goAction, "}}"+goAction+"{{ 1")
+	}
+	texts := each("{{EXPRESSION}}", "{{ § }}", "${§}", "<%= § %>", "#{§}", "{{= § }}", "{% print(§) %}", "\n= §\n", "1 }}{{ § }}{{ 1")
+	if c.Lang != "javascript" {
+		texts = append(texts, "{{ {{EXPRESSION:django}} }}")
+	}
+	return judgedBy(oracle.ExpressionEvaluation, texts...)
+}

