@@ -106,9 +106,11 @@ func (r Rules) Assemble() []byte {
 		extend(number+1, Allow())
 	}
 	extend(firstX32, Refuse(unix.ENOSYS))
-	program := Word(offsetArch).IfOneOf([]uint32{architecture}, slices.Concat(load(offsetNumber), search(spans)), Refuse(unix.ENOSYS))
-	var encoded []byte
-	for _, instruction := range program {
+	return Word(offsetArch).IfOneOf([]uint32{architecture}, slices.Concat(load(offsetNumber), search(spans)), Refuse(unix.ENOSYS)).encode()
+}
+
+func (c Code) encode() (encoded []byte) {
+	for _, instruction := range c {
 		encoded = binary.NativeEndian.AppendUint16(encoded, instruction.Code)
 		encoded = binary.NativeEndian.AppendUint32(append(encoded, instruction.Jt, instruction.Jf), instruction.K)
 	}
