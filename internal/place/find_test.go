@@ -165,9 +165,31 @@ func TestNamed(t *testing.T) {
 func TestTextAndLiterals(t *testing.T) {
 	file := Parse("a.js", []byte("const re = /a+\\/$/g\nfunction f(s) {\n  return go('it\\'s\\n',\n    re)\n}"))
 	lines := file.At(4).Statement
-	got := fmt.Sprintf("%q %q %q %q", file.Text(lines), file.Strings(lines), file.Words(lines), file.Regexps(file.Definition("re")))
+	got := fmt.Sprintf("%q %q %q %q", file.Text(lines), file.Strings(lines), file.Words(lines), file.Patterns(lines))
 	if want := `"return go('it\\'s\\n',\n    re)" ["it's\n"] ["return" "go" "re"] ["a+\\/$"]`; got != want {
 		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
+func TestPatternsAreJoinedFromConstants(t *testing.T) {
+	for name, source := range map[string]string{
+		"a.py": "WORD = r'\\w+'\nRE = re.compile('^(' + WORD + ')'\n  '+$')\nRE.match(s)",
+		"a.js": "const word = '\\\\w+'\nconst re =\n  new RegExp(`^(${word})+$`)\nre.test(s)",
+	} {
+		if got := Parse(name, []byte(source)).Patterns(finding.Span{First: 4, Last: 4}); fmt.Sprint(got) != `[^(\w+)+$]` {
+			t.Errorf("%s: got %q", name, got)
+		}
+	}
+}
+
+func TestMembersAndCalls(t *testing.T) {
+	file := Parse("a.js", []byte("const doc = {a: [1, 'x']}\nfunction f({b}, o) { o.c.run(o['d'], doc, k => k, true) }"))
+	if got := fmt.Sprint(file.Members(file.Whole())); got != "[b c d]" {
+		t.Errorf("the members are %s", got)
+	}
+	got := fmt.Sprint(file.Calls()[1])
+	if want := "{run true [{ unknown  []} { object  [{a list  [{ word 1 []} { text x []}]}]} { function  []} { word true []}]}"; got != want {
+		t.Errorf("the call is %s", got)
 	}
 }
 
@@ -181,12 +203,14 @@ func FuzzBrokenCodeHasPlaces(f *testing.F) {
 	f.Fuzz(func(t *testing.T, name, before, after string) {
 		change := changeOf(map[string]string{name: before}, map[string]string{name: after})
 		for _, c := range []Change{change, change.Reverse()} {
+			c.From.File(name).Calls()
 			for line := range len(c.From.File(name).lines) + 2 {
 				p := c.From.At(name, line)
 				if p.HasStatement() && (!p.Statement.Holds(line) || !p.Lines.Holds(line)) {
 					t.Errorf("line %d is not in its place, %s", line, describe(p))
 				}
 				c.Follow(p)
+				c.From.File(name).Patterns(p.Statement)
 				c.Touches(name, line)
 			}
 		}
