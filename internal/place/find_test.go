@@ -187,7 +187,7 @@ func TestMembersAndCalls(t *testing.T) {
 	if got := fmt.Sprint(file.Members(file.Whole())); got != "[b c d]" {
 		t.Errorf("the members are %s", got)
 	}
-	got := fmt.Sprint(file.Calls()[1])
+	got := fmt.Sprint(file.Calls()[0])
 	if want := "{run true [{ unknown  []} { object  [{a list  [{ word 1 []} { text x []}]}]} { function  []} { word true []}]}"; got != want {
 		t.Errorf("the call is %s", got)
 	}
