@@ -61,6 +61,8 @@ type Inputs struct {
 	Policy PolicySource `json:"policy"`
 	// Files are the findings files.
 	Files []FindingsFile `json:"files,omitempty"`
+	// Proofs are the folders in which reproducers were looked for.
+	Proofs []ProofsFolder `json:"proofs,omitempty"`
 	// PathPrefix is the repository's place in its git work tree, such as "services/api/", or "".
 	PathPrefix string `json:"pathPrefix,omitempty"`
 }
@@ -86,6 +88,12 @@ type FindingsFile struct {
 	Absent     int `json:"absent,omitempty"`
 	// Incomplete says that the scanner reported its own failure.
 	Incomplete bool `json:"incomplete,omitempty"`
+}
+
+// ProofsFolder is how many reproducers one folder held.
+type ProofsFolder struct {
+	Path  string `json:"path"`
+	Count int    `json:"count"`
 }
 
 // Shard is one part of a run that is spread over several jobs.

@@ -11,6 +11,8 @@ type Finding struct {
 	Classes  []string `json:"classes"`
 	// File has forward slashes, and is relative to the repository whenever it resolves there.
 	File string `json:"file,omitempty"`
+	// Unplaced says that File is as the scanner wrote it, and means no one file of the checkout.
+	Unplaced bool `json:"unplaced,omitempty"`
 	// Line is 1-based; 0 means that none was given.
 	Line        int    `json:"line,omitempty"`
 	EndLine     int    `json:"endLine,omitempty"`

@@ -55,7 +55,7 @@ func run(ctx context.Context, o Options, tempDir string, r *evidence.Report) err
 		return err
 	}
 	in, err := readInputs(ctx, o, revs, rules.Policy)
-	if r.Inputs.Files = in.files; err != nil {
+	if r.Inputs.Files, r.Inputs.Proofs = in.files, in.folders; err != nil {
 		return err
 	}
 	in.Waived = func(id string) bool { return rules.Waives(id, r.StartedAt) }

@@ -15,21 +15,30 @@ import (
 type inputs struct {
 	link.Input
 	remarks
-	files []evidence.FindingsFile
+	files   []evidence.FindingsFile
+	folders []evidence.ProofsFolder
 	// rescanned says that there is a base, and findings may have gone or come since.
 	rescanned bool
 }
 
 func readInputs(ctx context.Context, o Options, revs revisions, rules policy.Policy) (in inputs, err error) {
-	if in.Head.Findings, err = o.readFindings(revs.repo.Root(), revs.readGiven); err != nil {
+	tree := ingest.Open(revs.repo.Root(), revs.has)
+	defer tree.Close()
+	if in.Head.Findings, err = o.readFindings(tree, revs.readGiven); err != nil {
 		return in, err
 	}
-	if in.Head.Proofs, in.Base.Proofs, err = readProofs(o, revs); err != nil {
+	for i, file := range in.Head.Findings {
+		in.Head.Findings[i] = revs.withStaleness(ctx, file)
+	}
+	proofs, err := readProofs(o, revs)
+	if err != nil {
 		return in, err
 	}
-	in.Head.Tree = revs.head
+	in.Head.Tree, in.Head.Proofs, in.Base.Proofs, in.folders = revs.head, proofs.head, proofs.base, proofs.folders
+	var softened remarks
 	if revs.base != nil {
-		in.Base.Tree, in.Base.Findings, in.Change = revs.base, baseFindings(o, revs, in.Head.Findings), revs.diff
+		in.Base.Tree, in.Base.Findings, in.Change = revs.base, baseFindings(o, revs, tree, in.Head.Findings), revs.diff
+		in.Head.Findings, softened = asJudged(revs, in.Head.Findings, in.Base.Findings)
 		in.rescanned = !revs.patched && slices.ContainsFunc(in.Head.Findings, func(file ingest.File) bool {
 			name, tracked := revs.trackedName(file.Path)
 			return !tracked || revs.diff.Changed(name)
@@ -39,8 +48,9 @@ func readInputs(ctx context.Context, o Options, revs revisions, rules policy.Pol
 	if o.Additions != nil {
 		additions = o.Additions(ctx, rules)
 	}
-	in.Blocks = readBlocks(additions.Documents, revs.repo.Root())
-	in.files, in.remarks = accountFor(slices.Concat(in.Head.Findings, in.Blocks.Findings))
+	in.Blocks = readBlocks(additions.Documents, tree)
+	in.files, in.remarks = accountFor(slices.Concat(in.Head.Findings, in.Blocks.Findings), revs.isChanged())
+	in.remarks = join(in.remarks, softened, proofs.remarks, checkRuleIDs(in.Head.Findings, in.Head.Proofs))
 	for _, why := range additions.Undecided {
 		in.undecided("%s", why)
 	}
@@ -48,11 +58,11 @@ func readInputs(ctx context.Context, o Options, revs revisions, rules policy.Pol
 }
 
 // readBlocks sorts the documents in a pull request's text into findings and reproducers.
-func readBlocks(documents []Document, root string) (blocks link.Side) {
+func readBlocks(documents []Document, tree *ingest.Checkout) (blocks link.Side) {
 	for _, document := range documents {
 		entry := repro.Parse(document.Name, document.Data, nil)
 		if entry.Err != nil && ingest.LooksLikeFindings(document.Name, document.Data) {
-			file, err := ingest.Read(document.Name, document.Data, root)
+			file, err := tree.Read(document.Name, document.Data)
 			if err == nil {
 				blocks.Findings = append(blocks.Findings, file)
 				continue

@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -10,18 +11,20 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"proofgate/internal/decode"
-	"proofgate/internal/evidence"
 	"proofgate/internal/finding"
 	"proofgate/internal/ingest"
+	"proofgate/internal/link"
 )
 
 // ReadFindings gives the findings in the files that the patterns match, with the ids that a run gives them.
 func ReadFindings(root string, patterns []string) ([]finding.Finding, error) {
-	files, err := Options{Repo: root, Findings: patterns, Out: finding.DefaultOut}.readFindings(root, decode.ReadFile)
+	tree := ingest.Open(root, nil)
+	defer tree.Close()
+	files, err := Options{Repo: root, Findings: patterns, Out: finding.DefaultOut}.readFindings(tree, decode.ReadFile)
 	return ingest.Merge(files), err
 }
 
-func (o Options) readFindings(root string, read func(path string, limit int64) ([]byte, error)) (files []ingest.File, err error) {
+func (o Options) readFindings(tree *ingest.Checkout, read func(path string, limit int64) ([]byte, error)) (files []ingest.File, err error) {
 	seen := map[string]bool{}
 	for _, pattern := range o.Findings {
 		paths, err := o.expand(pattern)
@@ -37,7 +40,7 @@ func (o Options) readFindings(root string, read func(path string, limit int64) (
 			if err != nil {
 				return nil, err
 			}
-			file, err := ingest.Read(path, data, root)
+			file, err := tree.Read(path, data)
 			if err != nil {
 				return nil, err
 			}
@@ -55,16 +58,25 @@ func (o Options) expand(pattern string) ([]string, error) {
 		return []string{path}, nil
 	}
 	for _, candidate := range []string{pattern, filepath.Join(escapeGlob(o.Repo), pattern)} {
-		paths, err := doublestar.FilepathGlob(candidate, doublestar.WithFilesOnly(), doublestar.WithNoFollow())
-		if err != nil {
+		// A link that leads nowhere stays among the matches, for reading to report.
+		paths, err := doublestar.FilepathGlob(candidate, doublestar.WithNoFollow(), doublestar.WithFailOnIOErrors())
+		if errors.Is(err, doublestar.ErrBadPattern) {
 			return nil, fmt.Errorf("--findings %q is not a valid pattern: %w", pattern, err)
+		} else if err != nil {
+			return nil, fmt.Errorf("--findings %q may match files in a folder that cannot be read: %w\n"+
+				"check its permissions, or narrow the pattern", pattern, err)
 		}
-		if paths = slices.DeleteFunc(paths, o.isOwnReport); len(paths) > 0 {
+		if paths = slices.DeleteFunc(paths, func(path string) bool { return isDir(path) || o.isOwnReport(path) }); len(paths) > 0 {
 			slices.Sort(paths)
 			return paths, nil
 		}
 	}
 	return nil, fmt.Errorf("--findings %q matches no file\nrun the scanner first, or correct the pattern; a folder needs one such as 'results/*.sarif'", pattern)
+}
+
+func isDir(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
 }
 
 func escapeGlob(path string) string {
@@ -79,27 +91,9 @@ func (r revisions) readGiven(path string, limit int64) ([]byte, error) {
 	return decode.ReadFile(path, limit)
 }
 
-// accountFor says what each findings file held.
-func accountFor(files []ingest.File) (account []evidence.FindingsFile, said remarks) {
-	for _, file := range files {
-		account = append(account, evidence.FindingsFile{
-			Path: file.Path, Format: file.Format, Active: len(file.Findings), Suppressed: len(file.Suppressed),
-			Passed: file.Passed, Absent: file.Absent, Incomplete: len(file.Failures) > 0,
-		})
-		for _, failure := range file.Failures {
-			said.undecided("%s: %s. Mend that, or have the scanner leave out what it cannot read, and run it again; "+
-				"no waiver lifts this", file.Path, failure)
-		}
-		if n := len(file.Suppressed); n > 0 {
-			said.skipped("%s has %d suppressed result(s), which are not among the findings.", file.Path, n)
-		}
-	}
-	return account, said
-}
-
 // baseFindings gives the findings files as the base has them, or nil if the change touches none.
 // A file that git does not track is the scanner's own output, and serves for both.
-func baseFindings(o Options, r revisions, onHead []ingest.File) []ingest.File {
+func baseFindings(o Options, r revisions, tree *ingest.Checkout, onHead []ingest.File) []ingest.File {
 	files, touched := []ingest.File{}, map[string]bool{}
 	for _, file := range onHead {
 		if name, tracked := r.trackedName(file.Path); tracked && r.diff.Changed(name) {
@@ -115,7 +109,7 @@ func baseFindings(o Options, r revisions, onHead []ingest.File) []ingest.File {
 		touched[name] = true
 		// A file that is broken on the base links nothing, and a proof without its link always matters.
 		if data, _ := r.base.read(name, ingest.MaxFileBytes); data != nil {
-			if file, err := ingest.Read(name, data, r.repo.Root()); err == nil {
+			if file, err := tree.Read(name, data); err == nil {
 				files = append(files, file)
 			}
 		}
@@ -124,6 +118,51 @@ func baseFindings(o Options, r revisions, onHead []ingest.File) []ingest.File {
 		return nil
 	}
 	return files
+}
+
+// asJudged takes back what the change itself does to soften its findings.
+func asJudged(r revisions, head, base []ingest.File) (files []ingest.File, said remarks) {
+	text := func(v *revision) func(string) string {
+		return func(name string) string {
+			data, _ := v.read(name, ingest.MaxSourceBytes) // What is no source file has no comments.
+			return string(decode.Text(data))
+		}
+	}
+	change := ingest.Change{Files: r.diff.Files(), Before: text(r.base), After: text(r.head), Near: r.diff.Near}
+	for _, file := range head {
+		files = append(files, ingest.Unsuppress(file, change))
+	}
+	if base == nil {
+		return files, said
+	}
+	files, weakened, dropped := ingest.Restore(files, base)
+	for _, id := range weakened {
+		said.warn(id, "the change softens this finding in its findings file, so it is judged as the base has it")
+	}
+	if dropped > 0 {
+		said.skipped("The change removes %d finding(s) from a committed findings file.", dropped)
+	}
+	return files, said
+}
+
+// checkRuleIDs names the remedy where a proof has lost its finding because Semgrep's rules lay in another directory.
+func checkRuleIDs(files []ingest.File, proofs []link.Proof) (said remarks) {
+	stem := func(id string) string { return id[:max(strings.LastIndexByte(id, '-'), 0)] }
+	ids, semgreps := map[string]bool{}, map[string]string{}
+	for _, file := range files {
+		for _, f := range file.Findings {
+			if ids[f.ID] = true; strings.HasSuffix(strings.ToLower(strings.Split(f.Tool, " ")[0]), "grep") && strings.Contains(f.Rule, ".") {
+				semgreps[stem(f.ID)] = f.ID
+			}
+		}
+	}
+	for _, p := range proofs {
+		if id := p.Link.FindingID; !ids[id] && semgreps[stem(id)] != "" {
+			said.skipped("%s names a finding that is gone, and %s is like it. If only the directory of Semgrep's rules "+
+				"changed, run it with --no-rewrite-rule-ids.", p.Path, semgreps[stem(id)])
+		}
+	}
+	return said
 }
 
 func isFindingsFile(o Options, r revisions, name string) bool {

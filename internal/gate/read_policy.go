@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
@@ -50,7 +51,7 @@ func readPolicy(o Options, revs revisions) (rules, error) {
 }
 
 func choosePolicy(o Options, revs revisions) (rules, error) {
-	names := []string{policy.DefaultPath, strings.TrimSuffix(policy.DefaultPath, ".yml") + ".yaml"}
+	names := policyNames()
 	onHead := names
 	if o.Policy != "" {
 		name, tracked := revs.trackedName(o.locate(o.Policy))
@@ -63,6 +64,9 @@ func choosePolicy(o Options, revs revisions) (rules, error) {
 		}
 		// Naming a new file must not shed the policy that the base has.
 		names, onHead = slices.Insert(names, 0, name), []string{name}
+	}
+	if err := checkPresent(revs, names); err != nil {
+		return rules{}, err
 	}
 	head, err := revs.head.firstPolicy(onHead)
 	if err != nil {
@@ -79,7 +83,23 @@ func choosePolicy(o Options, revs revisions) (rules, error) {
 	if revs.patched && head.data == nil && !revs.base.Owns(base.name) {
 		head = base // Git ignores it, so the patched copy lacks it.
 	}
-	return basePolicy(base, head, proposed.Policy, revs.diff.TrackedFiles())
+	return basePolicy(base, head, proposed.Policy, changedCode(o, revs))
+}
+
+// changedCode lists the change's files, those not yet added to git too, but for what the job itself left or was given.
+func changedCode(o Options, revs revisions) []string {
+	given := []string{o.locate(o.Trajectory), o.locate(o.Attestation)}
+	for _, pattern := range o.Findings {
+		paths, _ := o.expand(pattern) // Reading the findings reports a bad pattern.
+		given = append(given, paths...)
+	}
+	for i := range given {
+		given[i], _ = revs.inRepository(given[i])
+	}
+	untracked := slices.DeleteFunc(revs.diff.Files(), func(name string) bool {
+		return slices.Contains(given, name) || slices.Contains([]string{".sarif", ".log"}, path.Ext(name))
+	})
+	return slices.Compact(slices.Sorted(slices.Values(append(untracked, revs.diff.TrackedFiles()...))))
 }
 
 func (v *revision) firstPolicy(names []string) (policyFile, error) {
@@ -94,12 +114,12 @@ func (v *revision) firstPolicy(names []string) (policyFile, error) {
 // basePolicy puts the head's policy, which has parsed, aside for the base's.
 func basePolicy(base, head policyFile, proposed policy.Policy, changed []string) (rules, error) {
 	differs := !bytes.Equal(base.data, head.data) || (base.data == nil) != (head.data == nil)
-	alone := differs && len(changed) > 0 &&
-		!slices.ContainsFunc(changed, func(name string) bool { return name != base.name && name != head.name })
+	others := slices.DeleteFunc(slices.Clone(changed), func(name string) bool { return name == base.name || name == head.name })
+	alone := differs && len(changed) > 0 && len(others) == 0
 	r, err := base.parse("base")
 	if err != nil && !alone {
 		return r, fmt.Errorf("the base's policy judges this change, and it is broken: %w\n"+
-			"mend it in a change that touches no other file", err)
+			"mend it in a change that touches no other file; this one has %s", err, cmp.Or(firstFew(others), "none"))
 	} else if err != nil {
 		r, _ = policyFile{}.parse("base")
 		r.warn("", "the base's policy is broken, so the defaults were used: %v", err)

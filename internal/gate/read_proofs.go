@@ -14,41 +14,85 @@ import (
 	"proofgate/internal/repro"
 )
 
-// readProofs gives the head's proofs, those kept outside the repository among them, and the base's.
-func readProofs(o Options, revs revisions) (head, base []link.Proof, err error) {
-	onHead, onBase, external, err := loadEntries(o, revs)
+// proofs are the reproducers that a run found, and the account of looking for them.
+type proofs struct {
+	// head includes those kept outside the repository.
+	head, base []link.Proof
+	folders    []evidence.ProofsFolder
+	remarks
+}
+
+func readProofs(o Options, revs revisions) (found proofs, err error) {
+	inside, outside, err := proofDirs(o, revs)
+	if err == nil {
+		err = checkPresent(revs, inside)
+	}
+	if err != nil {
+		return found, err
+	}
+	onHead, onBase, external, err := loadEntries(revs, inside, outside)
+	if err != nil {
+		return found, err
+	}
 	for _, entry := range onHead {
 		origin := evidence.OriginExternal
 		if revs.repo.Tracked(entry.Path) || revs.patched && revs.head.Owns(entry.Path) {
 			origin = evidence.OriginCommitted
 		}
-		head = append(head, link.Proof{Entry: entry, Origin: origin})
+		found.head = append(found.head, link.Proof{Entry: entry, Origin: origin})
 	}
 	for _, entry := range external {
-		head = append(head, link.Proof{Entry: entry, Origin: evidence.OriginExternal})
+		found.head = append(found.head, link.Proof{Entry: entry, Origin: evidence.OriginExternal})
 	}
 	for _, entry := range onBase {
-		base = append(base, link.Proof{Entry: entry, Origin: evidence.OriginBase})
+		found.base = append(found.base, link.Proof{Entry: entry, Origin: evidence.OriginBase})
 	}
-	return head, base, err
+	read := slices.Clone(inside)
+	for _, dir := range outside {
+		if name, isInside := revs.inRepository(dir); isInside {
+			read = append(read, name) // Git ignores it.
+		}
+	}
+	found.remarks, err = accountForLayout(o, revs, read, len(found.head))
+	for i, dir := range slices.Concat(inside, outside) {
+		folder := evidence.ProofsFolder{Path: filepath.ToSlash(filepath.Clean(dir))}
+		for _, p := range found.head {
+			if folder.Path == "." || strings.HasPrefix(p.Path, folder.Path+"/") {
+				folder.Count++
+			}
+		}
+		if found.folders = append(found.folders, folder); i > 0 && folder.Count == 0 {
+			found.warn("", "--proofs %s holds no reproducer", folder.Path)
+		}
+	}
+	return found, err
 }
 
-// loadEntries reads the repository's proofs from both revisions, and those kept elsewhere once.
-func loadEntries(o Options, r revisions) (onHead, onBase, external []repro.Entry, err error) {
-	inside, outside := []string{finding.ProofsDir}, []string{}
+// proofDirs sorts the folders of reproducers into those that a revision owns, by name, and the others, by path.
+func proofDirs(o Options, r revisions) (inside, outside []string, err error) {
+	inside = []string{finding.ProofsDir}
 	for _, given := range o.Proofs {
 		dir := o.locate(given)
 		name, isInside := r.inRepository(dir)
 		info, err := os.Stat(dir)
 		switch onEither := isInside && (r.head.Owns(name) || r.base != nil && r.base.Owns(name)); {
 		case onEither && (err != nil || info.IsDir()):
-			inside = append(inside, name)
+			if !slices.Contains(inside, name) {
+				inside = append(inside, name)
+			}
+		case isInside && r.head.Lacks(name) != nil:
+			return nil, nil, r.head.Lacks(name)
 		case err != nil || !info.IsDir():
-			return nil, nil, nil, fmt.Errorf("--proofs %s is not a directory\ngive the directory that holds the reproducers", given)
+			return nil, nil, fmt.Errorf("--proofs %s is not a directory\ngive the directory that holds the reproducers", given)
 		default:
 			outside = append(outside, dir)
 		}
 	}
+	return inside, outside, nil
+}
+
+// loadEntries reads the repository's proofs from both revisions, and those kept elsewhere once.
+func loadEntries(r revisions, inside, outside []string) (onHead, onBase, external []repro.Entry, err error) {
 	for _, dir := range outside {
 		entries, err := repro.Load(os.DirFS(dir), filepath.ToSlash(filepath.Clean(dir)))
 		if err != nil {
@@ -60,7 +104,7 @@ func loadEntries(o Options, r revisions) (onHead, onBase, external []repro.Entry
 		return onHead, nil, distinct(external), err
 	}
 	// A file in a directory's place holds no proof, and the change that mends it must be able to land.
-	inside = slices.DeleteFunc(inside, func(dir string) bool {
+	inside = slices.DeleteFunc(slices.Clone(inside), func(dir string) bool {
 		info, err := fs.Stat(r.base.files, dir)
 		return err == nil && !info.IsDir()
 	})

@@ -11,6 +11,8 @@ import (
 	"slices"
 
 	"proofgate/internal/attempt"
+	"proofgate/internal/finding"
+	"proofgate/internal/report"
 	"proofgate/internal/workspace"
 )
 
@@ -56,6 +58,13 @@ func openRevisions(ctx context.Context, o Options, tempDir string) (r revisions,
 // hidden lists the paths that no workspace may hold.
 func (o Options) hidden() []string {
 	hide := []string{absolute(o.Out)}
+	if !report.HoldsOnlyReports(o.Out) {
+		// Code beside the reports is part of the change like any other.
+		hide = nil
+		for _, name := range append(finding.ReportFiles(), "found") {
+			hide = append(hide, filepath.Join(absolute(o.Out), name))
+		}
+	}
 	for _, path := range o.Hide {
 		hide = append(hide, absolute(path))
 	}
@@ -90,12 +99,32 @@ func (r revisions) withBase(ctx context.Context, o Options) (_ revisions, err er
 		if r.base != nil && dir.ID != "" && dir.ID != r.base.ID {
 			return r, fmt.Errorf("--base-dir %s is at commit %s, but the base is %s: check that commit out there", o.BaseDir, dir.ID, r.base.ID)
 		}
+		if r.base != nil {
+			if err := checkSameProject(r.base.files, dir.FS(), o.BaseDir); err != nil {
+				return r, err
+			}
+		}
 		r.base = &revision{dir, dir.FS()}
 	}
 	if r.base != nil {
 		r.diff, err = workspace.Compare(ctx, r.base.Revision, r.head.Revision)
 	}
 	return r, err
+}
+
+// checkSameProject keeps a directory that lacks the base commit's policy or proofs from standing for it.
+func checkSameProject(commit, dir fs.FS, label string) error {
+	return fs.WalkDir(commit, finding.ProjectDir, func(name string, _ fs.DirEntry, err error) error {
+		if _, missing := fs.Lstat(dir, name); err == nil && missing != nil {
+			return fmt.Errorf("--base-dir %s lacks %s, which the base has\ncheck the whole base out there", label, name)
+		}
+		return nil
+	})
+}
+
+// has reports whether a file is the repository's on either revision, even if it is not on the disk.
+func (r revisions) has(name string) bool {
+	return r.repo.Tracked(name) || slices.ContainsFunc(r.both(), func(v *revision) bool { return v.Owns(name) })
 }
 
 func (r revisions) both() []*revision {

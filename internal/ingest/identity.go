@@ -31,7 +31,7 @@ func (n *namer) add(f *finding.Finding, content string, column int) {
 	parts := []string{
 		slug(f.Rule[strings.LastIndexByte(f.Rule, '.')+1:]),
 		slug(path.Base(f.File)),
-		shortHash(tool, f.Rule, f.File, strings.Join(strings.Fields(content), "")),
+		shortHash(tool, lastingRule(f.Rule), lastingPath(f.File), strings.Join(strings.Fields(content), "")),
 	}
 	if strings.TrimFunc(parts[0], isDigit) == "" {
 		parts[0] = cmp.Or(slug(f.Rule), "finding")
@@ -42,6 +42,31 @@ func (n *namer) add(f *finding.Finding, content string, column int) {
 	}
 	f.MadeID = true
 	n.alike[id] = append(n.alike[id], occurrence{f, column})
+}
+
+// lastingRule drops a directory that differs from one CI job to the next. Semgrep puts that of its
+// rules before each rule's id, with dots for slashes: "tmp.tmp.aB3xQ7.rules.shell-call".
+func lastingRule(rule string) string {
+	parts := strings.Split(rule, ".")
+	dirs := parts[:len(parts)-1]
+	roots := []string{"home", "Users", "var", "private", "builds", "codebuild", "__w", "mnt", "opt", "run"}
+	if len(dirs) > 1 && slices.Contains(roots, dirs[0]) || slices.ContainsFunc(dirs, isTemporary) {
+		return parts[len(dirs)]
+	}
+	return rule
+}
+
+// lastingPath does the same for a file outside the checkout.
+func lastingPath(name string) string {
+	if isAbsolute(name) && slices.ContainsFunc(strings.Split(path.Dir(name), "/"), isTemporary) {
+		return path.Base(name)
+	}
+	return name
+}
+
+func isTemporary(dir string) bool {
+	dir = strings.ToLower(strings.TrimLeft(dir, "_."))
+	return dir == "temp" || strings.HasPrefix(dir, "tmp") && !strings.HasPrefix(dir, "tmpl")
 }
 
 // assign numbers like findings from the top of the file down, whatever order the scanner listed them in.

@@ -48,7 +48,7 @@ func (x *Index) Match(rule, file string, line int) (index int, err error) {
 	fitting := x.filter(inFile, func(f *finding.Finding) bool { return rule == "" || strings.EqualFold(f.Rule, rule) })
 	if fitting == nil {
 		// Semgrep puts the path of its configuration before a rule's id.
-		fitting = x.filter(inFile, func(f *finding.Finding) bool { return strings.HasSuffix(f.Rule, "."+rule) })
+		fitting = x.filter(inFile, func(f *finding.Finding) bool { return strings.HasSuffix(f.Rule, "."+lastingRule(rule)) })
 	}
 	if onLine := x.filter(fitting, func(f *finding.Finding) bool { return line > 0 && f.Line == line }); onLine != nil {
 		fitting = onLine

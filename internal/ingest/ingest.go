@@ -17,6 +17,9 @@ const (
 	MaxFindings  = 500_000
 )
 
+// MaxSourceBytes is the largest source file whose lines are looked at.
+const MaxSourceBytes = 4 << 20
+
 // Longer texts are cut, and further places left out.
 const (
 	maxIDBytes    = 200
@@ -41,15 +44,34 @@ type File struct {
 	Suppressed []finding.Finding
 	// Passed and Absent count results that are no findings: checks that held, and findings that have gone.
 	Passed, Absent int
-	// Failures says, a sentence an item, that the scanner reported its own failure or did not run.
-	Failures []string
+	// Tools names the scanners whose runs the file holds.
+	Tools []string
+	// Gaps are what the scanner, by its own word, did not get through. Remarks are its other warnings.
+	Gaps    []Gap
+	Remarks []string
+	// Commits has, for each run that says what it scanned, the commits of its repositories.
+	Commits [][]string
 }
 
-// Read reads a findings file, whose format it tells from the content. root is the checkout's absolute path, or "".
-// Paths are resolved against it, and nothing outside it is opened.
+// Gap is a part of the code that a scan says nothing about.
+type Gap struct {
+	Text string
+	// File is "" where the gap may be anywhere.
+	File string
+}
+
+// Read reads one findings file about the checkout at root.
 func Read(name string, data []byte, root string) (File, error) {
+	tree := Open(root, nil)
+	defer tree.Close()
+	return tree.Read(name, data)
+}
+
+// Read reads a findings file, whose format it tells from the content.
+func (c *Checkout) Read(name string, data []byte) (File, error) {
 	// A SARIF result lies this deep, and each is decoded on its own, so memory follows the findings and not the JSON.
-	const resultDepth = 4
+	// A listed finding may keep its classes a little deeper.
+	const resultDepth, listDepth = 4, 6
 	if len(data) > MaxFileBytes {
 		return File{}, decode.TooLarge(name, MaxFileBytes)
 	}
@@ -61,16 +83,17 @@ func Read(name string, data []byte, root string) (File, error) {
 	if err != nil {
 		return File{}, err
 	}
-	tree := openCheckout(root)
-	defer tree.close()
 	file := File{Path: name}
 	switch {
 	case document.Get("runs").IsList() && document.Get("findings").Given():
 		document.Fail("the file has both runs and findings, so its format is unclear", "give each list a file of its own")
 	case document.Get("runs").Present() && !document.Get("findings").Given():
-		readSARIF(document, tree, &file)
+		readSARIF(document, c, &file)
 	case document.Get("findings").Present():
-		readList(document, tree, &file)
+		if document, err = decode.Outline(name, text, listDepth); err != nil {
+			return File{}, err
+		}
+		readList(document, c, &file)
 	case !document.Given():
 		document.Fail("the file is empty", `check that the scanner ran; a file with no findings is {"findings": []}`)
 	default:

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -14,11 +15,11 @@ import (
 )
 
 // readList reads the three formats that are a list under "findings". They differ only in the names of keys.
-func readList(document decode.Value, tree *checkout, file *File) {
+func readList(document decode.Value, tree *Checkout, file *File) {
 	file.Format = Native
 	list := document.Get("findings")
 	if !list.Given() {
-		file.Failures = []string{"findings is null, so the analysis may not have run (a clean one writes [])"}
+		file.Gaps = []Gap{{Text: "findings is null, so the analysis may not have run (a clean one writes [])"}}
 	}
 	var ids namer
 	items := withinLimit(list, 0)
@@ -37,6 +38,7 @@ func readList(document decode.Value, tree *checkout, file *File) {
 		}
 	}
 	ids.assign()
+	accountForList(document, file)
 }
 
 func formatOf(item decode.Value) string {
@@ -50,27 +52,34 @@ func formatOf(item decode.Value) string {
 	return Native
 }
 
-func readItem(item decode.Value, format string, tree *checkout) finding.Finding {
-	word := func(key string) string { return item.Get(key).Word() }
+func readItem(item decode.Value, format string, tree *Checkout) finding.Finding {
+	word := func(key string) string { return member(item, key).Word() }
 	f := finding.Finding{
 		ID:          cmp.Or(word("stableId"), word("id")),
 		Title:       headline(cmp.Or(word("title"), word("vuln"), word("consequence"), word("trigger_condition"), word("description"))),
 		Tool:        optionalWord(item.Get("tool")),
 		Rule:        cmp.Or(optionalWord(item.Get("rule")), optionalWord(item.Get("ruleId"))),
-		Severity:    readSeverity(item.Get("severity")),
+		Severity:    readSeverity(member(item, "severity")),
 		Classes:     readClasses(item),
-		File:        tree.resolve(word("file")),
 		Description: finding.Clip(cmp.Or(word("description"), describe(word("trigger_condition"), word("consequence"))), maxTextBytes),
 		Remediation: finding.Clip(cmp.Or(optionalWord(item.Get("remediation")), optionalWord(item.Get("recommendation"))), maxTextBytes),
 	}
+	f.Classes = withRuleClass(f.Classes, f.Rule, optionalWord(member(item, "category")))
 	f.Line, f.EndLine = readLines(item)
+	written := cmp.Or(word("file"), optionalWord(member(item, "filePath")), optionalWord(member(item, "filename")))
+	name, placed := tree.locate(tree.resolve(written), snippet{optionalWord(member(item, "snippet")), f.Line, f.EndLine})
+	f.File, f.Unplaced = name, !placed
+	if _, line := cutLine(written); f.Line == 0 && placed && !strings.HasSuffix(written, path.Base(name)) {
+		f.Line = line
+	}
 	tier := strings.ToLower(optionalWord(item.Get("proofTier")))
 	f.Corroborated = tier == string(finding.TaintProven) || tier == string(finding.ExecutionProven)
 	if f.ID == "" && f.Title == "" && f.File == "" && f.Rule == "" {
 		item.Fail("this is not a finding", "write a map with id, title, severity, classes, file and line")
 	}
+	checkKeys(item)
 	if format == Native {
-		checkNative(item, f.ID)
+		checkID(item, f.ID)
 	} else {
 		f.Tool = cmp.Or(f.Tool, format)
 	}
@@ -81,18 +90,35 @@ func readItem(item decode.Value, format string, tree *checkout) finding.Finding 
 	return f
 }
 
-// checkNative lets a file carry keys of its own, but not a misspelling that would lose what the gate goes by.
-func checkNative(item decode.Value, id string) {
+func checkID(item decode.Value, id string) {
 	if utf8.RuneCountInString(id) > maxIDBytes {
 		item.Get("id").Fail(fmt.Sprintf("an id may have at most %d characters", maxIDBytes), "shorten it")
 	}
-	for _, wanted := range []string{"severity", "classes", "file"} {
-		if item.Get(wanted).Present() {
+}
+
+// member finds a key in any letter case and naming style.
+func member(item decode.Value, wanted string) decode.Value {
+	if exact := item.Get(wanted); exact.Present() || !item.IsMap() {
+		return exact
+	}
+	for key, value := range item.Members() {
+		if len(key) >= len(wanted) && (key[0]|' ') == wanted[0] && decode.SameWord(key, wanted) {
+			return value
+		}
+	}
+	return item.Get(wanted)
+}
+
+// checkKeys lets a file carry keys of its own, but not a misspelling that would lose what the gate goes by.
+func checkKeys(item decode.Value) {
+	for _, wanted := range []string{"severity", "classes", "file", "cwe"} {
+		if !item.IsMap() || member(item, wanted).Present() {
 			continue
 		}
-		for key, member := range item.Members() {
-			if decode.IsMisspelling(key, wanted) {
-				member.Fail("unknown key", "did you mean "+wanted+"?")
+		for key, value := range item.Members() {
+			// "cve" is a key of its own, unless it holds a CWE.
+			if decode.IsMisspelling(key, wanted) && !isClassKey(key) && (wanted != "cwe" || finding.ClassesIn(fmt.Sprint(value.Plain())) != nil) {
+				value.Fail("unknown key", "did you mean "+wanted+"?")
 			}
 		}
 	}
@@ -128,12 +154,38 @@ func readSeverity(v decode.Value) finding.Severity {
 	return decode.Choice(v, finding.High, finding.Severities()...)
 }
 
+func isClassKey(key string) bool { return isOneOf(key, "classes", "class") || isCWEKey(key) }
+
+func isCWEKey(key string) bool { return isOneOf(key, "cwe", "cwes", "cweId", "cweIds") }
+
+func isOneOf(key string, words ...string) bool {
+	return key != "" && key[0]|' ' == words[0][0] && slices.ContainsFunc(words, func(word string) bool { return decode.SameWord(key, word) })
+}
+
+// readClasses also takes the CWEs among a finding's tags, and in a map of its own such as "metadata".
 func readClasses(item decode.Value) []string {
-	// Advisories write "N/A" or "NVD-CWE-noinfo" for none.
-	cwes := slices.DeleteFunc(append(item.Get("cwe").Classes(), item.Get("cwes").Classes()...), func(class string) bool {
-		return strings.EqualFold(class, "N/A") || strings.HasPrefix(strings.ToUpper(class), "NVD-CWE-")
-	})
-	return finding.MergeClasses(item.Get("classes").Classes(), item.Get("class").Classes(), cwes)
+	var classes []string
+	if !item.IsMap() {
+		return finding.MergeClasses()
+	}
+	for key, value := range item.Members() {
+		switch {
+		case isClassKey(key) && (value.IsMap() || value.IsList() && slices.ContainsFunc(value.Items(), decode.Value.IsMap)):
+			for _, entry := range value.OneOrMore() {
+				classes = append(classes, member(entry, "id").Require("write the class as text, such as CWE-78").Classes()...)
+			}
+		case isClassKey(key):
+			// Advisories write "N/A" or "NVD-CWE-noinfo" for none.
+			classes = append(classes, slices.DeleteFunc(value.Classes(), func(class string) bool {
+				return isCWEKey(key) && (strings.EqualFold(class, "N/A") || strings.HasPrefix(strings.ToUpper(class), "NVD-CWE-"))
+			})...)
+		case isOneOf(key, "tags", "type"), isOneOf(key, "category", "categories"), isOneOf(key, "weakness", "weaknesses"):
+			classes = append(classes, finding.ClassesIn(fmt.Sprint(value.Plain()))...)
+		case value.IsMap():
+			classes = append(classes, classesOfProperties(value.Plain())...)
+		}
+	}
+	return finding.MergeClasses(classes[:min(len(classes), 4000)])
 }
 
 func readLines(item decode.Value) (first, last int) {
@@ -150,7 +202,7 @@ func readLines(item decode.Value) (first, last int) {
 			return lineSpan(slices.Min(numbers), slices.Max(numbers))
 		}
 	}
-	return lineSpan(item.Get("line").Int(0, -1, math.MaxInt32), item.Get("endLine").Int(0, -1, math.MaxInt32))
+	return lineSpan(member(item, "line").Int(0, -1, math.MaxInt32), member(item, "endLine").Int(0, -1, math.MaxInt32))
 }
 
 // lineSpan drops the lines 0 and -1, which mean none, and an end that says nothing.

@@ -38,8 +38,8 @@ func TestSeveralClassesInOneText(t *testing.T) {
 }
 
 func TestClassesUnderEveryKey(t *testing.T) {
-	got := mustRead(t, "findings: [{id: a, classes: [1], class: 2, cwe: 3, cwes: [4]}]", "").Findings[0].Classes
-	if !reflect.DeepEqual(got, []string{"CWE-1", "CWE-2", "CWE-3", "CWE-4"}) {
+	got := mustRead(t, "findings: [{id: a, classes: [1], Class: 2, CWE: 3, cwe_ids: [{id: 4}], tags: [x, cwe-5], metadata: {cwe: [6]}, cve: CVE-2030-1}]", "").Findings[0].Classes
+	if !reflect.DeepEqual(got, []string{"CWE-1", "CWE-2", "CWE-3", "CWE-4", "CWE-5", "CWE-6"}) {
 		t.Errorf("got %q", got)
 	}
 }
@@ -97,6 +97,10 @@ func TestUnreadableFiles(t *testing.T) {
 		"{\"runs\": [{\"results\": [\n{\"locations\": 3}]}]}":        `:2: runs[0].results[0]: "Locations" cannot be a JSON number`,
 		"findings:\n- id: a\n  severity: urgent":                     ":3: findings[0].severity: unknown value",
 		"findings:\n- id: a\n  clases: [CWE-362]":                    "did you mean classes?",
+		"findings:\n- vuln: a\n  cew: CWE-362":                       "did you mean cwe?",
+		"findings:\n- id: a\n  cwe: CVE-362":                         "did you mean CWE-362?",
+		"findings:\n- id: a\n  class: hg_async":                      "did you mean HG-ASYNC?",
+		"version https://git-lfs.github.com/spec/v1\nsize 1":         "Git LFS",
 		"findings:\n- id: a\n  line: top":                            "expected a whole number",
 		"findings:\n- id: " + strings.Repeat("a", maxIDBytes+1):      "at most 200",
 		`{"findings": [` + strings.Repeat("0,", MaxFindings) + "0]}": "limit of 500000 findings",

@@ -56,8 +56,8 @@ func TestRealScannersSamples(t *testing.T) {
 				t.Fatalf("live, suppressed, passed, absent = %v, want %v", got, counts)
 			}
 			// Bandit says that it succeeded, and that it could not parse a file.
-			if failed := want.Successful != nil && !*want.Successful || name == "bandit.sarif"; failed != (file.Failures != nil) {
-				t.Errorf("failures = %q", file.Failures)
+			if failed := want.Successful != nil && !*want.Successful || name == "bandit.sarif"; failed != (file.Gaps != nil) {
+				t.Errorf("failures = %q", file.Gaps)
 			}
 			bySeverity := map[finding.Severity]int{}
 			for _, f := range findings {
@@ -68,9 +68,9 @@ func TestRealScannersSamples(t *testing.T) {
 			}
 			if first := want.First; first.Active {
 				f := findings[0]
-				t.Log(f.ID, f.Title, file.Failures)
+				t.Log(f.ID, f.Title, file.Gaps)
 				if f.Tool != want.Tool || f.Rule != first.Rule || f.File != first.Path || f.Line != first.Line || f.Severity != first.Severity ||
-					!slices.Equal(f.Classes, first.CWE) || !strings.Contains(f.Title+f.Description, withoutLinks(first.Message)) {
+					len(first.CWE) > 0 && !slices.Equal(f.Classes, first.CWE) || !strings.Contains(f.Title+f.Description, withoutLinks(first.Message)) {
 					t.Errorf("first = %+v, want %+v", f, first)
 				}
 			}

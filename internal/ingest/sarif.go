@@ -2,6 +2,7 @@ package ingest
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -16,11 +17,12 @@ type sarifReader struct {
 	ids  namer
 	// Suppressed findings get ids together with live ones, so that a suppression renumbers nothing.
 	live, suppressed []*finding.Finding
+	advisories       map[string]*finding.Finding
 }
 
 // run is what a result can refer to.
 type run struct {
-	tree        *checkout
+	tree        *Checkout
 	tool        sarifTool
 	taxonomies  []component
 	artifacts   []struct{ Location artifactLocation }
@@ -28,18 +30,20 @@ type run struct {
 	invocations []invocation
 	flowSteps   []flowStep
 	paths       map[artifactLocation]string
+	// ruleClasses remembers what the names of rules with no class imply.
+	ruleClasses map[string][]string
 }
 
-func readSARIF(log decode.Value, tree *checkout, file *File) {
+func readSARIF(log decode.Value, tree *Checkout, file *File) {
 	file.Format = SARIF
 	if version := log.Get("version"); version.Given() && !strings.HasPrefix(version.Word(), "2.1") {
 		version.Fail("SARIF "+decode.Quote(version.Word())+" is not read", "have the scanner write SARIF 2.1.0")
 	}
 	runs := log.Get("runs").Items()
 	if len(runs) == 0 {
-		file.Failures = []string{"the file holds no run, so no analysis is known to have happened"}
+		file.Gaps = []Gap{{Text: "the file holds no run, so no analysis is known to have happened"}}
 	}
-	reader := sarifReader{file: file}
+	reader := sarifReader{file: file, advisories: map[string]*finding.Finding{}}
 	for _, v := range runs {
 		reader.readRun(v, tree)
 	}
@@ -55,11 +59,11 @@ func values(pointers []*finding.Finding) []finding.Finding {
 	return findings
 }
 
-func (s *sarifReader) readRun(v decode.Value, tree *checkout) {
+func (s *sarifReader) readRun(v decode.Value, tree *Checkout) {
 	if !v.IsMap() {
 		v.Fail("a run must be an object", "have the scanner write SARIF 2.1.0")
 	}
-	r := run{tree: tree, paths: map[artifactLocation]string{}}
+	r := run{tree: tree, paths: map[artifactLocation]string{}, ruleClasses: map[string][]string{}}
 	v.Get("tool").Unmarshal(&r.tool)
 	v.Get("taxonomies").Unmarshal(&r.taxonomies)
 	v.Get("artifacts").Unmarshal(&r.artifacts)
@@ -67,7 +71,8 @@ func (s *sarifReader) readRun(v decode.Value, tree *checkout) {
 	v.Get("threadFlowLocations").Unmarshal(&r.flowSteps)
 	v.Get("invocations").Unmarshal(&r.invocations)
 	r.overrideLevels()
-	s.file.Failures = append(s.file.Failures, r.failures(v)...)
+	r.account(v, s.file)
+	s.file.Tools = append(s.file.Tools, r.name())
 	for _, item := range withinLimit(v.Get("results"), len(s.live)+len(s.suppressed)) {
 		var res result
 		if item.Require("have the scanner write the file again").Unmarshal(&res); item.Err() != nil {
@@ -78,11 +83,36 @@ func (s *sarifReader) readRun(v decode.Value, tree *checkout) {
 			s.file.Absent++
 		case res.Kind.is("pass"), res.Kind.is("notApplicable"), res.Kind.is("informational"):
 			s.file.Passed++
-		case res.suppressed():
-			s.suppressed = append(s.suppressed, s.finding(&r, &res))
 		default:
-			s.live = append(s.live, s.finding(&r, &res))
+			s.add(&r, &res)
 		}
+	}
+}
+
+func (s *sarifReader) add(r *run, res *result) {
+	f, content, column := r.finding(res)
+	if r.isFailure(f.Rule, f.Title) {
+		gap := Gap{Text: r.name() + " could not read the file: " + f.Title}
+		if !f.Unplaced {
+			gap.File = f.File
+		}
+		s.file.Gaps = append(s.file.Gaps, gap)
+		return
+	}
+	if isAdvisory(f.Rule) {
+		// OSV-Scanner writes the same result for each name that an advisory has.
+		key := fmt.Sprintf("%q %q %d %q %q %v", f.Rule, f.File, f.Line, f.Title, f.Description, res.suppressed())
+		if first := s.advisories[key]; first != nil {
+			absorb(first, *f)
+			return
+		}
+		s.advisories[key] = f
+	}
+	s.ids.add(f, content, column)
+	if res.suppressed() {
+		s.suppressed = append(s.suppressed, f)
+	} else {
+		s.live = append(s.live, f)
 	}
 }
 
@@ -96,10 +126,11 @@ func (res *result) suppressed() bool {
 	return false
 }
 
-func (s *sarifReader) finding(r *run, res *result) *finding.Finding {
+// finding also gives what its id is made from.
+func (r *run) finding(res *result) (f *finding.Finding, content string, column int) {
 	owner, rule := r.rule(res)
 	text := messageText(res.Message, rule.MessageStrings, owner.GlobalMessageStrings)
-	f := &finding.Finding{
+	f = &finding.Finding{
 		Tool:     string(r.tool.Driver.Name),
 		Rule:     string(cmp.Or(res.RuleID, res.Rule.ID, rule.ID)),
 		Severity: severityOf(res, rule),
@@ -110,17 +141,22 @@ func (s *sarifReader) finding(r *run, res *result) *finding.Finding {
 		primary = res.Locations[0]
 	}
 	region := primary.PhysicalLocation.Region
-	f.File = cmp.Or(r.path(primary.PhysicalLocation.ArtifactLocation), r.path(res.AnalysisTarget))
+	if r.path(primary.PhysicalLocation.ArtifactLocation) == "" {
+		primary.PhysicalLocation.ArtifactLocation = res.AnalysisTarget
+	}
+	name, placed := r.locate(primary)
+	f.File, f.Unplaced = name, !placed
+	f.Classes = r.withRuleClass(f.Classes, f.Rule, text)
 	f.Line, f.EndLine = lineSpan(int(region.StartLine.value), int(region.EndLine.value))
 	r.addRelated(f, res)
 
 	f.Title = headline(cmp.Or(text, string(rule.ShortDescription.Text), string(rule.Name), f.Rule, "Result without a message"))
 	// A dependency's advisory has a dummy place. The message's first line names the package.
-	content := withoutDigits(f.Title)
+	content = withoutDigits(f.Title)
 	if isAdvisory(f.Rule) {
 		f.Title = cmp.Or(headline(string(rule.ShortDescription.Text)), f.Title)
 	} else {
-		content = cmp.Or(r.sourceText(f, res, string(region.Snippet.Text)), content)
+		content = cmp.Or(r.sourceText(f, res, primary.snippet().text), content)
 	}
 	if text != f.Title {
 		f.Description = text
@@ -131,15 +167,14 @@ func (s *sarifReader) finding(r *run, res *result) *finding.Finding {
 	if f.Remediation == "" && rule.HelpURI != "" {
 		f.Remediation = finding.Clip("See "+string(rule.HelpURI), maxTextBytes)
 	}
-	s.ids.add(f, content, int(region.StartColumn.value))
-	return f
+	return f, content, int(region.StartColumn.value)
 }
 
 // sourceText is the code that a finding is about, or a hash of it. The scanner's own copy comes first:
 // it still holds after the file was mended.
-func (r *run) sourceText(f *finding.Finding, res *result, snippet string) string {
-	if snippet = strings.TrimSpace(snippet); snippet != "" && snippet != "requires login" {
-		return snippet
+func (r *run) sourceText(f *finding.Finding, res *result, copied string) string {
+	if copied != "" {
+		return copied
 	}
 	fingerprint, _ := property(res.PartialFingerprints, "primaryLocationLineHash").(string)
 	hash, _, _ := strings.Cut(fingerprint, ":")
@@ -153,11 +188,11 @@ func isAdvisory(rule string) bool {
 
 func messageText(m message, templates ...map[string]message) string {
 	text := string(cmp.Or(m.Text, m.Markdown))
-	isTemplate := text == "" || len(m.Arguments) > 0
 	for _, byID := range templates {
 		text = cmp.Or(text, string(byID[string(m.ID)].Text))
 	}
-	if isTemplate {
+	// Some scanners do not double their braces, which a single one gives away.
+	if len(m.Arguments) > 0 || m.Text == "" || bracesAreDoubled(text) {
 		text = fillArguments(text, m.Arguments)
 	}
 	return withoutLinks(finding.Clip(strings.TrimSpace(text), maxTextBytes))
@@ -169,7 +204,11 @@ func severityOf(res *result, rule *descriptor) finding.Severity {
 			return severity
 		}
 	}
-	switch level := cmp.Or(res.Level, rule.DefaultConfiguration.Level, "warning"); {
+	fallback := cmp.Or(rule.DefaultConfiguration.Level, "warning")
+	if res.Kind.is("review") || res.Kind.is("open") {
+		fallback = "none" // The rule's level is for the kind "fail" alone.
+	}
+	switch level := cmp.Or(res.Level, fallback); {
 	case level.is("error"):
 		return finding.High
 	case level.is("warning"):

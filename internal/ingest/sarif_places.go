@@ -8,6 +8,20 @@ import (
 	"proofgate/internal/finding"
 )
 
+// locate finds the one file of the checkout that a location means.
+func (r *run) locate(place location) (name string, placed bool) {
+	return r.tree.locate(r.path(place.PhysicalLocation.ArtifactLocation), place.snippet())
+}
+
+func (l location) snippet() snippet {
+	region := l.PhysicalLocation.Region
+	text := strings.TrimSpace(string(region.Snippet.Text))
+	if text == "requires login" { // Semgrep's stand-in.
+		text = ""
+	}
+	return snippet{text, int(region.StartLine.value), int(region.EndLine.value)}
+}
+
 // path is the file that an artifact location names.
 func (r *run) path(place artifactLocation) string {
 	if artifact := at(r.artifacts, place.Index); artifact != nil && (place.URI == "" || place.URI == artifact.Location.URI) {
@@ -72,13 +86,13 @@ func (r *run) resolveURI(uri string) string {
 // addRelated records a result's other places. A data flow corroborates the finding.
 func (r *run) addRelated(f *finding.Finding, res *result) {
 	add := func(place location) {
-		physical := place.PhysicalLocation
-		frame := finding.Frame{File: r.path(physical.ArtifactLocation), Line: int(physical.Region.StartLine.value)}
+		name, _ := r.locate(place)
+		frame := finding.Frame{File: name, Line: place.snippet().line}
 		if frame.File != f.File || frame.Line != f.Line {
 			f.Related = withRelated(f.Related, frame)
 		}
 	}
-	for _, place := range res.Locations {
+	for _, place := range res.Locations[min(1, len(res.Locations)):] {
 		add(place)
 	}
 	for _, flow := range res.CodeFlows {

@@ -93,6 +93,19 @@ func (r *run) classes(res *result, rule *descriptor) []string {
 	return mergeClasses(found)
 }
 
+func (r *run) withRuleClass(classes []string, rule, text string) []string {
+	if len(classes) > 0 {
+		return classes
+	}
+	if rule == "gosec" {
+		rule, _, _ = strings.Cut(text, ":") // golangci-lint names the linter, and starts the message with the rule.
+	}
+	if r.ruleClasses[rule] == nil {
+		r.ruleClasses[rule] = withRuleClass(classes, rule)
+	}
+	return slices.Clone(r.ruleClasses[rule])
+}
+
 // mergeClasses stops far above real use, because removing repeats takes quadratic time.
 func mergeClasses(found []string) []string {
 	const maxClasses = 256

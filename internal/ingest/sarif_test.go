@@ -58,6 +58,8 @@ func TestSeverity(t *testing.T) {
 	for res, want := range map[string]finding.Severity{
 		`{}`:                                     finding.Medium,
 		`{"level": "ERROR"}`:                     finding.High,
+		`{"kind": "review"}`:                     finding.Low,
+		`{"kind": "open", "ruleId": "scored"}`:   finding.High,
 		`{"level": "none"}`:                      finding.Low,
 		`{"level": "critical"}`:                  finding.Critical,
 		`{"ruleId": "note"}`:                     finding.Low,
@@ -104,24 +106,37 @@ func TestWhatCounts(t *testing.T) {
 	}
 }
 
-func TestAScanThatDidNotFinishIsNeverClean(t *testing.T) {
-	for text, want := range map[string]string{
-		`{"runs": null}`:                `no run`,
-		`{"runs": []}`:                  `no run`,
-		`{"runs": [{}]}`:                `no list of results`,
-		`{"runs": [{"results": null}]}`: `no list of results`,
-		`{"findings": null}`:            `may not have run`,
-		logOf(`"invocations": [{"executionSuccessful": false}],`):                                                 `reports that it failed`,
-		logOf(`"invocations": [{"toolExecutionNotifications": [{"level": "error", "message": {"text": "X"}}]}],`): `incomplete: X`,
-		logOf(`"externalPropertyFileReferences": {"results": [{}]},`):                                             `external files`,
-	} {
-		if got := mustRead(t, text, "").Failures; len(got) != 1 || !strings.Contains(got[0], want) {
-			t.Errorf("%s: got %q, want %q", text, got, want)
+func TestDoubledBracesAreSingle(t *testing.T) {
+	for text, want := range map[string]string{"a {{b}}": "a {b}", "{{ a }} in {b}": "{{ a }} in {b}"} {
+		if got := mustRead(t, logOf("", `{"message": {"text": "`+text+`"}}`), "").Findings[0].Title; got != want {
+			t.Errorf("%s: got %s", text, got)
 		}
 	}
-	clean := logOf(`"invocations": [{"executionSuccessful": true, "toolExecutionNotifications": [{"level": "warning"}, {}]}],`)
-	if got := mustRead(t, clean, "").Failures; got != nil {
-		t.Errorf("a clean scan gave %q", got)
+}
+
+func TestARuleWithNoCWEGetsItsClass(t *testing.T) {
+	for res, want := range map[string]string{
+		`{"ruleId": "security/detect-child-process"}`: "[CWE-78]", `{"ruleId": "no-implied-eval"}`: "[CWE-95]", `{"ruleId": "S608"}`: "[CWE-89]",
+		`{"ruleId": "gosec", "message": "G304: a file"}`: "[CWE-22]", `{"ruleId": "slow-retrieval"}`: "[]",
+		`{"ruleId": "no-eval", "properties": {"cwe": 94}}`: "[CWE-94]",
+	} {
+		if got := mustRead(t, logOf("", res), "").Findings[0].Classes; fmt.Sprint(got) != want {
+			t.Errorf("%s: got %s, want %s", res, got, want)
+		}
+	}
+}
+
+func TestIDsSurviveATemporaryDirectory(t *testing.T) {
+	id := func(rule string) string {
+		return mustRead(t, logOf("", `{"ruleId": "`+rule+`", "message": "M"}`), "").Findings[0].ID
+	}
+	for _, dir := range []string{"tmp.tmp.%s", "home.runner.work._temp.%s", "builds.%s.0.app", ".tmp%s"} {
+		if a, b := id(fmt.Sprintf(dir, "aB3")+".rules.shell"), id(fmt.Sprintf(dir, "Zk8")+".rules.shell"); a != b {
+			t.Errorf("%s: %s became %s", dir, a, b)
+		}
+	}
+	if id("python.flask.shell") == id("python.django.shell") {
+		t.Error("two of the registry's rules have one id")
 	}
 }
 
@@ -185,7 +200,7 @@ func TestAdvisoriesAreToldApartByPackage(t *testing.T) {
 	advisory := func(pkg string) string {
 		return `{"ruleId": "CVE-2030-1", "message": {"text": "Package: ` + pkg + `\nMore"}}`
 	}
-	both, one := mustRead(t, logOf("", advisory("left"), advisory("right")), ""), mustRead(t, logOf("", advisory("right")), "")
+	both, one := mustRead(t, logOf("", advisory("left"), advisory("left"), advisory("right")), ""), mustRead(t, logOf("", advisory("right")), "")
 	if both.Findings[1].ID != one.Findings[0].ID {
 		t.Errorf("%v became %v", idsOf(both.Findings), idsOf(one.Findings))
 	}
@@ -198,8 +213,8 @@ func TestNothingOutsideTheCheckoutIsRead(t *testing.T) {
 	if err := os.Symlink(decoy, filepath.Join(root, "link")); err != nil {
 		t.Fatal(err)
 	}
-	tree := openCheckout(root)
-	defer tree.close()
+	tree := Open(root, nil)
+	defer tree.Close()
 	for name, want := range map[string]string{"inside": "mine", "../decoy": "", decoy: "", "link": ""} {
 		if got := tree.line(tree.resolve(name), 1); got != want {
 			t.Errorf("%s: read %q", name, got)

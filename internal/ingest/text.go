@@ -35,6 +35,10 @@ func severityOfWord(word string) (finding.Severity, bool) {
 	return finding.Severity(word), finding.Severity(word).Rank() >= 0
 }
 
+func bracesAreDoubled(text string) bool {
+	return strings.ContainsAny(text, "{}") && !strings.ContainsAny(strings.ReplaceAll(strings.ReplaceAll(text, "{{", ""), "}}", ""), "{}")
+}
+
 // fillArguments puts a SARIF message's arguments in place of {0}, {1} and so on. Doubled braces are single ones.
 func fillArguments(template string, arguments []looseText) string {
 	var out strings.Builder

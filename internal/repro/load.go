@@ -97,7 +97,7 @@ func (l *loader) loadDocument(name string, ownsFolder bool) {
 	// A portable or broken reproducer has not read its folder. Its own entry has the error, if that matters.
 	contents, _ := beside.readAll()
 	for other, content := range contents {
-		if isDocument(path.Base(other)) && looksLikeProof(other, content) {
+		if isDocument(path.Base(other)) && LooksLikeProof(other, content) {
 			l.misplaced(path.Join(dir, other), content, "this reproducer is in the folder of "+decode.Quote(label)+", so it would not run", "give it a folder of its own")
 		}
 	}
@@ -107,7 +107,7 @@ func (l *loader) loadDocument(name string, ownsFolder bool) {
 func (l *loader) reportStrays() {
 	for name := range l.inputs {
 		if entry, loaded := l.entries[name]; loaded && entry.Err != nil {
-			if data, err := readRegular(l.fsys, name, name, MaxInputBytes); err == nil && !looksLikeProof(name, data) {
+			if data, err := readRegular(l.fsys, name, name, MaxInputBytes); err == nil && !LooksLikeProof(name, data) {
 				delete(l.entries, name)
 			}
 		}
@@ -117,7 +117,7 @@ func (l *loader) reportStrays() {
 		data, err := readRegular(l.fsys, name, l.labelOf(name), MaxTotalBytes)
 		switch dir := path.Dir(name); {
 		case l.inputs[name]:
-		case err == nil && looksLikeProof(name, data):
+		case err == nil && LooksLikeProof(name, data):
 			l.misplaced(name, data, "this looks like a reproducer, but would not run under this name", "name it NAME.yml, or move it out of the proofs folder")
 		case isScript(name) && !reported[dir] && !l.isUsed(name):
 			reported[dir] = true
@@ -141,9 +141,10 @@ func isScript(name string) bool {
 	return slices.Contains(strings.Fields(".py .js .mjs .cjs .ts .mts .go .c .cc .cpp .java .cs .sh .rb .pl .php .rs"), strings.ToLower(path.Ext(name)))
 }
 
-func looksLikeProof(name string, data []byte) bool {
+// LooksLikeProof tells a reproducer, even one with a mistake, from another kind of document.
+func LooksLikeProof(name string, data []byte) bool {
 	root, err := parseDocument(name, data)
-	return err == nil && root.Get("run").Given() && root.Get("oracle").Given()
+	return err == nil && (root.Get("run").Given() || root.Get("requests").Given()) && root.Get("oracle").Given()
 }
 
 func (l *loader) misplaced(name string, data []byte, message, remedy string) {

@@ -21,6 +21,8 @@ type checkout struct {
 	ignored []ignoredPath
 	// withheld paths are in no workspace, whatever the policy keeps.
 	withheld []string
+	// unreadable are the directories that could not be listed.
+	unreadable []string
 }
 
 // part is the files that one repository answers for.
@@ -168,6 +170,9 @@ func (s *scanner) walk(ctx context.Context, dir string, in scope) (found content
 	}
 	entries, err := readDir(hostPath(s.root, dir))
 	if dir != "." && (errors.Is(err, fs.ErrPermission) || errors.Is(err, fs.ErrNotExist)) {
+		if errors.Is(err, fs.ErrPermission) {
+			s.unreadable = append(s.unreadable, dir)
+		}
 		// It stays in view, so that whoever needs it gets the error.
 		return contents{hasOwn: true}, nil
 	} else if err != nil {

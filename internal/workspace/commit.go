@@ -19,7 +19,11 @@ func (r *Repo) Commit(ctx context.Context, ref string, head *Revision) (*Revisio
 		return nil, fmt.Errorf("cannot read the base %q for %q: %w (--base-dir and --patch need no repository)", ref, r.root, r.noRepo)
 	}
 	waitForHead := concurrent.Ahead(func() (listing, error) { return head.files(ctx) })
+	waitForRivals := concurrent.Ahead(func() (struct{}, error) { return struct{}{}, r.repo.checkUnambiguous(ctx, ref) })
 	id, err := r.repo.commitID(ctx, ref)
+	if _, rivalsErr := waitForRivals(); err == nil {
+		err = rivalsErr
+	}
 	if err != nil {
 		return nil, fmt.Errorf("reading the base %q: %w", ref, err)
 	} else if id == "" {

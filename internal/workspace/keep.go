@@ -1,17 +1,18 @@
 package workspace
 
 import (
+	"context"
 	"fmt"
+	"io/fs"
 	"path"
+	"runtime"
 	"slices"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
-)
 
-// secretSearch is how many directories of one dependency tree are searched
-// for a .git, nearest first. The whole of a large one would outlast the run.
-const secretSearch = 2000
+	"proofgate/internal/concurrent"
+)
 
 // keepPatterns are the globs of workspace.keep.
 type keepPatterns struct {
@@ -165,16 +166,23 @@ func (c *checkout) secretsIn(kept string) []string {
 		return nil
 	}
 	var secrets []string
-	dirs := []string{kept}
-	for i := 0; i < min(len(dirs), secretSearch); i++ {
-		items, _ := readDir(hostPath(c.root, dirs[i]))
-		for _, item := range items {
-			if secretName(item.Name()) || item.Name() == "pip.conf" && c.isVirtualEnv(dirs[i]) {
-				secrets = append(secrets, child(dirs[i], item.Name()))
-			} else if item.IsDir() && item.Name() != "__pycache__" {
-				dirs = append(dirs, child(dirs[i], item.Name()))
+	// A large tree has tens of thousands of directories, so each level is listed in parallel.
+	for dirs := []string{kept}; len(dirs) > 0; {
+		listed := make([][]fs.DirEntry, len(dirs))
+		_ = concurrent.Each(context.Background(), len(dirs), runtime.GOMAXPROCS(0), func(i int) {
+			listed[i], _ = readDir(hostPath(c.root, dirs[i]))
+		})
+		var deeper []string
+		for i, items := range listed {
+			for _, item := range items {
+				if secretName(item.Name()) || item.Name() == "pip.conf" && c.isVirtualEnv(dirs[i]) {
+					secrets = append(secrets, child(dirs[i], item.Name()))
+				} else if item.IsDir() && item.Name() != "__pycache__" {
+					deeper = append(deeper, child(dirs[i], item.Name()))
+				}
 			}
 		}
+		dirs = deeper
 	}
 	return secrets
 }

@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -27,11 +28,11 @@ func (r *Repo) Patched(ctx context.Context, patchFile string, base *Revision) (*
 		return nil, fmt.Errorf("--patch: %w", err)
 	}
 	waitForBase := concurrent.Ahead(func() (listing, error) { return base.files(ctx) })
-	dir, touched, err := r.apply(ctx, patch, base, 1)
-	if err != nil && ctx.Err() == nil {
-		// As from git diff --no-prefix.
-		if bareDir, bareTouched, bareErr := r.apply(ctx, patch, base, 0); bareErr == nil && !slices.ContainsFunc(bareTouched, hasDiffPrefix) {
-			dir, touched, err = bareDir, bareTouched, nil
+	var dir string
+	var touched []string
+	for _, reading := range readingsOf(patch) {
+		if dir, touched, err = r.applyAtAnyDepth(ctx, reading, base); err == nil {
+			break
 		}
 	}
 	if err != nil {
@@ -46,6 +47,27 @@ func (r *Repo) Patched(ctx context.Context, patchFile string, base *Revision) (*
 		return nil, fmt.Errorf("--patch %q: %w", patchFile, err)
 	}
 	return newRevision(r, "", base.checkout, change), nil
+}
+
+// readingsOf undoes what PowerShell does to git's output: it ends every line in CRLF, git's own too.
+// The file's lines may have had theirs already, so the patch as it stands comes second.
+func readingsOf(patch string) []string {
+	_, afterName, _ := strings.Cut(patch, "\n+++ ")
+	if name, _, _ := strings.Cut(afterName, "\n"); !strings.HasSuffix(name, "\r") {
+		return []string{patch}
+	}
+	return []string{strings.ReplaceAll(patch, "\r\n", "\n"), patch}
+}
+
+func (r *Repo) applyAtAnyDepth(ctx context.Context, patch string, base *Revision) (dir string, touched []string, err error) {
+	dir, touched, err = r.apply(ctx, patch, base, 1)
+	if err != nil && ctx.Err() == nil {
+		// As from git diff --no-prefix.
+		if bareDir, bareTouched, bareErr := r.apply(ctx, patch, base, 0); bareErr == nil && !slices.ContainsFunc(bareTouched, hasDiffPrefix) {
+			return bareDir, bareTouched, nil
+		}
+	}
+	return dir, touched, err
 }
 
 func hasDiffPrefix(name string) bool {
@@ -67,6 +89,12 @@ func readPatch(patchFile string) (string, error) {
 		return "", fmt.Errorf("%q is larger than %d MiB; commit the change and use --base", patchFile, maxPatch>>20)
 	case len(data) == 0:
 		return "", fmt.Errorf("%q is empty; write the change to it with git diff", patchFile)
+	case bytes.Contains(data, []byte("\x1b[1mdiff --git")):
+		return "", fmt.Errorf("%q has a terminal's colours in it; write it with git diff --no-color", patchFile)
+	}
+	// A changed file may hold a NUL byte, but the first line never does.
+	if first, _, _ := bytes.Cut(data, []byte{'\n'}); decode.CheckText(patchFile, first) != nil {
+		return "", decode.CheckText(patchFile, data)
 	}
 	return string(data), nil
 }

@@ -142,6 +142,9 @@ func (r *Repo) Dir(ctx context.Context, dir string, head *Revision) (*Revision, 
 	if err != nil {
 		return nil, fmt.Errorf("--base-dir: %w", err)
 	}
+	if len(base.checkout.parts[0].files) == 0 {
+		return nil, fmt.Errorf("--base-dir %q holds no file; check the base out there first", dir)
+	}
 	if other.repo != nil && r.repo != nil && other.repo.Top == r.repo.Top {
 		base.ID = "" // That would be the head's commit.
 	}

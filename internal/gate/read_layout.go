@@ -1,0 +1,168 @@
+package gate
+
+import (
+	"fmt"
+	"io/fs"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"proofgate/internal/decode"
+	"proofgate/internal/finding"
+	"proofgate/internal/repro"
+)
+
+// A policy and proofs are optional, so one that is out of sight or nearly in its place would look like none,
+// and the gate would pass. Before anything is judged, all that could be one is accounted for.
+
+// checkPresent stops at a policy or proofs that a revision has, and this checkout does not.
+func checkPresent(revs revisions, names []string) error {
+	for _, name := range names {
+		if err := revs.head.Lacks(name); err != nil {
+			return err
+		}
+		if revs.base == nil {
+			continue
+		}
+		if err := revs.base.Lacks(name); err != nil {
+			return fmt.Errorf("on the base, %w", err)
+		}
+	}
+	return nil
+}
+
+func accountForLayout(o Options, revs revisions, proofDirs []string, proofs int) (said remarks, err error) {
+	for _, dir := range projectDirs(revs.head.files) {
+		if o.Policy == "" {
+			if err := checkPolicyNames(revs.head.files, dir); err != nil {
+				return said, err
+			}
+		}
+		for _, stray := range strayProofs(revs.head.files, dir, proofDirs) {
+			// A folder with a name of its own may be for another job's --proofs, or switched off on purpose.
+			if inner, _, nested := strings.Cut(strings.TrimPrefix(stray, finding.ProjectDir+"/"), "/"); proofs > 0 && nested &&
+				dir == finding.ProjectDir && !decode.IsMisspelling(inner, "proofs") {
+				said.skipped("%s/%s holds reproducers, which run only with --proofs.", dir, inner)
+				continue
+			}
+			return said, fmt.Errorf("%s is a reproducer, and would not run there\nmove it to %s, or give its folder with --proofs",
+				stray, finding.ProofsDir)
+		}
+	}
+	said.notChecked = slices.Compact(said.notChecked)
+	if revs.base == nil {
+		for _, name := range slices.Concat(proofDirs, policyNames()) {
+			if deleted := revs.head.Deleted(name); deleted != nil {
+				said.warn("", "git tracks files that are deleted here, so they were not read: %s", firstFew(deleted))
+			}
+		}
+	} else if err := checkPolicyNames(revs.base.files, finding.ProjectDir); err != nil && o.Policy == "" {
+		said.warn("", "on the base, %s", strings.Split(err.Error(), "\n")[0])
+	}
+	if absences := revs.head.Absences(); len(absences) > 0 {
+		var texts []string
+		for _, absence := range absences {
+			texts = append(texts, absence.Path+" "+absence.Cause)
+		}
+		said.skipped("This checkout lacks part of the repository: %s.", firstFew(texts))
+	}
+	err = said.accountForOtherProjects(o, revs)
+	return said, err
+}
+
+// accountForOtherProjects stops a run that was started in the wrong directory.
+func (r *remarks) accountForOtherProjects(o Options, revs revisions) error {
+	others := slices.DeleteFunc(revs.head.OtherProjects(), func(dir string) bool {
+		return slices.ContainsFunc(strings.Split(dir, "/"), func(part string) bool {
+			return part == "testdata" || part == "vendor" || part == "node_modules"
+		})
+	})
+	if len(others) == 0 {
+		return nil
+	}
+	_, err := fs.Stat(revs.head.files, finding.ProjectDir)
+	chosen := filepath.Clean(o.Repo) != "." && strings.HasPrefix(others[len(others)-1], "..") && len(o.Findings) > 0
+	if err != nil && o.Policy == "" && len(o.Proofs) == 0 && !chosen {
+		return fmt.Errorf("there is no %[1]s here, and there is one in %[2]s\nrun with --repo %[3]s, or give this directory its own with proofgate init",
+			finding.ProjectDir, firstFew(others), filepath.Join(o.Repo, others[0]))
+	}
+	r.skipped("Other directories have a %s of their own, which was not read: %s.", finding.ProjectDir, firstFew(others))
+	return nil
+}
+
+// projectDirs lists .proofgate, and any folder that is nearly called so.
+func projectDirs(files fs.FS) (dirs []string) {
+	entries, _ := fs.ReadDir(files, ".") // The checkout has been listed before.
+	for _, entry := range entries {
+		name := entry.Name()
+		// A folder called "proofgate" may be a checkout of Proofgate, so it counts only with a policy or proofs at its top.
+		if _, err := fs.Stat(files, name+"/proofs"); decode.IsMisspelling(name, finding.ProjectDir) &&
+			(name[0] == '.' || err == nil || checkPolicyNames(files, name) != nil && entry.IsDir()) {
+			dirs = append(dirs, name)
+		} else if stem := strings.TrimSuffix(name, path.Ext(name)); isDocumentName(name) && decode.SameWord(stem, finding.ProjectDir) {
+			dirs = append(dirs, ".")
+		}
+	}
+	return dirs
+}
+
+func policyNames() []string {
+	return []string{finding.PolicyFile, strings.TrimSuffix(finding.PolicyFile, ".yml") + ".yaml"}
+}
+
+func isDocumentName(name string) bool {
+	return slices.Contains([]string{".yml", ".yaml", ".json"}, strings.ToLower(path.Ext(name)))
+}
+
+// checkPolicyNames stops at a file that is meant as the policy, and is not the one that is read.
+func checkPolicyNames(files fs.FS, dir string) error {
+	entries, _ := fs.ReadDir(files, dir) // Reading the policy reports a folder that cannot be listed.
+	at := slices.IndexFunc(policyNames(), func(name string) bool {
+		_, err := fs.Lstat(files, name)
+		return err == nil
+	})
+	for _, entry := range entries {
+		name := path.Join(dir, entry.Name())
+		stem, rest, _ := strings.Cut(strings.TrimPrefix(strings.TrimSpace(entry.Name()), "."), ".")
+		isRival := isDocumentName(name) && !strings.Contains(rest, ".") && decode.IsMisspelling(stem, "policy")
+		// policy.strict.yml is for --policy, and policy.yml.txt matters only where there is no policy.
+		isVariant := isDocumentName(name) && strings.Contains(rest, ".") && !isDocumentName(strings.TrimSuffix(name, path.Ext(name)))
+		isInstead := at < 0 && rest != "md" && !isVariant && (decode.IsMisspelling(stem, "policy") ||
+			isDocumentName(name) && slices.Contains([]string{"policies", "config", "proofgate"}, strings.ToLower(stem)))
+		if dir == "." {
+			isRival, isInstead = false, at < 0 && isDocumentName(name) && decode.SameWord(stem, "proofgate") && name[0] == '.'
+		}
+		switch {
+		case entry.IsDir(), !isRival && !isInstead:
+		case at < 0:
+			return fmt.Errorf("%s is not read as the policy\nrename it to %s, or give it with --policy", name, finding.PolicyFile)
+		case name != policyNames()[at]:
+			return fmt.Errorf("%s is not read, because %s is the policy\njoin the two in one file", name, policyNames()[at])
+		}
+	}
+	return nil
+}
+
+// strayProofs lists the reproducers under dir that lie in none of the folders that were read.
+func strayProofs(files fs.FS, dir string, read []string) (names []string) {
+	const largest = 1 << 20
+	if dir == "." {
+		return nil
+	}
+	_ = fs.WalkDir(files, dir, func(name string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil:
+		case entry.IsDir() && (slices.Contains(read, name) || entry.Name() == "found"):
+			return fs.SkipDir
+		case entry.Type().IsRegular() && isDocumentName(name):
+			if info, err := entry.Info(); err == nil && info.Size() < largest {
+				if data, _ := fs.ReadFile(files, name); repro.LooksLikeProof(name, data) {
+					names = append(names, name)
+				}
+			}
+		}
+		return nil
+	})
+	return names
+}

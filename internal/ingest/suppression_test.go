@@ -1,0 +1,72 @@
+package ingest
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"testing"
+
+	"proofgate/internal/finding"
+)
+
+func TestAChangeCannotSilenceItsScanner(t *testing.T) {
+	type tree = map[string]string
+	const call, hushed = "run(x)", "run(x)  # nosec"
+	onLine := func(line int) []finding.Finding { return []finding.Finding{{Rule: "B602", File: "a.py", Line: line}} }
+	for name, c := range map[string]struct {
+		tool             string
+		before, after    tree
+		live, suppressed []finding.Finding
+		want             string
+	}{
+		"a comment":              {"Bandit", tree{"a.py": call}, tree{"a.py": hushed}, nil, nil, "suppression-added:1"},
+		"new code under one":     {"Bandit", tree{"a.py": "run(1)  # nosec"}, tree{"a.py": hushed}, nil, nil, "suppression-added:1"},
+		"one that moves":         {"Bandit", tree{"b.py": hushed}, tree{"a.py": "\n  run( x ) # nosec"}, nil, nil, ""},
+		"another scanner's":      {"Semgrep OSS", nil, tree{"a.py": hushed}, nil, nil, ""},
+		"one in the docs":        {"Bandit", nil, tree{"a.md": hushed}, nil, nil, ""},
+		"one about style":        {"ruff", nil, tree{"a.py": "run(x)  # noqa: E501"}, nil, nil, ""},
+		"one about security":     {"ruff", nil, tree{"a.py": "run(x)  # noqa: E501, S602"}, nil, nil, "suppression-added:1"},
+		"one for the whole file": {"ESLint", nil, tree{"a.js": "/* eslint-disable */\nrun(x)"}, nil, nil, "suppression-added:1"},
+		"one that is ignored":    {"Bandit", nil, tree{"a.py": hushed}, onLine(1), nil, "B602:1"},
+		"one for another rule":   {"Bandit", nil, tree{"a.py": hushed + " B607"}, onLine(1), nil, "B602:1 suppression-added:1"},
+		"an ignore file":         {"Semgrep", tree{".semgrepignore": "a/"}, tree{".semgrepignore": "a/\n# Why\nsrc/"}, nil, nil, "suppression-added:3"},
+		"a result that is kept":  {"Semgrep", tree{"a.py": call}, tree{"a.py": "# nosemgrep\n" + call}, nil, onLine(2), "B602:2"},
+		"a baseline, new code":   {"Other", nil, tree{"a.py": call}, nil, onLine(1), "B602:1"},
+		"a baseline, old code":   {"Other", tree{"a.py": call}, tree{"a.py": "new\n" + call}, nil, onLine(2), ""},
+	} {
+		all := tree{}
+		maps.Copy(all, c.before)
+		maps.Copy(all, c.after)
+		file := Unsuppress(File{Tools: []string{c.tool}, Findings: c.live, Suppressed: c.suppressed}, Change{
+			Files: slices.Sorted(maps.Keys(all)), Near: func(string, int, int) bool { return true },
+			Before: func(name string) string { return c.before[name] }, After: func(name string) string { return c.after[name] },
+		})
+		var got []string
+		for _, f := range file.Findings {
+			got = append(got, fmt.Sprint(f.Rule, ":", f.Line))
+		}
+		if strings.Join(got, " ") != c.want {
+			t.Errorf("%s: got %q, want %q", name, got, c.want)
+		}
+	}
+}
+
+func TestAChangeCannotSoftenACommittedFinding(t *testing.T) {
+	base := []File{mustRead(t, "findings: [{id: a, title: T, severity: high, classes: 362, file: a.py, line: 3}]", "")}
+	for text, want := range map[string]string{
+		"{id: a, severity: low}":                         "high [CWE-362] [a] 0",
+		"{id: b, severity: low, file: a.py, line: 3}":    "high [CWE-362] [b] 0",
+		"{id: b, title: T, severity: high, file: a.py}":  "high [CWE-362] [b] 0",
+		"{id: a, severity: critical, classes: [362, 1]}": "critical [CWE-362 CWE-1] [] 0",
+		"{id: b, severity: low, file: b.py}":             "low [] [] 1",
+	} {
+		files, weakened, dropped := Restore([]File{mustRead(t, "findings: ["+text+"]", "")}, base)
+		if f := files[0].Findings[0]; fmt.Sprint(f.Severity, " ", f.Classes, weakened, dropped) != want {
+			t.Errorf("%s: got %s %s %s %d, want %s", text, f.Severity, f.Classes, weakened, dropped, want)
+		}
+	}
+	if files, _, _ := Restore([]File{{Suppressed: base[0].Findings}}, base); len(files[0].Findings) != 1 || len(files[0].Suppressed) != 0 {
+		t.Errorf("a suppression in the file gave %+v", files)
+	}
+}
