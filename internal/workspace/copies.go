@@ -55,7 +55,7 @@ func identicalTo(original, dir node, item fs.DirEntry) bool {
 }
 
 func looksBuiltFrom(name, source string) bool {
-	if stem(name) != stem(source) {
+	if Stem(name) != Stem(source) {
 		return false
 	}
 	switch path.Ext(name) {
@@ -66,14 +66,15 @@ func looksBuiltFrom(name, source string) bool {
 		return false
 	}
 	// Nearly every installed package has a file of these names, so its directory must agree as well.
-	common := slices.Contains([]string{"index", "__init__", "main", "mod", "lib", "util", "utils"}, stem(source))
+	common := slices.Contains([]string{"index", "__init__", "main", "mod", "lib", "util", "utils"}, Stem(source))
 	if common && inInstalledDir(name) {
-		return stem(path.Dir(name)) == stem(path.Dir(source))
+		return Stem(path.Dir(name)) == Stem(path.Dir(source))
 	}
 	return inDerivedDir(name) || path.Dir(name) == path.Dir(source)
 }
 
-func stem(name string) string {
+// Stem is a file's name up to its first dot, but for a leading one.
+func Stem(name string) string {
 	base := path.Base(name)
 	if end := strings.IndexByte(base[1:], '.'); end >= 0 {
 		return base[:end+1]
