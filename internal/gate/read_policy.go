@@ -25,6 +25,9 @@ func (f policyFile) parse(from string) (r rules, err error) {
 	}
 	r.source = evidence.PolicySource{From: from, Path: f.name, Text: strings.ToValidUTF8(string(f.data), "")}
 	r.Policy, err = policy.Parse(f.name, f.data)
+	if len(bytes.TrimSpace(decode.Text(f.data))) == 0 {
+		r.skipped("%s is empty, so only the default policy was applied.", f.name)
+	}
 	return r, err
 }
 

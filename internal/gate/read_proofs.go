@@ -54,6 +54,9 @@ func readProofs(o Options, revs revisions) (found proofs, err error) {
 		}
 	}
 	found.remarks, err = accountForLayout(o, revs, read, len(found.head))
+	for _, p := range found.head {
+		found.warnOfEmptyAttacks(p.Entry)
+	}
 	for i, dir := range slices.Concat(inside, outside) {
 		folder := evidence.ProofsFolder{Path: filepath.ToSlash(filepath.Clean(dir))}
 		for _, p := range found.head {
@@ -66,6 +69,18 @@ func readProofs(o Options, revs revisions) (found proofs, err error) {
 		}
 	}
 	return found, err
+}
+
+// warnOfEmptyAttacks goes no further, because an empty file is what crashes some programs.
+func (r *remarks) warnOfEmptyAttacks(entry repro.Entry) {
+	if entry.Reproducer == nil {
+		return
+	}
+	for _, attack := range entry.Reproducer.Attacks {
+		if len(attack.Data) == 0 && strings.HasPrefix(attack.Label, "file ") {
+			r.warn("", "%s attacks with the %s, which is empty; if that is meant, write the attack as ''", entry.Path, attack.Label)
+		}
+	}
 }
 
 // proofDirs sorts the folders of reproducers into those that a revision owns, by name, and the others, by path.

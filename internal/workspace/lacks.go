@@ -77,7 +77,8 @@ func (v *Revision) Lacks(name string) error {
 func (v *Revision) Deleted(name string) (names []string) {
 	index, _ := v.checkout.parts[0].index()
 	for _, file := range append(listing{index.find(name)}, index.beneath(name)...) {
-		if file.id != "" && !exists(hostPath(v.checkout.root, file.path)) {
+		info, err := os.Lstat(hostPath(v.checkout.root, file.path))
+		if file.id != "" && (err != nil || info.IsDir() && file.mode != modeSubmodule) {
 			names = append(names, file.path)
 		}
 	}

@@ -2,6 +2,7 @@ package workspace
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"slices"
@@ -40,6 +41,17 @@ func TestWorkspaceHoldsOwnFilesAndDependencies(t *testing.T) {
 	}
 	if head.ID != p.git("rev-parse", "HEAD") {
 		t.Errorf("the ID is %q", head.ID)
+	}
+}
+
+func TestADependencysGitIsHiddenInALargeTree(t *testing.T) {
+	p := committed(t, files{".gitignore": "node_modules\n"})
+	p.write(files{"node_modules/a/b/c/.git/config": "token", "node_modules/a/b/c/i.js": ""})
+	for i := range 2100 {
+		p.ok(os.Mkdir(p.path(fmt.Sprint("node_modules/p", i)), 0o755))
+	}
+	if head := p.head(); head.Has("node_modules/a/b/c/.git/config") || !head.Has("node_modules/a/b/c/i.js") {
+		t.Error("the workspace has the dependency's .git, or lacks its code")
 	}
 }
 
