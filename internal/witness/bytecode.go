@@ -30,13 +30,13 @@ type Bytecode struct {
 	files []sandbox.File
 }
 
-// Files is more files for a box that has those of Witness. They only save time.
+// Files is more files for a box that has those of Install. They only save time.
 func (b *Bytecode) Files(w Watch) []sandbox.File {
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
 	files := slices.Clone(b.files)
 	for i := range files {
-		files[i].Path = path.Join(w.Dir, witnessDir, files[i].Path)
+		files[i].Path = path.Join(w.home(), "python", files[i].Path)
 	}
 	return files
 }
@@ -47,7 +47,7 @@ func (b *Bytecode) Prepare(ctx context.Context, backend sandbox.Backend, finder 
 		return nil
 	}
 	_, err := b.once.Get(kit.HostPython, func() (none struct{}, err error) {
-		saved, err := finder.Cached(request.Root, kit.HostPython, pythonCompiler+pythonStub+pythonRecorder, func() ([]byte, error) {
+		saved, err := finder.Cached(request.Root, kit.HostPython, pythonCompiler+string(pythonFile("").Data), func() ([]byte, error) {
 			files, err := compileWitness(ctx, backend, kit, request.Limits)
 			if err != nil {
 				return nil, err
@@ -71,10 +71,10 @@ func compileWitness(ctx context.Context, backend sandbox.Backend, kit toolchain.
 		return nil, err
 	}
 	defer box.Close()
-	if err := box.WriteFiles(pythonWitnessFiles(box.Root())); err != nil {
+	if err := box.WriteFiles([]sandbox.File{pythonFile(box.Root())}); err != nil {
 		return nil, err
 	}
-	names := []string{"sitecustomize", "recorder"}
+	names := []string{"sitecustomize"}
 	var tag strings.Builder
 	exit, err := sandbox.Run(ctx, box, sandbox.Command{
 		Argv: append([]string{kit.HostPython, "-I", "-S", "-c", pythonCompiler, box.Root()}, names...), Env: kit.Env, Stdout: &tag, Timeout: time.Minute,

@@ -53,7 +53,7 @@ func FuzzReadWitness(f *testing.F) {
 	}
 	header, _ := json.Marshal(commandWatch())
 	f.Fuzz(func(t *testing.T, script, last string) {
-		spawn, _ := json.Marshal(event{Op: "spawn", Node: []string{"f (/repo/a.js:1:1)"}, command: command{Argv: []string{"sh", "-c", script}}})
+		spawn, _ := json.Marshal(oldEvent{Op: "spawn", Node: []string{"f (/repo/a.js:1:1)"}, command: command{Argv: []string{"sh", "-c", script}}})
 		call, known := ReadWitness([]byte(string(header) + "\n" + `{"op":"start"}` + "\n" + string(spawn) + "\n" + last))
 		if known == (len(call.Stack) == 0) || len(call.Stack) > 256+1 {
 			t.Errorf("got %v, %+v", known, call)

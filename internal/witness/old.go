@@ -4,9 +4,7 @@ package witness
 import (
 	_ "embed"
 	"encoding/json"
-	"fmt"
 	"path"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -29,20 +27,6 @@ const (
 	// witnessLogLimit is the size at which the scripts stop logging.
 	witnessLogLimit = 1 << 18
 )
-
-// Watch says which effects a witness looks out for. Paths are absolute.
-type Watch struct {
-	// Dir is a writable directory in the box.
-	Dir string
-	// Canaries are paths whose creation, change or removal is an effect.
-	Canaries []string
-	// SecretFiles are paths whose reading is one.
-	SecretFiles  []string
-	CallbackPort int
-}
-
-// LogPath is the file to give ReadWitness after the run. It stays under 1 MiB.
-func (w Watch) LogPath() string { return path.Join(w.Dir, witnessDir, "log") }
 
 // HasWitness reports whether the calls of a language can be watched.
 func HasWitness(lang string) bool {
@@ -78,17 +62,4 @@ func pythonWitnessFiles(dir string) []sandbox.File {
 		{Path: dir + "/sitecustomize.py", Data: []byte(pythonStub), Mode: 0o644},
 		{Path: dir + "/recorder.py", Data: []byte(pythonRecorder), Mode: 0o644},
 	}
-}
-
-// prepend puts a value before the one that a variable has in env.
-func prepend(env []string, name, value, separator string) string {
-	for _, entry := range slices.Backward(env) {
-		if old, ok := strings.CutPrefix(entry, name+"="); ok {
-			if old != "" {
-				value += separator + old
-			}
-			break
-		}
-	}
-	return fmt.Sprint(name, "=", value)
 }

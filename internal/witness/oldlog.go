@@ -11,10 +11,6 @@ import (
 	"proofgate/internal/output"
 )
 
-// InlineFile is the File of a frame in code that no watched process gave to `python -c` or `node -e`.
-// It is the reproducer's if the reproducer's own command is of that form.
-const InlineFile = "<inline>"
-
 // Call is a call that caused an effect.
 type Call struct {
 	Name string
@@ -28,8 +24,8 @@ type Call struct {
 	Rivals []Call
 }
 
-// event is a line of the witness's log.
-type event struct {
+// oldEvent is a line of the witness's log.
+type oldEvent struct {
 	// ID names the process or worker thread, and State is that of the canaries before the call.
 	ID, Op, Name, State string
 	PID, Parent         int
@@ -48,7 +44,7 @@ func ReadWitness(log []byte) (Call, bool) {
 	}
 	r := replay{watch: watch, pids: map[string]int{}, origins: map[string]Call{}, spawns: map[int]Call{}}
 	for line := range bytes.Lines(rest) {
-		var e event
+		var e oldEvent
 		if json.Unmarshal(line, &e) != nil {
 			return Call{}, false
 		}
@@ -77,7 +73,7 @@ type replay struct {
 	mention *Call
 }
 
-func (r *replay) add(e event) {
+func (r *replay) add(e oldEvent) {
 	if e.Op == "start" {
 		r.start(e)
 		return
@@ -115,7 +111,7 @@ func (r *replay) add(e event) {
 	}
 }
 
-func (r *replay) start(e event) {
+func (r *replay) start(e oldEvent) {
 	if r.baseline == nil {
 		r.baseline = &e.State
 	}
@@ -131,7 +127,7 @@ func (r *replay) start(e event) {
 	r.origins[e.ID] = origin
 }
 
-func (r *replay) callOf(e event) Call {
+func (r *replay) callOf(e oldEvent) Call {
 	t := pythonTrace(e.Python)
 	if e.Node != nil {
 		t = nodeTrace(e.Node, e.Main)
@@ -142,7 +138,7 @@ func (r *replay) callOf(e event) Call {
 		t.frames = slices.DeleteFunc(t.frames, func(frame finding.Frame) bool { return frame.File == InlineFile })
 	}
 	call := Call{Name: e.Name, Stack: capped(slices.Concat(slices.Compact(t.frames), origin.Stack))}
-	// What merely started a server or an event loop is not to blame for all that libraries do in it.
+	// What merely started a server or an oldEvent loop is not to blame for all that libraries do in it.
 	call.Uncertain = t.detached || origin.Uncertain || !t.ownCode && (t.async || len(origin.Stack) > 0)
 	return call
 }

@@ -1,0 +1,61 @@
+// The reproducer's functions and mocks, where it put them in place of the repository's or the runtime's.
+"use strict";
+
+const { isProxy } = require("util").types;
+const { afford, explore, log, wrap, wrappers } = require("./journal.cjs");
+const { isRepository, ownerOf, stack } = require("./stack.cjs");
+const { describe, passed, property } = require("./values.cjs");
+
+/** The text of the reproducer's scripts, as they run. @type {string[]} */
+const ownTexts = [];
+/** The properties and strings that they mention, as they must to replace something. @type {Set<string>} */
+const ownNames = new Set();
+const BUILT_IN = ["child_process", "crypto", "dns", "fs", "fs/promises", "http", "https", "net", "os", "path", "vm"];
+
+/** @param {string} text */
+function noteOwnScript(text) {
+  ownTexts.push(text);
+  for (const [, assigned, quoted] of text.matchAll(/\.([\w$]+)\s*=(?![=>])|["'`]([\w$]+)["'`]/g)) ownNames.add(assigned || quoted);
+}
+
+/** @param {any} value */
+const isMock = (value) => !wrappers.has(value) && (isProxy(value) ? /\bmock\b/.test(ownTexts.join()) : ["_isMockFunction", "isSinonProxy"].some((mark) => property(value, mark)));
+
+/** @param {any} value */
+function isOwn(value) {
+  const text = Function.prototype.toString.call(value);
+  return !text.includes("[native code]") && ownTexts.some((own) => own.includes(text));
+}
+
+/** @param {string} name @param {unknown[]} args */
+function logStandIn(name, args) {
+  const frames = afford("stand-in " + name, 8) ? stack() : [];
+  const caller = frames.find((frame) => ownerOf(frame.file) !== "dependency");
+  if (caller && isRepository(caller)) log("standin", { call: name, stack: frames, values: describe(args) });
+}
+
+/** A test runner keeps its modules to itself, but a mock shows when a statement is about to call it. @param {string} name @param {Function} value */
+function noteMock(name, value) {
+  if (!explore && !passed.has(value) && isMock(value) && !isProxy(value)) logStandIn(name, []);
+}
+
+/** Looks through modules and their classes for what does not belong there, and watches it. */
+function noticeStandIns() {
+  if (explore || ownNames.size === 0 || !afford("stand-ins sought", 64)) return;
+  const loaded = /** @type {string[]} */ (/** @type {any} */ (process).moduleLoadList);
+  const modules = [
+    globalThis,
+    ...BUILT_IN.filter((name) => loaded.includes("NativeModule " + name)).map((name) => require(name)),
+    ...Object.entries(require.cache).flatMap(([file, module]) => (["own", "runtime"].includes(ownerOf(file)) ? [] : [module?.exports])),
+  ].filter((module) => Object(module) === module && !isProxy(module));
+  const classes = modules.flatMap((module) => [module, ...Object.keys(module).slice(0, 64).map((key) => property(module, key)?.value)]);
+  const prototypes = classes.flatMap((value) => (typeof value === "function" && !isOwn(value) ? [property(value, "prototype")?.value] : []));
+  for (const holder of [...modules, ...prototypes].filter((holder) => holder && !isProxy(holder))) {
+    for (const name of ownNames) {
+      const value = Object.getOwnPropertyDescriptor(holder, name)?.value;
+      if (typeof value === "function" && !passed.has(value) && (isMock(value) || isOwn(value))) wrap(holder, name, (args) => logStandIn(name, args));
+    }
+  }
+}
+
+module.exports = { noteMock, noteOwnScript, noticeStandIns };

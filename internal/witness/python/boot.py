@@ -1,0 +1,144 @@
+"""Starts the witness, and then the project's own sitecustomize."""
+
+import atexit
+import os
+import sys
+
+from .journal import HERE, TIMED, TYPE_CHECKING, WATCH, log, log_state, look_away, quietly, read_start, spent
+from .libraries import watch_module
+from .sinks import CHANGES, SPAWNS, observe
+from .stack import REPOSITORY, RUNTIME, frame_fields, getframe, locate, nearest, source_of
+from .tracer import MONITORING, end_tracing, is_tracing, start_tracing, trace_call
+from .values import describe
+
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any
+
+SINK_EVENTS = ("open", "compile", "socket.connect", "urllib.Request", *CHANGES, *SPAWNS)
+EVENTS = frozenset((*SINK_EVENTS, "sys.settrace", "_thread.start_new_thread", "sys.excepthook"))
+
+
+class Witness:
+    """What plugins and drivers may use."""
+
+    def __init__(self) -> None:
+        self.actions: dict[str, list[Callable[[Any], None]]] = {}
+
+    def note(self, name: str, data: object) -> None:
+        quietly(lambda: log("note", text=name, data=data))
+
+    def begin(self, label: str) -> None:
+        spent.clear()
+        quietly(lambda: log_state("begin", text=label))
+
+    def on_import(self, module: str, act: "Callable[[Any], None]") -> None:
+        if module in sys.modules:
+            act(sys.modules[module])
+        else:
+            self.actions.setdefault(module, []).append(act)
+
+    def called_by_repository(self) -> bool:
+        return nearest(getframe(), RUNTIME + 1)[1] == REPOSITORY
+
+
+witness = Witness()
+
+
+def audit(event: str, args: "tuple[Any, ...]", events: "frozenset[str]" = EVENTS) -> None:
+    if event in events and not closed:
+        quietly(on_event, getframe().f_back, event, args)
+
+
+def on_event(frame: "Any", event: str, args: "Any") -> None:
+    if event == "sys.excepthook":
+        log_uncaught(args[2], args[3])
+    elif event == "sys.settrace":
+        # A debugger or a coverage tool takes the tracer's place.
+        if MONITORING is None and not (frame and frame.f_code.co_name == "_bootstrap_inner" and thread_tracer() is trace_call):
+            look_away()
+    elif event == "_thread.start_new_thread":
+        if MONITORING is None and getattr(args[0], "__name__", "") != "_bootstrap":
+            look_away()
+    elif frame is not None:
+        observe(frame, event, args)
+
+
+def thread_tracer() -> object:
+    return vars(sys.modules["threading"])["_trace_hook"]
+
+
+def log_uncaught(error: BaseException, traceback: "Any") -> None:
+    frames = []
+    while traceback:
+        if locate(traceback.tb_frame)[1] != RUNTIME:
+            frames.append({**frame_fields(traceback.tb_frame), "line": traceback.tb_lineno or 0})
+        traceback = traceback.tb_next
+    log("uncaught", text=": ".join([type(error).__name__, *describe(error.args)[:1]]), stack=frames[::-1][:96])
+
+
+def on_loaded(name: str) -> None:
+    module: Any = sys.modules.get(name)
+    file = getattr(module, "__dict__", {}).get("__file__")
+    if isinstance(file, str) and source_of(file)[1] != RUNTIME:
+        log("load", text=source_of(file)[0])
+    if name == "threading" and MONITORING is None:
+        module.settrace(trace_call)
+    watch_module(name, module)
+
+
+def verbose_message(message: str, *args: "Any", **named: object) -> None:
+    """The import system says this when a module has loaded. A hook anywhere else would show in tracebacks."""
+    if message == "import {!r} # {!r}" and not closed:
+        quietly(on_loaded, args[0])
+        for act in witness.actions.pop(args[0], ()):
+            run_plugin(act, sys.modules.get(args[0]))
+    say_verbosely(message, *args, **named)
+
+
+def run_plugin(act: "Any", *args: object) -> None:
+    try:
+        act(*args)
+    except Exception as error:  # noqa: BLE001 (the program must not notice)
+        witness.note("plugin failed", repr(error))
+
+
+def close() -> None:
+    if not is_tracing():
+        look_away()
+    end_tracing()
+    log_state("exit")
+    closed.append(True)
+
+
+def start() -> None:
+    log_state("start", lang="python", parent=os.getppid())
+    atexit.register(quietly, close)
+    vars(sys)["_proofgate"] = witness
+    vars(IMPORTLIB)["_verbose_message"] = verbose_message
+    for name in list(sys.modules):
+        if name in ("threading", "socket", "subprocess"):
+            on_loaded(name)
+    if not TIMED:
+        sys.addaudithook(audit)
+    start_tracing()
+
+
+closed: "list[bool]" = []
+IMPORTLIB = sys.modules["_frozen_importlib"]
+say_verbosely = vars(IMPORTLIB)["_verbose_message"]
+sys.path[:] = [entry for entry in sys.path if entry != HERE]
+if sys.hexversion >= 0x03080000:
+    quietly(start)
+    for plugin in WATCH["plugins"]:
+        if plugin.endswith(".py"):
+            run_plugin(lambda file: exec(compile(read_start(file, 1 << 20), file, "exec"), {"__name__": file, "witness": witness}), plugin)  # noqa: S102
+
+this_module = sys.modules.pop(__name__)
+try:
+    __import__(__name__)
+except ImportError as error:
+    if error.name != __name__:
+        raise
+finally:
+    sys.modules.setdefault(__name__, this_module)

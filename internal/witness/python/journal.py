@@ -1,0 +1,129 @@
+"""The settings and the log. Nothing here imports a file: a start of Python must stay cheap."""
+
+import os
+import sys
+from _thread import get_ident
+from posix import close as close_fd
+from posix import fstat, getpid, listdir, lstat, waitid
+from posix import open as open_fd
+from posix import read as read_fd
+from posix import write as write_fd
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+
+def read_start(path: str, size: int) -> bytes:
+    fd = open_fd(path, os.O_RDONLY | os.O_NONBLOCK)
+    try:
+        return read_fd(fd, size)
+    finally:
+        close_fd(fd)
+
+
+HERE = os.path.dirname(__file__)
+LOG = os.path.dirname(HERE) + "/log"
+WATCH: "dict[str, Any]" = eval(read_start(os.path.dirname(HERE) + "/watch", 1 << 24), {})  # noqa: S307 (json would be an import)
+EXPLORE, TIMED, INPUT = WATCH["mode"] == "explore", WATCH["mode"] == "timed", WATCH["input"]
+ESCAPES = {code: f"\\u{code:04x}" for code in (*range(32), 34, 92)}
+
+# The threads that are inside the witness, whose own calls are no events.
+busy: "set[int]" = set()
+spent: "dict[object, int]" = {}
+# The running children's process ids, and the sinks that started them.
+children: "dict[int, int]" = {}
+
+
+def afford(key: object, share: int) -> bool:
+    """Counts one more of something, and says whether it is within its share."""
+    count = spent[key] = spent.get(key, 0) + 1
+    return count <= share
+
+
+def encode(value: object) -> str:
+    if isinstance(value, str):
+        return '"' + value[:4096].translate(ESCAPES) + '"'
+    if isinstance(value, dict):
+        return "{" + ",".join([encode(str(key)) + ":" + encode(item) for key, item in value.items()]) + "}"
+    if isinstance(value, (list, tuple, set, frozenset)):
+        return "[" + ",".join(map(encode, value)) + "]"
+    if value is None:
+        return "null"
+    return str(value).lower() if isinstance(value, (int, float)) else encode(str(value))
+
+
+def log(op: str, **fields: object) -> None:
+    line = encode({"op": op, "pid": getpid(), "thread": get_ident(), **fields}) + "\n"
+    # The program may close any descriptor that is kept.
+    fd = open_fd(LOG, os.O_WRONLY | os.O_APPEND)
+    try:
+        if fstat(fd).st_size < WATCH["limit"]:
+            write_fd(fd, line.encode("utf-8", "replace"))
+    finally:
+        close_fd(fd)
+
+
+def state_of(prefixes: "list[str]", clock: str) -> int:
+    total = 0
+    for prefix in prefixes:
+        folder, _, start = prefix.rpartition("/")
+        try:
+            for name in listdir(folder):
+                if name.startswith(start):
+                    status = lstat(folder + "/" + name)
+                    total += status.st_mode + status.st_size + getattr(status, clock) % 10**12
+        except OSError:
+            pass
+    return total
+
+
+def log_state(op: str, **fields: object) -> None:
+    """Logs an event with the state of the watched files, after the end of any child."""
+    notice_ends()
+    log(op, state=state(), **fields)
+
+
+def state() -> "list[int]":
+    return [state_of(WATCH["canaries"], "st_mtime_ns"), state_of(WATCH["secrets"], "st_atime_ns")]
+
+
+def notice_ends() -> None:
+    for pid in list(children):
+        try:
+            ended = waitid(os.P_PID, pid, os.WEXITED | os.WNOHANG | os.WNOWAIT) is not None
+        except ChildProcessError:
+            ended = True
+        if ended and pid in children:
+            log("end", id=children.pop(pid), state=state())
+
+
+def look_away() -> None:
+    """Says that places are watched no longer, so that what did not run is not known."""
+    if afford("blind", 1):
+        log("blind", lang="python")
+
+
+def leave_out() -> None:
+    if afford("partial", 1):
+        log("partial")
+
+
+def quietly(observer: "Any", *args: object) -> "Any":
+    """Runs an observer, which the program must not notice."""
+    thread = get_ident()
+    if thread in busy:
+        return None
+    busy.add(thread)
+    try:
+        return observer(*args)
+    except Exception:  # noqa: BLE001
+        if "PROOFGATE_WITNESS_DEBUG" in os.environ:
+            sys.__excepthook__(*sys.exc_info())  # type: ignore[arg-type]
+        try:
+            look_away()
+        except Exception:  # noqa: BLE001, S110
+            pass
+        return None
+    finally:
+        busy.discard(thread)

@@ -1,0 +1,159 @@
+"""What to watch in the standard library and in well-known packages."""
+
+import sys
+from gc import get_referents
+
+from .entries import accept, enter_mock, received
+from .journal import TYPE_CHECKING, quietly
+from .sinks import sink, spawned
+from .stack import DEPENDENCY, REPOSITORY, getframe, hand_over, nearest
+from .values import MISSING, attribute, text_of
+
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from types import FrameType
+    from typing import Any
+
+# Sinks that are written in Python, by module and function: the kind, and the parameter that has the text.
+PYTHON_SINKS: "dict[str, dict[str, tuple[str, str]]]" = {
+    "re": {"_compile": ("regexp", "pattern")},
+    "yaml": {"load": ("deserialise", "stream"), "load_all": ("deserialise", "stream")},
+    "jsonpickle.unpickler": {"decode": ("deserialise", "string")},
+    "dill._dill": {"loads": ("deserialise", "str")},
+    "jinja2.environment": {"from_string": ("template", "source"), "compile_expression": ("template", "source")},
+    "django.template.base": {"__init__": ("template", "template_string")},
+    "mako.template": {"__init__": ("template", "text")},
+    "tornado.template": {"__init__": ("template", "template_string")},
+    "django.db.backends.utils": {"_execute": ("sql", "sql")},
+    "sqlalchemy.engine.default": {"do_execute": ("sql", "statement")},
+    "pymysql.cursors": {"execute": ("sql", "query")},
+    "MySQLdb.cursors": {"execute": ("sql", "query")},
+    "mysql.connector.cursor": {"execute": ("sql", "operation")},
+    "mysql.connector.cursor_cext": {"execute": ("sql", "operation")},
+    "psycopg.cursor": {"execute": ("sql", "query")},
+    "psycopg.cursor_async": {"execute": ("sql", "query")},
+    "asyncpg.connection": dict.fromkeys(("execute", "fetch", "fetchrow", "fetchval"), ("sql", "query")),
+    "aiosqlite.core": {"execute": ("sql", "sql")},
+    "xml.etree.ElementTree": {"XML": ("xml", "text")},
+    "xml.dom.minidom": {"parseString": ("xml", "string")},
+    "xml.dom.pulldom": {"parseString": ("xml", "string")},
+    "xml.sax": {"parseString": ("xml", "string")},
+    "requests.sessions": {"request": ("connect", "url")},
+    "httpx._client": {"build_request": ("connect", "url")},
+    "aiohttp.client": {"_request": ("connect", "str_or_url")},
+    "werkzeug.utils": {"redirect": ("redirect", "location")},
+    "django.http.response": {"__init__": ("redirect", "redirect_to")},
+    "starlette.responses": {"__init__": ("redirect", "url")},
+}
+
+# Other functions whose start says something.
+OBSERVERS: "dict[str, dict[str, Callable[[FrameType], None]]]" = {
+    "threading": {"start": lambda frame: hand_over(frame, "self")},
+    "concurrent.futures.thread": {"__init__": lambda frame: hand_over(frame, "self")},
+    "asyncio.base_events": {"create_task": lambda frame: hand_over(frame, "coro")},
+    "socket": {"accept": accept},
+    "unittest.mock": {"__call__": enter_mock},
+    "mock.mock": {"__call__": enter_mock},
+}
+
+# Sinks that are written in C, by module: the kind, and the functions or methods whose first argument has the text.
+NATIVE_SINKS = {
+    "_sqlite3": ("sql", [f"{owner}.execute{end}" for owner in ("Connection", "Cursor") for end in ("", "many", "script")]),
+    "psycopg2._psycopg": ("sql", ["cursor.execute", "cursor.executemany"]),
+    "_pickle": ("deserialise", ["loads", "load"]),
+    "lxml.etree": ("xml", ["fromstring", "XML", "parse"]),
+}
+
+
+def observer_of(module: str, function: str) -> "Callable[[FrameType], None] | None":
+    if function not in PYTHON_SINKS.get(module, ()):
+        return OBSERVERS.get(module, {}).get(function)
+    kind, parameter = PYTHON_SINKS[module][function]
+
+    def observe_call(frame: "FrameType") -> None:
+        names = frame.f_locals
+        safe_loader = module == "yaml" and any(word in repr(names.get("Loader")) for word in ("SafeLoader", "BaseLoader"))
+        # Libraries compile patterns and their own templates all the time.
+        incidental = kind in ("regexp", "template") and nearest(frame.f_back, DEPENDENCY)[1] != REPOSITORY and (kind == "regexp" or names.get("origin"))
+        if not safe_loader and not incidental:
+            sink(frame, kind, f"{module}.{function}", names.get(parameter))
+
+    return observe_call
+
+
+class Native:
+    """Stands for a function or method that is written in C, and passes for it."""
+
+    def __init__(self, function: "Any", before: "Any", after: "Any" = None) -> None:
+        self.__wrapped__, self._before, self._after, self.__doc__ = function, before, after, function.__doc__
+
+    def __getattr__(self, name: str) -> "Any":
+        return getattr(self.__wrapped__, name)
+
+    def __repr__(self) -> str:
+        return repr(self.__wrapped__)
+
+    def __reduce__(self) -> "Any":
+        return self.__wrapped__.__name__
+
+    def __get__(self, this: object, kind: "type | None" = None) -> "Any":
+        is_method = type(self.__wrapped__).__name__ == "method_descriptor"
+        return Native(self.__wrapped__.__get__(this, kind), self._before, self._after) if is_method and this is not None else self
+
+    def __call__(self, *args: object, **named: object) -> "Any":
+        if self._before:
+            quietly(self._before, getframe().f_back, args)
+        try:
+            result = self.__wrapped__(*args, **named)
+        except BaseException as error:
+            error.__traceback__ = error.__traceback__ and error.__traceback__.tb_next
+            raise
+        if self._after:
+            quietly(self._after, getframe().f_back, self.__wrapped__, args, result)
+        return result
+
+
+def watch_native(module: "Any", kind: str, name: str) -> None:
+    label = module.__name__.lstrip("_").partition("._")[0] + "." + name
+
+    def before(frame: "FrameType", args: "tuple[object, ...]") -> None:
+        texts = [text for text in map(text_of, args[:2]) if text is not None]
+        sink(frame, kind, label, texts[0] if texts else "")
+
+    owner, _, function = name.rpartition(".")
+    # A type that is written in C takes no new attributes but through its dictionary.
+    names = get_referents(vars(getattr(module, owner)))[0] if owner else vars(module)
+    names[function] = Native(names[function], before)
+    if not owner:
+        names[function].__module__ = module.__name__
+
+
+def after_receive(frame: "FrameType", method: "Any", args: "Any", result: "Any") -> None:
+    if hasattr(method, "__self__"):
+        received(frame, method.__self__, bytes(memoryview(args[0])[:result]) if isinstance(result, int) else result)
+
+
+class ChildCreated:
+    """Popen sets this attribute as soon as it knows its child."""
+
+    def __get__(self, this: object, kind: "type | None" = None) -> object:
+        return this is not None and vars(this).get("_child_created", False)
+
+    def __set__(self, this: "Any", value: bool) -> None:
+        vars(this)["_child_created"] = value
+        if value:
+            quietly(spawned, this.pid)
+
+
+def watch_module(name: str, module: "Any") -> None:
+    if name in NATIVE_SINKS:
+        kind, functions = NATIVE_SINKS[name]
+        for function in functions:
+            if attribute(module, function.partition(".")[0]) is not MISSING:
+                watch_native(module, kind, function)
+        getattr(sys, "_clear_internal_caches" if sys.version_info >= (3, 13) else "_clear_type_cache")()
+    elif name == "socket" and hasattr(module, "SocketIO"):
+        for method in ("recv", "recv_into"):
+            setattr(module.socket, method, Native(getattr(module.socket, method), None, after_receive))
+    elif name == "subprocess" and hasattr(module, "Popen"):
+        module.Popen._child_created = ChildCreated()

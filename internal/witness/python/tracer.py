@@ -1,0 +1,188 @@
+"""Follows calls and lines: by sys.monitoring from Python 3.12, which costs nothing elsewhere, and by sys.settrace before."""
+
+import sys
+
+from .entries import enter_own, enter_repository
+from .journal import EXPLORE, TIMED, TYPE_CHECKING, afford, leave_out, log, look_away, quietly
+from .libraries import OBSERVERS, PYTHON_SINKS, observer_of
+from .places import PLACES, Place
+from .stack import OWN, REPOSITORY, getframe, locate
+
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from types import CodeType, FrameType
+    from typing import Any
+
+MONITORING: "Any" = getattr(sys, "monitoring", None)
+TOOL = 4
+HOT_CALLS = 2000 if TIMED else 20000
+
+# The modules in which there is nothing to watch.
+dull: "set[object]" = set()
+functions: "dict[tuple[str, int, str], Function]" = {}
+
+
+class Function:
+    """What to do when a code object runs."""
+
+    entered = stopped = False
+
+    def __init__(self, frame: "FrameType") -> None:
+        code, module = frame.f_code, frame.f_globals.get("__name__")
+        path, owner = locate(frame)
+        self.calls = 0
+        self.places: list[Place] = []
+        self.observer: Callable[[FrameType], None] | None = enter_own if owner == OWN else enter_repository
+        if owner < REPOSITORY:
+            self.observer = observer_of(str(module), code.co_name)
+            is_module = getattr(sys.modules.get(str(module)), "__dict__", None) is frame.f_globals and module != "__main__"
+            if is_module and module not in PYTHON_SINKS and module not in OBSERVERS and code.co_filename != "<string>":
+                dull.add(module)
+        elif code.co_flags & 1 and owner == REPOSITORY:
+            Function.entered = True
+        for place in PLACES:
+            if place.file == path:
+                if code.co_name == "<module>" and not place.seen:
+                    place.load(code)
+                if place.holds(code):
+                    self.places.append(place)
+        self.is_library = owner < REPOSITORY
+        self.has_lines = any(place.function[1] or place.start for place in self.places)
+
+    def start(self, frame: "FrameType") -> None:
+        if self.observer:
+            self.observer(frame)
+        for place in self.places:
+            place.call(frame)
+
+    def is_spent(self) -> bool:
+        """Whether more calls can show nothing new."""
+        if not self.observer and not self.places:
+            return True
+        return not EXPLORE and self.calls > HOT_CALLS // 10 and (TIMED or not self.is_library) and all(map(Place.is_cold, self.places))
+
+    def line(self, frame: "FrameType", line: int) -> None:
+        for place in self.places:
+            place.line(frame, line)
+
+    def leave(self, frame: "FrameType", value: object, for_good: bool) -> None:
+        for place in self.places:
+            place.leave(frame, value, for_good)
+
+
+def function_of(frame: "FrameType", code: "CodeType") -> "Function | None":
+    key = code.co_filename, code.co_firstlineno, code.co_name
+    function = functions.get(key)
+    # Evaluated texts all have one name.
+    if function is None or key[0] == "<string>":
+        function = quietly(Function, frame)
+        if function and (not function.is_library or key[0] != "<string>"):
+            functions[key] = function
+    return function
+
+
+def stop_tracing() -> None:
+    """Lets hot code run at full speed."""
+    if not Function.stopped:
+        Function.stopped = True
+        leave_out()
+        for place in PLACES:
+            if not place.ran:
+                log("blind", place=place.index)
+    sys.settrace(None)
+
+
+def run_hot() -> None:
+    if Function.stopped or (not EXPLORE and not afford("hot", HOT_CALLS) and (TIMED or all(place.ran for place in PLACES))):
+        quietly(stop_tracing)
+
+
+def trace_call(frame: "FrameType", event: str, value: object) -> "Any":
+    # Reading f_code raises an audit event, so the module's name goes first.
+    try:
+        if frame.f_globals["__name__"] in dull:
+            return run_hot() if TIMED and Function.entered else None
+    except (KeyError, TypeError):
+        pass
+    function = function_of(frame, frame.f_code)
+    if function is None:
+        return None
+    function.calls += 1
+    if not function.is_library:
+        run_hot()
+    if function.is_spent():
+        return None
+    quietly(function.start, frame)
+    return trace_line if function.has_lines else None
+
+
+def trace_line(frame: "FrameType", event: str, value: object) -> "Any":
+    function = function_of(frame, frame.f_code)
+    if function and event == "line":
+        quietly(function.line, frame, frame.f_lineno)
+        run_hot()
+    elif function and event == "return":
+        quietly(function.leave, frame, value, False)
+    return trace_line
+
+
+def monitor_start(code: "CodeType", offset: int) -> object:
+    frame = getframe(1)
+    if frame.f_globals.get("__name__") in dull:
+        return MONITORING.DISABLE
+    function = function_of(frame, code)
+    if function is None:
+        return None
+    function.calls += 1
+    if function.has_lines:
+        MONITORING.set_local_events(TOOL, code, 0 if function.is_spent() else MONITORING.events.LINE | MONITORING.events.PY_RETURN)
+    if function.is_spent() or (TIMED and function.calls > HOT_CALLS):
+        return MONITORING.DISABLE
+    quietly(function.start, frame)
+    return None
+
+
+def monitor_line(code: "CodeType", line: int) -> object:
+    frame = getframe(1)
+    function = function_of(frame, code)
+    if function is None:
+        return None
+    quietly(function.line, frame, line)
+    wanted = any(place.start <= line <= place.end and not place.is_cold() for place in function.places)
+    return None if EXPLORE or wanted or afford((code.co_filename, line), 100) else MONITORING.DISABLE
+
+
+def monitor_return(code: "CodeType", offset: int, value: object) -> object:
+    function = functions.get((code.co_filename, code.co_firstlineno, code.co_name))
+    if function and function.places:
+        quietly(function.leave, getframe(1), None if isinstance(value, BaseException) else value, True)
+    return None
+
+
+def start_tracing() -> None:
+    if MONITORING is None:
+        if sys.gettrace():
+            look_away()
+        else:
+            sys.settrace(trace_call)
+        return
+    events = MONITORING.events
+    MONITORING.use_tool_id(TOOL, "proofgate")
+    callbacks = {events.PY_START: monitor_start, events.LINE: monitor_line, events.PY_RETURN: monitor_return, events.PY_UNWIND: monitor_return}
+    for event, callback in callbacks.items():
+        MONITORING.register_callback(TOOL, event, callback)
+    MONITORING.set_events(TOOL, events.PY_START | (0 if TIMED else events.PY_UNWIND))
+
+
+def is_tracing() -> bool:
+    return MONITORING is not None or Function.stopped or sys.gettrace() is trace_call
+
+
+def end_tracing() -> None:
+    """The witness's own names go away while Python shuts down."""
+    if MONITORING is not None:
+        MONITORING.set_events(TOOL, 0)
+        for event in (MONITORING.events.LINE, MONITORING.events.PY_RETURN):
+            MONITORING.register_callback(TOOL, event, None)
+    elif sys.gettrace() is trace_call:
+        sys.settrace(None)

@@ -1,0 +1,171 @@
+package witness
+
+import (
+	"bytes"
+	"encoding/json"
+	"slices"
+)
+
+// MaxLogBytes is how much of the log to read. A little before it, the witnesses stop writing.
+const MaxLogBytes = logLimit + 1<<20
+
+const logLimit = 64 << 20
+
+// Read makes sense of a whole log. A missing or spoilt one shows nothing.
+func Read(w Watch, data []byte) Log { return NewReader(w).Read(data) }
+
+// Reader follows a log that grows.
+type Reader struct {
+	watch         Watch
+	own, packages []string
+	offset        int64
+	spoilt        bool
+	started       bool
+	seen, blind   []bool
+	family        family
+}
+
+// NewReader starts at the beginning of a log.
+func NewReader(w Watch) *Reader {
+	r := &Reader{watch: w, packages: w.packages(), seen: make([]bool, len(w.Places)), blind: make([]bool, len(w.Places))}
+	for _, file := range w.Own {
+		r.own = append(r.own, w.absolute(file))
+	}
+	return r
+}
+
+// Offset is where in the log the next data must start.
+func (r *Reader) Offset() int64 { return r.offset }
+
+// Read tells what happened in data, the log from Offset on. A last line that is not whole is left for the next time.
+func (r *Reader) Read(data []byte) Log { return r.tell(r.decode(data)) }
+
+// Tries is Read with one Log for each call of begin, after one for what came before the first.
+func (r *Reader) Tries(data []byte) []Log {
+	var logs []Log
+	events, from := r.decode(data), 0
+	for i, e := range events {
+		if e.Op == "begin" {
+			logs, from = append(logs, r.tell(events[from:i])), i
+		}
+	}
+	return append(logs, r.tell(events[from:]))
+}
+
+func (r *Reader) decode(data []byte) (events []event) {
+	data = data[:bytes.LastIndexByte(data, '\n')+1]
+	r.offset += int64(len(data))
+	r.spoilt = r.spoilt || r.offset >= logLimit
+	for line := range bytes.Lines(data) {
+		var e event
+		if json.Unmarshal(line, &e) != nil || e.Place != nil && (*e.Place < 0 || *e.Place >= len(r.seen)) {
+			r.spoilt = true
+			continue
+		}
+		events = append(events, e)
+	}
+	return events
+}
+
+func (r *Reader) tell(events []event) Log {
+	log := Log{Visits: make([]Visit, len(r.seen)), Partial: r.spoilt}
+	var calls timeline
+	for _, e := range events {
+		if script := scriptOf(e); script != "" {
+			e.Stack = append([]frame{{File: r.watch.absolute(script)}}, e.Stack...)
+		}
+		e.Stack = r.family.follow(e)
+		if e.Place != nil {
+			r.visit(&log.Visits[*e.Place], e)
+		} else {
+			r.add(&log, e)
+		}
+		calls.add(e, r.sink)
+	}
+	log.Started = r.started
+	for i := range log.Visits {
+		log.Visits[i].Seen = r.seen[i] && !r.blind[i] && !r.spoilt
+	}
+	calls.explain(&log)
+	return log
+}
+
+func (r *Reader) visit(visit *Visit, e event) {
+	switch e.Op {
+	case "seen":
+		r.seen[*e.Place] = true
+	case "blind":
+		r.blind[*e.Place] = true
+	case "call":
+		visit.FunctionRan, visit.Arguments = true, merge(visit.Arguments, e.Values)
+	case "line":
+		visit.FunctionRan, visit.LastLine = true, e.Line
+	case "statement":
+		visit.FunctionRan, visit.StatementRan = true, true
+		visit.LastLine, visit.Values = r.watch.Places[*e.Place].Statement.First, merge(visit.Values, e.Values)
+	case "uses":
+		visit.Values = merge(visit.Values, e.Values)
+	case "done":
+		visit.Made = merge(visit.Made, e.Values)
+	}
+}
+
+func (r *Reader) add(log *Log, e event) {
+	switch e.Op {
+	case "start":
+		r.started = true
+	case "begin":
+		log.Label = e.Text
+	case "blind":
+		for i, place := range r.watch.Places {
+			r.blind[i] = r.blind[i] || languageOf(place.File) == e.Lang
+		}
+		log.Partial = true
+	case "partial":
+		log.Partial = true
+	case "entry":
+		entry := Entry{Via: Via(e.Kind), Values: e.Values}
+		if len(e.Stack) > 0 {
+			entry.Into = r.frames(e.Stack[:1])[0]
+		}
+		log.Entries = append(log.Entries, entry)
+	case "sink":
+		sink := r.sink(e)
+		log.Sinks = append(log.Sinks, sink)
+		// A place ran if it is on a stack, and a statement uses what it gives a sink itself.
+		for _, i := range sink.Running {
+			visit := &log.Visits[i]
+			visit.FunctionRan = visit.FunctionRan || r.watch.Places[i].HasFunction()
+			if r.watch.Places[i].HasStatement() {
+				visit.StatementRan = true
+				if slices.Contains(r.running(e.Stack[:1]), i) {
+					visit.Values = merge(visit.Values, append([]string{e.Text}, e.Values...))
+				}
+			}
+		}
+	case "standin":
+		log.StandIns = append(log.StandIns, StandIn{Name: e.Call, Stack: r.frames(e.Stack), Values: e.Values})
+	case "load":
+		log.Loaded = merge(log.Loaded, []string{r.relative(e.Text)})
+	case "polluted":
+		log.Polluted = merge(log.Polluted, e.Values)
+	case "uncaught":
+		log.Uncaught = &Uncaught{Text: e.Text, Stack: r.frames(e.Stack)}
+	case "note":
+		log.Notes = append(log.Notes, Note{Name: e.Text, Data: e.Data})
+	}
+}
+
+func (r *Reader) sink(e event) Sink {
+	return Sink{Kind: Kind(e.Kind), Call: e.Call, Text: e.Text, Args: e.Values, Stack: r.frames(e.Stack), Running: r.running(e.Stack)}
+}
+
+// merge keeps the order. Its bound is on what a forged log can cost.
+func merge[List ~[]string](list List, more []string) List {
+	for _, value := range more {
+		if len(list) < 8192 && !slices.Contains(list, value) {
+			list = append(list, value)
+		}
+	}
+	return list
+}
