@@ -63,16 +63,16 @@ func readService(v decode.Value) repro.Service {
 	return service
 }
 
-// readCommands reads one command, or a list of them.
+// readCommands reads one command, or a list of them. An empty list is not nil: it says that nothing is to be worked out.
 func readCommands(v decode.Value) [][]string {
 	items := repro.ArgvItems(v)
 	switch {
-	case len(items) == 0:
+	case !v.Given():
 		return nil
-	case !items[0].IsList():
+	case len(items) > 0 && !items[0].IsList():
 		items = []decode.Value{v}
 	}
-	var commands [][]string
+	commands := [][]string{}
 	for _, item := range items {
 		if commands = append(commands, readArgv(item)); commands[len(commands)-1] == nil {
 			item.Fail("the command is empty", "remove it")

@@ -5,10 +5,14 @@
 package search
 
 import (
+	"context"
 	"time"
 
 	"proofgate/internal/evidence"
 	"proofgate/internal/finding"
+	"proofgate/internal/place"
+	"proofgate/internal/session"
+	"proofgate/internal/workspace"
 )
 
 // Options is the policy's search.
@@ -24,6 +28,20 @@ type Options struct {
 func DefaultOptions() Options {
 	return Options{BlockOn: []evidence.Entry{evidence.EntryHTTP}, Budget: 10 * time.Minute}
 }
+
+// Subject is the revision that is searched.
+type Subject struct {
+	Host     *session.Host
+	Revision *workspace.Revision
+	Sources  *place.Sources
+	// Tried is told of each request or call, and Settled of each target whose search has ended. Neither is nil.
+	Tried   func()
+	Settled func(Result)
+}
+
+// Library searches for targets that belong to no application, and gives a result for each in their order.
+// When its context ends, those that it has not finished are not attempted, and Unfinished.
+type Library func(context.Context, Subject, []Target) []Result
 
 // Target is a finding to look for a proof of, with its place on the revision that is searched.
 type Target struct {

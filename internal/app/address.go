@@ -1,0 +1,103 @@
+package app
+
+import (
+	"bytes"
+	"context"
+	"encoding/hex"
+	"fmt"
+	"net/netip"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"proofgate/internal/finding"
+	"proofgate/internal/sandbox"
+	"proofgate/internal/session"
+)
+
+// endedQuietly is the failure of a command that exited 0 and never listened.
+type endedQuietly struct{ error }
+
+func (e *endedQuietly) Unwrap() error { return e.error }
+
+// awaitAddress waits until the server listens, and says where. A port that is not given is observed, never guessed.
+func awaitAddress(ctx context.Context, box *session.Box, server *session.Server, taken []netip.AddrPort) (string, int, error) {
+	const interval = 25 * time.Millisecond
+	deadline := box.Stage.Host.RunDeadline()
+	var opened []netip.AddrPort
+	for end := time.Now().Add(deadline.Limit); time.Now().Before(end) && ctx.Err() == nil; time.Sleep(interval) {
+		exit, ended := server.Exit()
+		var err error
+		if opened, err = listening(ctx, box); err != nil {
+			return "", 0, err
+		}
+		opened = slices.DeleteFunc(opened, func(at netip.AddrPort) bool { return slices.Contains(taken, at) || isTooling(at.Port()) })
+		for _, at := range opened {
+			if server.Port == 0 || server.Port == int(at.Port()) {
+				return hostOf(at.Addr(), server.Host), int(at.Port()), nil
+			}
+		}
+		switch {
+		case ended && exit.Code == 0 && !exit.Survivors:
+			return "", 0, &endedQuietly{advised(server.Failure("exited 0 before it listened on a port"))}
+		case ended && server.Died():
+			return "", 0, advised(server.AwaitPort(ctx))
+		}
+	}
+	if len(opened) > 0 {
+		return "", 0, server.Failure(fmt.Sprintf("listens on port %d and not on %d: correct app.port in the policy, or leave it out", opened[0].Port(), server.Port))
+	}
+	return "", 0, server.Failure(fmt.Sprintf("listened on no port within %s: check app.run, or raise %s in the policy", deadline.Limit, deadline.Key))
+}
+
+// advised gives a failed start the general remedy, unless it has a better one.
+func advised(err error) error {
+	if failure, ok := err.(*session.Failure); ok && failure.Code == finding.CodeServiceNotReady && !strings.Contains(failure.Text, "policy") { //nolint:errorlint // It is changed in place.
+		failure.Text += "; install its dependencies before the run, and give what it needs under app in the policy: run, env, services or setup"
+	}
+	return err
+}
+
+// isTooling knows the ports of Node's inspector and of LiveReload.
+func isTooling(port uint16) bool { return port == 9229 || port == 35729 }
+
+// hostOf is "" for the usual loopback address.
+func hostOf(address netip.Addr, given string) string {
+	if address = address.Unmap(); address.IsUnspecified() {
+		return given
+	}
+	return strings.TrimSuffix(address.String(), "127.0.0.1")
+}
+
+// listening lists the box's listening TCP sockets, lowest port first.
+func listening(ctx context.Context, box *session.Box) ([]netip.AddrPort, error) {
+	var tables bytes.Buffer
+	command := box.Command([]string{"cat", "/proc/self/net/tcp", "/proc/self/net/tcp6"})
+	command.Stdout, command.Timeout = &tables, box.Stage.Host.Timeout
+	if _, err := sandbox.Run(ctx, box.Box, command); err != nil {
+		return nil, err
+	}
+	return readListeners(tables.String()), nil
+}
+
+func readListeners(tables string) (sockets []netip.AddrPort) {
+	const listenState = "0A"
+	for line := range strings.Lines(tables) {
+		fields := strings.Fields(line)
+		if len(fields) < 4 || fields[3] != listenState {
+			continue
+		}
+		host, portText, _ := strings.Cut(fields[1], ":")
+		raw, _ := hex.DecodeString(host)
+		for word := range slices.Chunk(raw, 4) {
+			slices.Reverse(word)
+		}
+		address, valid := netip.AddrFromSlice(raw)
+		if port, err := strconv.ParseUint(portText, 16, 16); valid && err == nil {
+			sockets = append(sockets, netip.AddrPortFrom(address, uint16(port)))
+		}
+	}
+	slices.SortStableFunc(sockets, func(a, b netip.AddrPort) int { return int(a.Port()) - int(b.Port()) })
+	return sockets
+}

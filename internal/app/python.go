@@ -1,0 +1,135 @@
+package app
+
+import (
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"proofgate/internal/place"
+)
+
+const python = "{{PYTHON}}"
+
+func pythonStarts(p project) (starts []start) {
+	var (
+		object  = regexp.MustCompile(`(?m)^(\w+)(?:\s*:\s*[\w.]+)?\s*=\s*(?:\w+\.)?(Flask|FastAPI|Starlette|create_app|make_app)\(`)
+		factory = regexp.MustCompile(`(?m)^def (\w+)\((?:\w+[^,=\n]*=[^,\n]*,?\s*)*\).*:\s*\n(?:(?:[ \t].*)?\n)*?[ \t]+\w+.*=\s*(?:\w+\.)?(Flask|FastAPI|Starlette)\(`)
+		runs    = regexp.MustCompile(`(?m)^[^#\n]*?\b([\w()]+)\.run\(`)
+		serves  = regexp.MustCompile(`serve_forever\(|run_app\(|\bserve\(\w|IOLoop\.|(?m:^\s*run\(.*port)`)
+		isMain  = regexp.MustCompile(`(?m)^if __name__\s*==|^[\w.()]*(?:serve_forever|run_app|run)\(|^\w.*\)\.serve_forever\(`)
+	)
+	texts, server := map[string]string{}, ""
+	for _, file := range p.files {
+		if path.Ext(file) != ".py" || IsTest(file) {
+			continue
+		}
+		text := p.text(file)
+		if strings.Contains(text, "Flask(") {
+			server = "Flask"
+		} else if server == "" && (strings.Contains(text, "FastAPI(") || strings.Contains(text, "Starlette(")) {
+			server = "FastAPI"
+		}
+		if slices.ContainsFunc([]string{"Flask(", "FastAPI(", "Starlette(", "_app(", "run(", "serve", "IOLoop", "django"},
+			func(sign string) bool { return strings.Contains(text, sign) }) {
+			texts[file] = text
+		}
+	}
+	for _, file := range p.files {
+		text := texts[file]
+		if text == "" {
+			continue
+		}
+		dir, module := moduleOf(p, file, text)
+		add := func(rank int, sure bool, env map[string]string, argv ...string) {
+			starts = append(starts, start{
+				entry: file, dir: dir, run: append([]string{python}, argv...), env: env, language: place.Python, sure: sure, rank: rank + usualName(file),
+			})
+		}
+		if path.Base(file) == "manage.py" && strings.Contains(text, "django") {
+			dir = path.Dir(file)
+			add(-10, true, nil, "manage.py", "runserver", "--noreload", "8000")
+			continue
+		}
+		runsApp := server != "" && slices.ContainsFunc(runs.FindAllStringSubmatch(text, -1), func(call []string) bool {
+			return !slices.Contains([]string{"subprocess", "asyncio", "self", "sp", "anyio", "trio"}, call[1])
+		})
+		// The script comes first: what it does before it serves often makes the database.
+		switch script := isMain.MatchString(text) && (runsApp || serves.MatchString(text)); {
+		case script && dir == path.Dir(file):
+			add(0, runsApp, nil, path.Base(file))
+		case script:
+			add(0, runsApp, nil, "-m", strings.TrimSuffix(module, ".__main__"))
+		}
+		name, kind, rank, call := "", "", 20, []string{}
+		if found := object.FindStringSubmatch(text); found != nil {
+			if name, kind = found[1], found[2]; strings.HasSuffix(kind, "_app") {
+				kind = server
+			}
+		} else if found := factory.FindStringSubmatch(text); found != nil {
+			name, kind, rank, call = found[1], found[2], 40, []string{"--factory"}
+		}
+		if kind == "Flask" {
+			add(rank, true, map[string]string{"FLASK_APP": module + ":" + name + strings.Repeat("()", len(call))}, "-m", "flask", "run")
+		} else if kind != "" {
+			add(rank, true, nil, append([]string{"-m", "uvicorn", module + ":" + name}, call...)...)
+		}
+	}
+	return starts
+}
+
+// moduleOf is a file's dotted name, and the directory from which that imports it.
+func moduleOf(p project, file, text string) (dir, module string) {
+	dir = path.Dir(file)
+	for dir != "." && p.has(dir+"/__init__.py") {
+		dir = path.Dir(dir)
+	}
+	// A package needs no __init__.py, and then only its imports show it.
+	if dir == path.Dir(file) && dir != "." && regexp.MustCompile(`(?m)^from (\.|`+regexp.QuoteMeta(path.Base(dir))+`[. ])`).MatchString(text) &&
+		!p.has(path.Join(dir, path.Base(dir)+".py")) && !p.has(path.Join(dir, path.Base(dir))) {
+		dir = path.Dir(dir)
+	}
+	module = strings.TrimSuffix(strings.TrimSuffix(relative(dir, file), ".py"), "/__init__")
+	return dir, strings.ReplaceAll(module, "/", ".")
+}
+
+// pythonSetup finds the migrations, and the scripts whose names say that they make or fill the database.
+func pythonSetup(p project, o Options) (commands [][]string) {
+	in := func(name string) string { return path.Join(".", o.Dir, name) }
+	add := func(argv ...string) { commands = append(commands, append([]string{python}, argv...)) }
+	flask := []string{"-m", "flask"}
+	if i := slices.Index(o.Run, "--app"); i >= 0 && i+1 < len(o.Run) {
+		flask = append(flask, o.Run[i:i+2]...)
+	}
+	switch manage := slices.IndexFunc(o.Run, func(word string) bool { return path.Base(word) == "manage.py" }); {
+	case manage >= 0 && strings.Contains(p.text(in(o.Run[manage])), "django"):
+		add(o.Run[manage], "migrate", "--noinput", "--run-syncdb")
+	case strings.Contains(p.text(in("manage.py")), "django"):
+		add("manage.py", "migrate", "--noinput", "--run-syncdb")
+	case p.has(in("alembic.ini")):
+		add("-m", "alembic", "upgrade", "head")
+	case p.has(in("migrations/alembic.ini")):
+		add(append(flask, "db", "upgrade")...)
+	}
+	const names = `(?:(?:init|create|setup|seed|populate)[-_]?(?:db|database)|(?:db|database)[-_]?(?:init|create|setup|seed)|seed)`
+	command, script := regexp.MustCompile(`(?:cli|click)\.command\(\s*(?:name=)?["'](`+names+`)["']`), regexp.MustCompile(`^`+names+`\.py$`)
+	for _, file := range SourceFiles(p) {
+		if path.Ext(file) != ".py" || IsTest(file) || o.Dir != "" && !strings.HasPrefix(file, o.Dir+"/") {
+			continue
+		}
+		if name := relative(o.Dir, file); script.MatchString(name) {
+			add(name)
+		} else if text := p.text(file); strings.Contains(text, ".command(") {
+			for _, found := range command.FindAllStringSubmatch(text, -1) {
+				add(append(slices.Clone(flask), found[1])...)
+			}
+		}
+	}
+	// Rows go in once their tables are there.
+	slices.SortStableFunc(commands, func(a, b []string) int { return fillsRows(a) - fillsRows(b) })
+	return commands
+}
+
+func fillsRows(argv []string) int {
+	return strings.Count(argv[len(argv)-1], "seed") + strings.Count(argv[len(argv)-1], "populate")
+}

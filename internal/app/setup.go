@@ -1,0 +1,148 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+	"testing/fstest"
+
+	"proofgate/internal/finding"
+	"proofgate/internal/sandbox"
+	"proofgate/internal/session"
+	"proofgate/internal/witness"
+)
+
+// program is the file, in the application's directory, that a Go application is built into.
+const program = ".proofgate-app"
+
+// Build says what a Go application is compiled with. The zero value adds nothing.
+type Build struct {
+	// Watch needs only its Places, Targets and Explore.
+	Watch *witness.Watch
+	// Edits take the place of the revision's source files, or are added to them.
+	Edits map[string][]byte
+}
+
+// Stage is the host's stage for the plan, with the application's commands, after its set-up and its build.
+func (a *App) Stage(ctx context.Context, plan session.Plan, build Build) (*session.Stage, error) {
+	stage, err := a.host.Stage(ctx, a.Plan(plan))
+	if err != nil {
+		return nil, err
+	}
+	// Set-up may build the emptied files into others, so a knockout has its own.
+	emptied := ""
+	if plan.Knockout {
+		emptied, build = fmt.Sprintf("without %q", stage.Targets), Build{}
+	}
+	if len(a.Setup) > 0 {
+		layer, err := a.layers.Get("setup "+emptied, func() (*sandbox.Layer, error) { return a.setUp(ctx, stage) })
+		if err != nil {
+			return nil, err
+		}
+		stage = stage.Over(layer)
+	}
+	argv, _ := splitGoRun(a.Run, program)
+	if argv == nil {
+		return stage, nil
+	}
+	key := fmt.Sprint("build ", emptied, len(build.Edits))
+	if build.Watch != nil {
+		key += fmt.Sprint(build.Watch.Places, build.Watch.Targets, build.Watch.Explore)
+	}
+	layer, err := a.layers.Get(key, func() (*sandbox.Layer, error) { return a.compile(ctx, stage, argv, build) })
+	if err != nil {
+		return nil, err
+	}
+	return stage.Over(layer), nil
+}
+
+func (a *App) setUp(ctx context.Context, stage *session.Stage) (*sandbox.Layer, error) {
+	turn := a.host.NewTurn()
+	defer turn.End()
+	box, err := stage.Open(ctx, session.Opening{Turn: turn, ForBuild: true})
+	if err != nil {
+		return nil, err
+	}
+	defer box.Close()
+	services, err := a.startServices(ctx, box)
+	if err != nil {
+		return nil, err
+	}
+	for _, argv := range a.Setup {
+		name := "app.setup (" + strings.Join(argv, " ") + ")"
+		err := box.Run(ctx, session.Step{Name: name, Code: finding.CodeSetupFailed, Command: a.command(box, argv), Deadline: a.host.BuildDeadline()})
+		// If the application needed what a guess failed to do, its own start or replies show that.
+		if _, failed := errors.AsType[*session.Failure](err); err != nil && (!failed || !a.guessedSetup) {
+			return nil, services.Blame(err)
+		}
+	}
+	layer, _, err := box.SnapshotAll(ctx)
+	return layer, err
+}
+
+// compile leaves out what keeps the program from building: first the edits, then the witness.
+func (a *App) compile(ctx context.Context, stage *session.Stage, argv []string, build Build) (*sandbox.Layer, error) {
+	built, err := stage.Build(ctx, nil, func(box *session.Box) error {
+		command, tree := a.command(box, argv), editedTree{a.Revision.FS(), build.Edits}
+		var files []sandbox.File
+		for name, data := range build.Edits {
+			files = append(files, sandbox.File{Path: name, Data: data, Mode: 0o644})
+		}
+		if build.Watch != nil {
+			watch := *build.Watch
+			watch.Dir, watch.Root = box.Scratch, box.Root()
+			overlay, env := witness.GoOverlay(watch, tree, command.Env)
+			files, command.Env = append(files, overlay...), append(command.Env, env...)
+		}
+		if err := box.WriteFiles(files); err != nil {
+			return err
+		}
+		return box.Run(ctx, session.Step{Name: "the application's build", Code: finding.CodeBuildFailed, Command: command, Deadline: a.host.BuildDeadline()})
+	})
+	switch failure, failed := errors.AsType[*session.Failure](err); {
+	case !failed || failure.Code != finding.CodeBuildFailed:
+	case len(build.Edits) > 0:
+		return a.compile(ctx, stage, argv, Build{Watch: build.Watch})
+	case build.Watch != nil:
+		return a.compile(ctx, stage, argv, Build{})
+	}
+	return built.Layer, err
+}
+
+type editedTree struct {
+	fs.FS
+	edits map[string][]byte
+}
+
+func (t editedTree) Open(name string) (fs.File, error) {
+	if data, edited := t.edits[name]; edited {
+		return fstest.MapFS{name: {Data: data}}.Open(name)
+	}
+	return t.FS.Open(name)
+}
+
+// splitGoRun turns go run into a build and the built program's command. Otherwise every attempt would compile,
+// within the limits of a run. Both are nil for any other command.
+func splitGoRun(argv []string, output string) (build, run []string) {
+	if len(argv) < 3 || argv[0] != "{{GO}}" && path.Base(argv[0]) != "go" || argv[1] != "run" {
+		return nil, nil
+	}
+	end := 2
+	for end < len(argv) && strings.HasPrefix(argv[end], "-") {
+		if slices.Contains([]string{"tags", "ldflags", "gcflags", "mod", "modfile"}, strings.TrimLeft(argv[end], "-")) {
+			end++
+		}
+		end++
+	}
+	if end++; end > len(argv) || strings.Contains(argv[end-1], "@") {
+		return nil, nil
+	}
+	for end < len(argv) && strings.HasSuffix(argv[end-1], ".go") && strings.HasSuffix(argv[end], ".go") {
+		end++
+	}
+	return slices.Concat([]string{argv[0], "build", "-o", "./" + output}, argv[2:end]), append([]string{"./" + output}, argv[end:]...)
+}
