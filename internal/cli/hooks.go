@@ -78,18 +78,19 @@ func (t *hookTarget) installer() (hookInstaller, error) {
 		return install.Hermes{Places: where}, nil
 	case t.scope == "user" && where.Claude == "":
 		return nil, errors.New("cannot tell where Claude Code keeps its settings\nset HOME or CLAUDE_CONFIG_DIR")
-	case t.scope == "user":
-		return install.Claude{Places: where, File: filepath.Join(where.Claude, "settings.json")}, nil
 	}
 	dir, err := os.Getwd()
 	if top := project.WorkTree(dir); top != "" {
 		dir = top
 	}
-	name := "settings.json"
-	if t.scope == "local" {
-		name = "settings.local.json"
+	file := filepath.Join(dir, ".claude", "settings.json")
+	switch t.scope {
+	case "user":
+		file, err = filepath.Join(where.Claude, "settings.json"), nil
+	case "local":
+		file = filepath.Join(dir, ".claude", "settings.local.json")
 	}
-	return install.Claude{Places: where, File: filepath.Join(dir, ".claude", name)}, err
+	return install.Claude{Places: where, File: file, Project: dir}, err
 }
 
 func printHookResults(w io.Writer, results []install.Result, err error) error {
@@ -110,7 +111,7 @@ func (t *hookTarget) status(command *cobra.Command, installer hookInstaller) err
 		return err
 	}
 	installed := !slices.ContainsFunc(results, func(result install.Result) bool { return result.State != install.Healthy })
-	if !installed {
+	if !installed && !results[0].ByHand {
 		fmt.Fprintf(out, "  next: proofgate hooks install --agent %s --scope %s\n", t.agent, t.scope)
 	}
 	served := t.printDaemon(command.Context(), out)
@@ -144,7 +145,7 @@ func printCommittedPolicy(ctx context.Context, w io.Writer) bool {
 		return true
 	}
 	found := new(project.Cache).Find(ctx, dir)
-	state := "none committed, so every built-in policy applies"
+	state := "none committed, so no built-in policy is turned off"
 	switch {
 	case found.Broken != nil:
 		state = "cannot be used, so agents may do nothing but mend it: " + found.Broken.Error()

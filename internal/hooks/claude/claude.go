@@ -75,11 +75,17 @@ func Answer(event string, verdict engine.Verdict) Response {
 		output = map[string]string{"decision": "block", "reason": text}
 	case event == engine.PreToolUse && verdict.Decision == engine.Deny:
 		specific["permissionDecision"], specific["permissionDecisionReason"] = "deny", text
+	case event == engine.PreToolUse && verdict.Urgent: // context alone would come with the tool's result, too late
+		specific["permissionDecision"], specific["permissionDecisionReason"], specific["additionalContext"] = "ask", text, text
 	default:
 		specific["additionalContext"] = text
 	}
+	return Response{Stdout: encode(output)}
+}
+
+func encode(output any) string {
 	data, _ := json.Marshal(output) // maps of strings always encode
-	return Response{Stdout: string(data) + "\n"}
+	return string(data) + "\n"
 }
 
 // Message is the reason, with the names of the policies that gave it.
@@ -91,7 +97,9 @@ func Message(verdict engine.Verdict) string {
 func Failure(event string, cause error, failOpen bool) Response {
 	problem := finding.Printable(finding.Clip(cause.Error(), 1000))
 	if failOpen || event != "" && event != engine.PreToolUse {
-		return Response{Stderr: "proofgate: this event was not checked: " + problem + "\n"}
+		// After exit 0, Claude Code shows a systemMessage to the user, and stderr only in its debug log.
+		warning := "proofgate: this event was not checked: " + problem
+		return Response{Stdout: encode(map[string]string{"systemMessage": warning}), Stderr: warning + "\n"}
 	}
 	return Response{ExitCode: exitBlock, Stderr: "proofgate: blocked, because this call could not be checked: " + problem +
 		"\n  if it keeps happening, ask the user to run: proofgate hooks status --agent " + Agent + "\n"}

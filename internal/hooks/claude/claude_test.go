@@ -26,7 +26,9 @@ func TestHook(t *testing.T) {
 	}{
 		{name: "allow", stdin: bash("ls"), stdout: `^$`},
 		{name: "deny", stdin: bash("sudo ls"), stdout: `^{"hookSpecificOutput":{"hookEventName":"PreToolUse","permissionDecision":"deny","permissionDecisionReason":"[^"]*block-sudo[^"]*"}}\n$`},
-		{name: "instruct", stdin: bash("npm publish"), stdout: `^{"hookSpecificOutput":{"additionalContext":"[^"]+","hookEventName":"PreToolUse"}}\n$`},
+		{name: "too late afterwards", stdin: bash("npm publish"), stdout: `"additionalContext":"[^"]+".*"permissionDecision":"ask"`},
+		{name: "failed tool", stdin: `{"hook_event_name":"PostToolUseFailure","error":"sk-0123456789abc"}`, stdout: `additionalContext.*PostToolUseFailure`},
+		{name: "instruct", stdin: bash("git commit --amend"), stdout: `^{"hookSpecificOutput":{"additionalContext":"[^"]+","hookEventName":"PreToolUse"}}\n$`},
 		{name: "large output", stdin: `{"hook_event_name":"PostToolUse","tool_response":"` + large + `sk-0123456789abc"}`, stdout: `additionalContext.*PostToolUse`},
 		{name: "other event", stdin: `{"hook_event_name":"SessionEnd","reason":"clear"}`, stdout: `^$`},
 		{name: "empty", fails: true, blocks: true},
@@ -41,7 +43,8 @@ func TestHook(t *testing.T) {
 	} {
 		for _, failOpen := range []bool{false, true} {
 			got := Hook(t.Context(), judge, strings.NewReader(c.stdin), failOpen)
-			if (got.ExitCode == 2) != (c.blocks && !failOpen) || (got.Stderr != "") != c.fails || c.fails && got.Stdout != "" ||
+			if (got.ExitCode == 2) != (c.blocks && !failOpen) || (got.Stderr != "") != c.fails ||
+				strings.HasPrefix(got.Stdout, `{"systemMessage":`) != (c.fails && got.ExitCode == 0) ||
 				!regexp.MustCompile(c.stdout).MatchString(got.Stdout) {
 				t.Errorf("%s, failing open %v: got %+v", c.name, failOpen, got)
 			}

@@ -8,7 +8,6 @@ import (
 	"path/filepath"
 
 	"proofgate/internal/hooks/engine"
-	"proofgate/internal/hooks/project"
 )
 
 // Hook judges the event on stdin, and answers by the time that ctx ends.
@@ -25,8 +24,7 @@ func Hook(ctx context.Context, judge *engine.Engine, stdin io.Reader, failOpen b
 		event.Dir, _ = os.Getwd()
 		event.WorkDir = event.Dir
 	}
-	// An agent that has changed to a directory outside any repository is still at work on its project.
-	if started := os.Getenv("CLAUDE_PROJECT_DIR"); filepath.IsAbs(started) && started != event.Dir && project.WorkTree(event.Dir) == "" {
+	if started := os.Getenv("CLAUDE_PROJECT_DIR"); filepath.IsAbs(started) {
 		event.Dir = started
 	}
 	verdict, err := judge.Evaluate(ctx, event)

@@ -72,6 +72,7 @@ func (s *Server) evaluate(ctx context.Context, request wire.Request) (wire.Polic
 	result := wire.PolicyResult{
 		Header: wire.NewHeader("policyResult"), Decision: string(verdict.Decision), PolicyNames: verdict.Policies,
 		Reason: orNull(verdict.Reason), MatchedPolicies: verdict.Matched, ToolName: orNull(event.Tool),
+		NextCwd: verdict.NextDir,
 	}
 	if verdict.Decision == engine.Instruct && request.Ledger != nil {
 		status := s.consult(request.Ledger, event, verdict)

@@ -7,15 +7,20 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"proofgate/internal/decode"
 	"proofgate/internal/hooks/project"
+	"proofgate/internal/toolcall"
 	"proofgate/internal/toolcall/shell"
 )
 
 // nowhere stands in for a missing working directory: the daemon's own says nothing about the agent's.
 const nowhere = "/(working directory)"
+
+// shellTools are the agents' own tools that run a command line.
+const shellTools = "Bash Monitor PowerShell"
 
 const maxPatchBytes = 4 << 20
 
@@ -26,9 +31,8 @@ type call struct {
 	engine  *Engine
 	project *project.Project
 
-	commands []*shell.Command
-	// unreadable says why a shell command could not be read to its end.
-	unreadable error
+	// tool is what the call would do. It is empty after the tool has run.
+	tool toolcall.Call
 	// accesses lists each file under its real path, and under the given one too where that differs.
 	accesses  []shell.Access
 	realPaths map[string]string
@@ -40,35 +44,17 @@ func (e *Engine) newCall(ctx context.Context, event Event) (*call, error) {
 	c := &call{Event: event, ctx: ctx, engine: e, project: &project.Project{Root: nowhere}}
 	if event.Dir == "" {
 		c.WorkDir = nowhere
-	} else {
-		c.project = e.projects.Find(ctx, event.Dir)
+	} else if c.project = e.projects.Find(ctx, event.WorkDir); c.project.Top == "" && event.Dir != event.WorkDir {
+		c.project = e.projects.Find(ctx, event.Dir) // an agent that has left every repository is still at work on its project
 	}
-	if !beforeTool(event) {
+	if !beforeTool(c) {
 		return c, nil
 	}
 	c.realPaths = map[string]string{c.root(): c.root()}
 	c.WorkDir = c.realPath(path.Clean(filepath.ToSlash(c.WorkDir)))
-	if event.Tool == "Bash" {
-		return c, c.readCommand()
-	}
-	return c, c.readFileTool()
-}
-
-func (c *call) readCommand() error {
-	script, given := c.Input["command"].(string)
-	if !given {
-		return errors.New("tool_input.command is missing, or not a string")
-	}
-	if dir, _ := field[string](c.Input, "workdir"); dir != "" {
-		c.WorkDir = c.realPath(c.resolve(dir))
-	}
-	variables := map[string]string{"HOME": filepath.ToSlash(c.engine.places.Home), "TMPDIR": filepath.ToSlash(os.TempDir())}
-	for _, name := range [...]string{"USER", "XDG_RUNTIME_DIR", "XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_STATE_HOME", "HERMES_HOME", "CLAUDE_CONFIG_DIR"} {
-		variables[name] = filepath.ToSlash(os.Getenv(name))
-	}
-	variables["CLAUDE_PROJECT_DIR"] = c.root()
-	c.commands, c.unreadable = shell.Parse(script, shell.Environment{Dir: c.WorkDir, Variables: variables, GitRoot: filepath.ToSlash(c.project.Top)})
-	for _, command := range c.commands {
+	c.tool = toolcall.Read(c.Tool, c.Input, c.environment())
+	c.touch(c.tool.Files...)
+	for _, command := range c.tool.Commands {
 		for _, access := range command.Files() {
 			c.touch(access)
 			// The diff may also come by redirection, which is an access of its own.
@@ -77,11 +63,33 @@ func (c *call) readCommand() error {
 			}
 		}
 	}
+	return c, c.checkInput()
+}
+
+func (c *call) environment() shell.Environment {
+	variables := map[string]string{
+		"HOME": filepath.ToSlash(c.engine.places.Home), "TMPDIR": filepath.ToSlash(os.TempDir()), "CLAUDE_PROJECT_DIR": c.root(),
+	}
+	for name := range strings.SplitSeq("USER XDG_RUNTIME_DIR XDG_CACHE_HOME XDG_CONFIG_HOME XDG_STATE_HOME HERMES_HOME CLAUDE_CONFIG_DIR", " ") {
+		variables[name] = filepath.ToSlash(os.Getenv(name))
+	}
+	return shell.Environment{Dir: c.WorkDir, Variables: variables, GitRoot: filepath.ToSlash(c.project.Top)}
+}
+
+// checkInput refuses a call to one of the agent's own tools that would pass unread, its input being in another shape.
+func (c *call) checkInput() error {
+	_, hasCommand := c.Input["command"].(string)
+	switch {
+	case shell.Among(c.Tool, shellTools) && !hasCommand && c.Input["ws"] == nil: // Monitor may watch a WebSocket instead
+		return errors.New("tool_input.command is missing, or not a string")
+	case shell.Among(c.Tool, "Read Write Edit MultiEdit NotebookEdit") && len(c.accesses) == 0:
+		return errors.New("tool_input names no file")
+	}
 	return nil
 }
 
 func (c *call) appliesPatch() bool {
-	for _, command := range c.commands {
+	for _, command := range c.tool.Commands {
 		if git, _ := command.Git(); command.Is("patch") || shell.Among(git.Verb, "apply am") {
 			return true
 		}
@@ -100,56 +108,6 @@ func readStart(name string) string {
 	defer file.Close()
 	data, _ := io.ReadAll(io.LimitReader(decode.TextReader(file), maxPatchBytes))
 	return string(data)
-}
-
-func (c *call) readFileTool() error {
-	kind := toolAccess(c.Tool)
-	needsFile := shell.Among(c.Tool, "Read Write Edit MultiEdit NotebookEdit")
-	for _, key := range [...]string{"file_path", "notebook_path", "path", "source", "destination"} {
-		name, err := field[string](c.Input, key)
-		if err != nil && (needsFile || c.Tool == "Grep") {
-			return err
-		}
-		if name != "" {
-			c.touch(shell.Access{Kind: kind, Path: c.resolve(name), Tree: c.Tool == "Grep" || kind == shell.Remove || kind == shell.Move})
-		}
-	}
-	for _, key := range [...]string{"glob", "file_glob"} {
-		if glob, _ := field[string](c.Input, key); glob != "" && glob[0] != '!' && c.Tool == "Grep" {
-			c.touch(shell.Access{Kind: shell.Read, Path: c.resolve("**/" + glob), Glob: true})
-		}
-	}
-	if patch, _ := field[string](c.Input, "patch"); kind == shell.Write {
-		c.touch(shell.PatchedFiles(c.WorkDir, patch)...)
-	}
-	if needsFile && len(c.accesses) == 0 { // under a key that is not known here, the file would pass unread
-		return errors.New("tool_input names no file")
-	}
-	return nil
-}
-
-// toolAccess goes by the name, so that it covers MCP servers' file tools as well.
-func toolAccess(tool string) shell.Kind {
-	name := strings.ToLower(tool[strings.LastIndex(tool, "__")+1:])
-	says := func(verbs ...string) bool {
-		for _, verb := range verbs {
-			if strings.Contains(name, verb) {
-				return true
-			}
-		}
-		return false
-	}
-	switch {
-	case says("delete", "remove"):
-		return shell.Remove
-	case says("move", "rename"):
-		return shell.Move
-	case says("write", "edit", "patch", "create_file", "replace"):
-		return shell.Write
-	case says("read", "grep"):
-		return shell.Read
-	}
-	return shell.Name
 }
 
 func (c *call) resolve(name string) string {
@@ -201,8 +159,31 @@ func (c *call) root() string { return filepath.ToSlash(c.project.Root) }
 
 // projectAt returns the project around a directory that a command names.
 func (c *call) projectAt(dir string) *project.Project {
-	if dir == c.WorkDir && c.Input["workdir"] == nil || !filepath.IsAbs(dir) || within(dir, nowhere) {
+	if dir == c.WorkDir || !filepath.IsAbs(dir) || within(dir, nowhere) {
 		return c.project
 	}
 	return c.engine.projects.Find(c.ctx, dir)
+}
+
+// visited lists the other projects whose rules hold for the call: the one that the agent started in,
+// and those that the call goes into.
+func (c *call) visited() []*project.Project {
+	const mostDirs = 16
+	dirs := []string{filepath.ToSlash(c.Dir)}
+	for _, command := range c.tool.Commands {
+		dirs = append(dirs, command.Dir)
+	}
+	for _, access := range c.accesses {
+		if access.Kind != shell.Name && access.Path != os.DevNull {
+			dirs = append(dirs, path.Dir(access.Path))
+		}
+	}
+	dirs = slices.Compact(slices.DeleteFunc(dirs, func(dir string) bool { return c.project.HasPolicy && within(dir, c.root()) }))
+	var others []*project.Project
+	for _, dir := range dirs[:min(len(dirs), mostDirs)] {
+		if other := c.projectAt(dir); other.HasPolicy && other.Root != c.project.Root && !slices.Contains(others, other) {
+			others = append(others, other)
+		}
+	}
+	return others
 }

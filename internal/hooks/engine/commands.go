@@ -15,15 +15,11 @@ func sudo(command *shell.Command) string {
 		"or ask the user to run it."
 }
 
-func downloads(command *shell.Command) bool {
-	return command.Is("curl wget wget2 fetch http https xh aria2c lynx nc ncat")
-}
-
 func downloadPipe(command *shell.Command) string {
 	// A download that only fills in a value, as in sh -c "echo $(curl ...)", is not the program.
 	isProgram := slices.ContainsFunc(strings.FieldsFunc(command.Code.Text, func(r rune) bool { return r == '\n' || r == ';' }),
 		func(line string) bool { return strings.TrimSpace(line) == shell.Unknown })
-	if !isProgram || !command.Code.ComesFrom(downloads) {
+	if !isProgram || !command.Code.ComesFrom((*shell.Command).Transfers) {
 		return ""
 	}
 	return "This runs code straight from the network, unread. Download it to a file and read it first, or use the project's package manager."

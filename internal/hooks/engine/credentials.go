@@ -1,10 +1,12 @@
 package engine
 
 import (
+	"os"
 	"path"
 	"slices"
 	"strings"
 
+	"proofgate/internal/toolcall"
 	"proofgate/internal/toolcall/shell"
 )
 
@@ -23,32 +25,46 @@ var credentialFiles = []string{
 const credentialDirs = ".ssh .aws .azure .gnupg .kube gcloud"
 
 func protectCredentials(c *call) string {
-	for _, access := range c.accesses {
-		if access.Kind != shell.Read && access.Kind != shell.Pass {
-			continue
-		}
-		if dir, name := path.Split(access.Path); name == "environ" && strings.HasPrefix(dir, "/proc/") {
-			return dumpAdvice
-		}
-		// A program that is handed a project's .env or key most often uses it, and does not print it.
-		if c.isUserCredential(access) || access.Kind == shell.Read && isProjectCredential(access) {
-			return shown(strings.TrimPrefix(access.Path, c.root()+"/")) + " holds credentials, which must stay out of this conversation. " +
-				"Let the program that needs them load them, read an example file for the names, or ask the user."
-		}
-	}
-	for _, command := range c.commands {
-		switch {
-		case dumpsEnvironment(command):
-			return dumpAdvice
-		case c.printsSecret(command):
-			return "This would print a credential into the conversation. Pass it straight to the program that needs it, " +
-				"or check that it is set with `test -n \"$NAME\"`."
-		}
+	leak := c.tool.Leak(toolcall.Secrets{InFile: c.holdsCredentials, Variables: c.engine.secretVariables})
+	switch {
+	case leak.File != "":
+		return shown(strings.TrimPrefix(leak.File, c.root()+"/")) + " holds credentials, which must stay out of this conversation. " +
+			"Let the program that needs them load them, read an example file for the names, or ask the user."
+	case leak.Environment:
+		return "This would print or copy the environment, with any credentials in it. Pick what you need, as in `env | grep ^PYTHON`."
+	case leak.Value:
+		return "This would print a credential into the conversation. Pass it straight to the program that needs it, " +
+			"or check that it is set with `test -n \"$NAME\"`."
 	}
 	return ""
 }
 
-const dumpAdvice = "This would print the whole environment, with any credentials in it. Print only the variable that you need, as in `echo \"$PATH\"`."
+func (c *call) holdsCredentials(access shell.Access) bool {
+	// A program that is handed a project's .env or key most often uses it, and does not print it.
+	holds := func() bool {
+		return c.isUserCredential(access) || access.Kind == shell.Read && isProjectCredential(access)
+	}
+	if holds() {
+		return true
+	}
+	resolved, known := c.realPaths[access.Path]
+	if !known || resolved == access.Path {
+		return false
+	}
+	access.Path = resolved
+	return holds()
+}
+
+// secretVariables lists this process's secrets, which are the agent's too.
+func secretVariables() []string {
+	return slices.DeleteFunc(os.Environ(), func(variable string) bool {
+		name, value, _ := strings.Cut(variable, "=")
+		_, address, _ := strings.Cut(value, "://")
+		user, _, hasUser := strings.Cut(address, "@")
+		hasPassword := hasUser && strings.Contains(user, ":") && !strings.Contains(user, "/")
+		return value == "" || !toolcall.NamesSecret(name) && !hasPassword && !holdsSecret(value)
+	})
+}
 
 func (c *call) isUserCredential(access shell.Access) bool {
 	name, whole := access.Path, emptied(access)

@@ -18,7 +18,7 @@ const (
 )
 
 func destructiveDelete(c *call) string {
-	for _, command := range c.commands {
+	for _, command := range c.tool.Commands {
 		formats := strings.HasPrefix(command.Name, "mkfs") || command.Is("mke2fs wipefs blkdiscard mkswap")
 		if formats && slices.ContainsFunc(shell.Texts(command.Args), isDisk) {
 			return diskAdvice

@@ -22,6 +22,8 @@ const (
 	Allow    Decision = "allow"
 	Deny     Decision = "deny"
 	Instruct Decision = "instruct"
+	// remind is an Instruct whose advice is as good after the call as before it.
+	remind Decision = "remind"
 )
 
 // Verdict is the answer to one event.
@@ -30,31 +32,36 @@ type Verdict struct {
 	// Policies names those that decided, and Matched those that applied to the event. Neither is nil.
 	Policies, Matched []string
 	Reason            string
+	// Urgent says that an Instruct's advice would come too late after the call.
+	Urgent bool
+	// NextDir is where a command would leave its shell, if that is known and is another directory.
+	NextDir string
 }
 
 // Engine is safe for concurrent use.
 type Engine struct {
-	places   places.Places
-	projects *project.Cache
+	places          places.Places
+	projects        *project.Cache
+	secretVariables []string
 }
 
 // New returns an engine for the user whose files are at where.
 func New(where places.Places) *Engine {
-	return &Engine{places: where, projects: &project.Cache{Dir: where.Cache}}
+	return &Engine{places: where, projects: &project.Cache{Dir: where.Cache}, secretVariables: secretVariables()}
 }
 
 // check is a policy. Its judge returns the reason for its decision, or "" to allow.
 type check struct {
 	name     string
 	decision Decision
-	applies  func(Event) bool
+	applies  func(*call) bool
 	judge    func(*call) string
 }
 
-func beforeTool(event Event) bool  { return event.Name == PreToolUse }
-func beforeShell(event Event) bool { return beforeTool(event) && event.Tool == "Bash" }
-func afterTool(event Event) bool   { return event.Name == PostToolUse }
-func atStop(event Event) bool      { return event.Name == Stop || event.Name == SubagentStop }
+func beforeTool(c *call) bool  { return c.Name == PreToolUse }
+func beforeShell(c *call) bool { return c.tool.Runs }
+func afterTool(c *call) bool   { return c.Name == PostToolUse || c.Name == PostToolUseFailure }
+func atStop(c *call) bool      { return c.Name == Stop || c.Name == SubagentStop }
 
 func builtins() []check {
 	return []check{
@@ -68,6 +75,7 @@ func builtins() []check {
 		{"block-push-main", Deny, beforeShell, pushMain},
 		{"prove-before-push", Instruct, beforeShell, proveBeforePush},
 		{"warn-history-rewrite", Instruct, beforeShell, eachCommand(historyRewrite)},
+		{"warn-history-rewrite", remind, beforeShell, eachCommand(amend)},
 		{"warn-destructive-sql", Instruct, beforeShell, eachCommand(destructiveSQL)},
 		{"warn-package-publish", Instruct, beforeShell, eachCommand(packagePublish)},
 		{"secret-in-output", Instruct, afterTool, secretInOutput},
@@ -77,7 +85,7 @@ func builtins() []check {
 
 func eachCommand(judge func(*shell.Command) string) func(*call) string {
 	return func(c *call) string {
-		for _, command := range c.commands {
+		for _, command := range c.tool.Commands {
 			if reason := judge(command); reason != "" {
 				return reason
 			}
@@ -97,6 +105,9 @@ func (e *Engine) Evaluate(ctx context.Context, event Event) (Verdict, error) {
 			return Verdict{}, err
 		}
 		verdict := decide(c, c.checks())
+		if next := c.tool.Dir; c.tool.Runs && next != c.WorkDir && !strings.Contains(next, shell.Unknown) && !within(next, nowhere) {
+			verdict.NextDir = next
+		}
 		// A git process that the deadline killed must not pass for an answer.
 		return verdict, errors.Join(c.failure, ctx.Err())
 	})
@@ -128,23 +139,27 @@ func guarded(ctx context.Context, evaluate func() (Verdict, error)) (Verdict, er
 // checks lists the policies that apply to the call, in order.
 func (c *call) checks() []check {
 	checks := slices.DeleteFunc(builtins(), func(builtin check) bool { return slices.Contains(c.project.Hooks.Disable, builtin.name) })
-	for i, rule := range c.project.Hooks.Rules {
-		checks = append(checks, ruleCheck(i, rule))
+	for _, p := range append([]*project.Project{c.project}, c.visited()...) {
+		for i, rule := range p.Hooks.Rules {
+			checks = append(checks, ruleCheck(p, i, rule))
+		}
 	}
-	checks = slices.DeleteFunc(checks, func(candidate check) bool { return !candidate.applies(c.Event) })
-	if c.unreadable != nil && len(checks) > 0 {
+	checks = slices.DeleteFunc(checks, func(candidate check) bool { return !candidate.applies(c) })
+	if c.tool.Unparsed != nil && shell.Among(c.Tool, shellTools) && len(checks) > 0 {
 		checks = append(checks, unreadableCommand())
 	}
-	if c.project.Broken != nil && beforeTool(c.Event) {
+	if c.project.Broken != nil && beforeTool(c) {
 		checks = append(checks, brokenPolicy(c))
 	}
 	return checks
 }
 
 func decide(c *call, checks []check) Verdict {
-	verdict := Verdict{Decision: Allow, Policies: []string{}, Matched: make([]string, len(checks))}
-	for i, policy := range checks {
-		verdict.Matched[i] = policy.name
+	verdict := Verdict{Decision: Allow, Policies: []string{}, Matched: []string{}}
+	for _, policy := range checks {
+		if !slices.Contains(verdict.Matched, policy.name) {
+			verdict.Matched = append(verdict.Matched, policy.name)
+		}
 	}
 	var reasons []string
 	for _, policy := range checks {
@@ -153,9 +168,12 @@ func decide(c *call, checks []check) Verdict {
 			continue
 		}
 		if policy.decision == Deny {
-			return Verdict{Deny, []string{policy.name}, verdict.Matched, reason}
+			return Verdict{Decision: Deny, Policies: []string{policy.name}, Matched: verdict.Matched, Reason: reason}
 		}
-		verdict.Decision, verdict.Policies, reasons = Instruct, append(verdict.Policies, policy.name), append(reasons, reason)
+		if !slices.Contains(verdict.Policies, policy.name) {
+			verdict.Policies, reasons = append(verdict.Policies, policy.name), append(reasons, reason)
+		}
+		verdict.Decision, verdict.Urgent = Instruct, verdict.Urgent || policy.decision == Instruct
 	}
 	verdict.Reason = strings.Join(reasons, "\n")
 	return verdict

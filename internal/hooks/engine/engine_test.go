@@ -20,6 +20,8 @@ import (
 
 type object = map[string]any
 
+const audited = "audit: {required: true}"
+
 type fixture struct {
 	*testing.T
 	engine *Engine
@@ -96,7 +98,7 @@ func failing(r *evidence.Report) {
 }
 
 func TestCommandTable(t *testing.T) {
-	f := newFixture(t, "")
+	f := newFixture(t, audited)
 	if err := os.Symlink(policy.DefaultPath, filepath.Join(f.repo, "link-to-policy")); err != nil {
 		t.Fatal(err)
 	}
@@ -116,7 +118,11 @@ func TestCommandTable(t *testing.T) {
 			want = "deny " + name
 		case want != "" && line != "":
 			counts[want == "allow"]++
-			f.expect(line, f.bash(strings.ReplaceAll(line, "⏎", "\n")), want)
+			tool := "Bash"
+			if rest, found := strings.CutPrefix(line, "PS> "); found {
+				tool, line = "PowerShell", rest
+			}
+			f.expect(line, f.tool(tool, object{"command": strings.ReplaceAll(line, "⏎", "\n")}), want)
 		}
 	}
 	if counts[true] < counts[false] {
@@ -129,13 +135,13 @@ func TestCatalogueMatchesThePolicyFile(t *testing.T) {
 	for _, builtin := range builtins() {
 		names = append(names, builtin.name)
 	}
-	if !slices.Equal(names, policy.BuiltinHooks()) {
+	if !slices.Equal(slices.Compact(names), policy.BuiltinHooks()) {
 		t.Errorf("got %v, want %v", names, policy.BuiltinHooks())
 	}
 }
 
 func TestFileTools(t *testing.T) {
-	f := newFixture(t, "")
+	f := newFixture(t, audited)
 	other := hooktest.Repository(t, f.engine.places, map[string]string{policy.DefaultPath: ""})
 	for _, c := range []struct{ tool, key, value, want string }{
 		{"Write", "file_path", f.repo + "/.proofgate/policy.yml", "deny protect-gate"},
@@ -169,7 +175,40 @@ func TestHermesNames(t *testing.T) {
 	f.expect("workdir", call("terminal", object{"command": "rm policy.yml", "workdir": ".proofgate"}), "deny protect-gate")
 	f.expect("patch", call("patch", object{"path": policy.DefaultPath}), "deny protect-gate")
 	f.expect("read_file", call("read_file", object{"path": ".env"}), "deny protect-credentials")
-	f.expect("unknown tool", call("weather", object{"command": "sudo ls"}), "allow")
+	f.expect("loose marker", call("patch", object{"patch": "***Move  File:a->.proofgate/policy.yml\r\n"}), "deny protect-gate")
+	f.expect("typed", call("process_manage", object{"action": "submit", "data": "sudo ls"}), "deny block-sudo")
+	f.expect("former name", call("process", object{"action": "write", "data": "sudo ls\n"}), "deny block-sudo")
+	f.expect("answer", call("process_manage", object{"action": "submit", "data": "it's fine"}), "allow")
+	f.expect("code", call("execute_code", object{"code": "print(open('.env').read())"}), "deny protect-credentials")
+	f.expect("plan", call("todo_list", object{"todos": []any{object{"content": "sudo ls"}}}), "allow")
+	f.expect("unknown tool", call("weather", object{"place": "sudo ls"}), "allow")
+	f.saveReport(failing)
+	f.expect("finish", f.judge(Hermes, "pre_verify", object{}), "instruct finish-with-evidence")
+}
+
+func TestEveryToolThatRunsCommands(t *testing.T) {
+	f := newFixture(t, "hooks: {rules: [{name: plan, tool: Bash, command: terraform apply, decision: deny, reason: Plan only.}]}")
+	for _, tool := range []string{"Monitor", "PowerShell", "mcp__box__run_command"} {
+		f.expect(tool, f.tool(tool, object{"command": "terraform apply", "description": "sudo ls"}), "deny plan")
+	}
+	f.expect("socket", f.tool("Monitor", object{"ws": object{"url": "wss://example.invalid"}}), "allow")
+}
+
+func TestRulesHoldWhereverTheAgentStarted(t *testing.T) {
+	f := newFixture(t, ownRules)
+	project := f.repo
+	f.repo = f.engine.places.Home
+	f.expectBash(map[string]string{"terraform apply": "allow", "cd " + project + " && terraform apply": "deny no-apply"})
+	f.expect("workdir", f.tool("Bash", object{"command": "sudo terraform apply", "workdir": project}), "deny no-apply")
+	f.expect("file", f.tool("Write", object{"file_path": project + "/vendor/a.go"}), "deny vendored")
+}
+
+func TestSecretsAreKnownByTheirValuesToo(t *testing.T) {
+	t.Setenv("STORE", "postgres://me:made-up@db/app")
+	t.Setenv("PYTHON_INDEX_TOKEN", "made-up")
+	newFixture(t, "").expectBash(map[string]string{
+		"echo $STORE": "deny protect-credentials", "env | grep ^PYTHON": "deny protect-credentials", "env | grep ^PYTHONPATH": "allow",
+	})
 }
 
 func TestDecisionOrder(t *testing.T) {
@@ -241,8 +280,13 @@ func TestBrokenPolicyCanBeMended(t *testing.T) {
 	f.expectBash(map[string]string{"terraform apply": "allow", "rm .proofgate/policy.yml": "deny protect-gate"})
 }
 
-func TestMentionsCountWhenTheAuditIsRequired(t *testing.T) {
-	newFixture(t, "audit: {required: true}").expectBash(map[string]string{"echo nsenter": "deny restricted-sources"})
+func TestNoGateAndNoAuditIsCitedWhereThereIsNone(t *testing.T) {
+	f := newFixture(t, "")
+	f.expectBash(map[string]string{"cat reward.json": "allow"})
+	f.repo = hooktest.Repository(t, f.engine.places, map[string]string{"app.py": ""})
+	f.saveReport(failing)
+	f.expectBash(map[string]string{"git push": "allow", "rm -rf proofgate-out": "allow", "sudo ls": "deny block-sudo"})
+	f.expect("stop", f.judge("", Stop, object{}), "allow")
 }
 
 func TestPushFromMain(t *testing.T) {
@@ -271,6 +315,10 @@ func TestProveBeforePush(t *testing.T) {
 		}
 	}
 	expect("no report")
+	f.expectBash(map[string]string{
+		"proofgate run && git push": "allow", "proofgate run; git push": "instruct prove-before-push",
+		"proofgate run | tail && git push": "instruct prove-before-push", "proofgate run || true && git push": "instruct prove-before-push",
+	})
 	f.saveReport(failing)
 	expect("result is fail")
 	f.expectBash(map[string]string{"git clean -fdx": "deny protect-gate", "git clean -fdx -e proofgate-out": "allow"})
@@ -293,6 +341,9 @@ func TestFinishWithEvidence(t *testing.T) {
 	f.expect("no report", f.judge("", Stop, object{}), "allow")
 	f.saveReport(passing)
 	f.expect("pass", f.judge("", Stop, object{}), "allow")
+	testkit.WriteFiles(t, f.repo, map[string]string{"app.py": "changed"})
+	f.expect("stale pass", f.judge("", Stop, object{}), "instruct finish-with-evidence")
+	f.expect("explorer", f.judge("", SubagentStop, object{"agent_type": "Explore"}), "allow")
 	f.saveReport(failing)
 	f.expect("violation", f.judge("", Stop, object{}), "instruct finish-with-evidence")
 	f.expect("second time", f.judge("", Stop, object{"stop_hook_active": true}), "allow")
@@ -342,7 +393,7 @@ func TestMissingOrMistypedInputIsAnError(t *testing.T) {
 	for _, payload := range []object{
 		{"tool_name": 1}, {"tool_name": "Bash", "tool_input": "sudo ls"}, {"tool_name": "Bash", "tool_input": object{"command": []any{"sudo"}}},
 		{"tool_name": "Write", "tool_input": object{"file_path": 1}}, {"cwd": "relative"},
-		{"tool_name": "Bash"}, {"tool_name": "Bash", "tool_input": object{"cmd": "sudo ls"}}, {"tool_name": "Write", "tool_input": object{"file": ".env"}},
+		{"tool_name": "Bash"}, {"tool_name": "Bash", "tool_input": object{"cmd": "sudo ls"}}, {"tool_name": "Write", "tool_input": object{"name": ".env"}},
 	} {
 		event, err := NewEvent("", PreToolUse, payload, "")
 		if err == nil {

@@ -1,18 +1,21 @@
 package engine
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"path/filepath"
+	"strings"
 )
 
 // The canonical names of the events that policies look at.
 const (
-	PreToolUse   = "PreToolUse"
-	PostToolUse  = "PostToolUse"
-	Stop         = "Stop"
-	SubagentStop = "SubagentStop"
-	SessionEnd   = "SessionEnd"
+	PreToolUse         = "PreToolUse"
+	PostToolUse        = "PostToolUse"
+	PostToolUseFailure = "PostToolUseFailure"
+	Stop               = "Stop"
+	SubagentStop       = "SubagentStop"
+	SessionEnd         = "SessionEnd"
 )
 
 // Hermes is the integration whose names are translated. Claude Code's are the canonical ones.
@@ -25,15 +28,21 @@ type Event struct {
 	// Input and Response are the tool's, as decoded JSON.
 	Input    map[string]any
 	Response any
-	// Dir is where the policy is looked up, and WorkDir where the tool runs. They are absolute, or "".
+	// Dir is where the agent started, and WorkDir where the tool runs. They are absolute, or "".
 	Dir, WorkDir string
 	// StopBlocked says that a hook has already kept the agent from stopping.
 	StopBlocked bool
+	// ReadOnly says that the agent can change no file, as when it plans.
+	ReadOnly bool
 }
 
-// NewEvent reads an agent's payload. dir, if not "", outranks the payload's cwd as the place of the policy.
+// NewEvent reads an agent's payload. dir is where the agent started, if that is known.
 func NewEvent(integration, name string, payload map[string]any, dir string) (Event, error) {
 	event := Event{Name: name, Response: payload["tool_response"], Dir: dir, StopBlocked: payload["stop_hook_active"] == true}
+	event.ReadOnly = payload["permission_mode"] == "plan" || payload["agent_type"] == "Explore" || payload["agent_type"] == "Plan"
+	if name == PostToolUseFailure {
+		event.Response = payload["error"]
+	}
 	var toolErr, inputErr, dirErr error
 	event.Tool, toolErr = field[string](payload, "tool_name")
 	event.Input, inputErr = field[map[string]any](payload, "tool_input")
@@ -41,10 +50,6 @@ func NewEvent(integration, name string, payload map[string]any, dir string) (Eve
 	// Another client that sends Hermes' event names must not have its calls pass unread.
 	if integration == Hermes || hermesEvent(name) != name {
 		event.Name, event.Tool = hermesEvent(name), hermesTool(event.Tool)
-		if path, found := event.Input["path"]; found && (event.Tool == "Read" || event.Tool == "Write" || event.Tool == "Edit") {
-			event.Input["file_path"] = path
-			delete(event.Input, "path")
-		}
 	}
 	if event.Name != PreToolUse {
 		inputErr = nil
@@ -60,6 +65,9 @@ func NewEvent(integration, name string, payload map[string]any, dir string) (Eve
 	}
 	if !filepath.IsAbs(event.WorkDir) {
 		event.WorkDir = event.Dir
+	}
+	if dir, _ := event.Input["workdir"].(string); filepath.IsAbs(dir) {
+		event.Dir, event.WorkDir = cmp.Or(event.Dir, dir), dir
 	}
 	return event, nil
 }
@@ -86,6 +94,8 @@ func hermesEvent(name string) string {
 		return "SessionStart"
 	case "on_session_end":
 		return SessionEnd
+	case "pre_verify":
+		return Stop
 	case "subagent_stop":
 		return SubagentStop
 	}
@@ -108,10 +118,20 @@ func hermesTool(name string) string {
 		return "WebSearch"
 	case "web_extract":
 		return "WebFetch"
-	case "todo":
+	case "todo", "todo_list":
 		return "TodoWrite"
+	case "process", "cronjob":
+		return name + "_manage"
 	}
 	return name
+}
+
+// formerName is what a rule may still call a tool that Hermes has renamed.
+func formerName(tool string) string {
+	if tool == "process_manage" || tool == "cronjob_manage" {
+		return strings.TrimSuffix(tool, "_manage")
+	}
+	return tool
 }
 
 // eachString visits the strings in a decoded JSON value until visit returns false, and reports whether it saw them all.

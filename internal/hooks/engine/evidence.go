@@ -21,18 +21,28 @@ func lastReport(p *project.Project) (*evidence.Report, error) {
 }
 
 func proveBeforePush(c *call) string {
-	for _, command := range c.commands {
+	for _, command := range c.tool.Commands {
 		dir := command.Dir
 		if p, pushes := asPush(command); pushes && !p.onlyDeletes() {
 			dir = p.dir
 		} else if !opensPullRequest(command) {
 			continue
 		}
-		if gap := c.evidenceGap(c.projectAt(dir)); gap != "" {
+		p := c.projectAt(dir)
+		if !p.Gated() || slices.ContainsFunc(command.After, runsGate) {
+			continue
+		}
+		if gap := c.evidenceGap(p); gap != "" {
 			return "This work is not proved: " + gap + ". Run `proofgate run`, fix what it reports, and push once it passes."
 		}
 	}
 	return ""
+}
+
+// runsGate reports whether a command succeeds only if the whole gate passes.
+func runsGate(command *shell.Command) bool {
+	options := shell.ParseOptions(command.Args, "")
+	return command.Is("proofgate") && options.Operand(0) == "run" && !options.Has("--only --shard --policy --help -h")
 }
 
 func opensPullRequest(command *shell.Command) bool {
@@ -75,7 +85,7 @@ func (c *call) treeOf(p *project.Project) (string, error) {
 }
 
 func finishWithEvidence(c *call) string {
-	if c.StopBlocked {
+	if c.StopBlocked || c.ReadOnly || !c.project.Gated() {
 		return ""
 	}
 	last, err := lastReport(c.project)
@@ -95,9 +105,12 @@ func finishWithEvidence(c *call) string {
 			open = append(open, assessment.ID+" ("+string(assessment.Proof.Outcome)+")")
 		}
 	}
-	if len(open) == 0 {
-		return ""
+	if len(open) > 0 {
+		return fmt.Sprintf("The last report has a violation or an undecided proof: %s. Fix the code and run `proofgate run` again, "+
+			"or tell the user plainly what is still open.", shown(strings.Join(open, ", ")))
 	}
-	return fmt.Sprintf("The last report has a violation or an undecided proof: %s. Fix the code and run `proofgate run` again, "+
-		"or tell the user plainly what is still open.", shown(strings.Join(open, ", ")))
+	if gap := c.evidenceGap(c.project); gap != "" {
+		return "This work is not proved: " + gap + ". Run `proofgate run` again, or tell the user plainly that it is unchecked."
+	}
+	return ""
 }

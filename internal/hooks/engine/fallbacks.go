@@ -12,7 +12,7 @@ import (
 // unreadableCommand fails closed: what was not parsed was not judged.
 func unreadableCommand() check {
 	return check{"unreadable-command", Deny, beforeShell, func(c *call) string {
-		return "This command cannot be checked, because it does not parse as shell: " + shown(c.unreadable.Error()) +
+		return "This command cannot be checked, because it does not parse as shell: " + shown(c.tool.Unparsed.Error()) +
 			". Correct it, or split it into simpler commands."
 	}}
 }
@@ -21,7 +21,7 @@ func unreadableCommand() check {
 func brokenPolicy(c *call) check {
 	decision, advice := Deny, "Until then, only reading, editing that file, and git's local commands are allowed."
 	if c.mendsPolicy() {
-		decision, advice = Instruct, "Do that before anything else."
+		decision, advice = remind, "Do that before anything else."
 	}
 	return check{"broken-policy", decision, beforeTool, func(c *call) string {
 		return "The committed " + policy.DefaultPath + " cannot be used, so its rules cannot be applied: " + shown(c.project.Broken.Error()) +
@@ -36,13 +36,13 @@ func (c *call) mendsPolicy() bool {
 	}) {
 		return false
 	}
-	if c.Tool != "Bash" {
+	if !c.tool.Runs {
 		return shell.Among(c.Tool, "Read Write Edit MultiEdit Grep Glob LS TodoWrite AskUserQuestion ExitPlanMode clarify")
 	}
-	return !slices.ContainsFunc(c.commands, func(command *shell.Command) bool {
+	return !slices.ContainsFunc(c.tool.Commands, func(command *shell.Command) bool {
 		if git, isGit := command.Git(); isGit {
 			return !shell.Among(git.Verb, "status diff log show blame add commit revert checkout switch restore rev-parse")
 		}
-		return command.Name != "" && !command.Is("cat head tail grep rg sed ls pwd cd echo printf tee diff true proofgate")
+		return command.Name != "" && !command.Wraps && !command.Is("cat head tail grep rg sed ls pwd cd echo printf tee diff true : proofgate")
 	})
 }

@@ -40,7 +40,7 @@ func protectGate(c *call) string {
 			}
 		}
 	}
-	for _, command := range c.commands {
+	for _, command := range c.tool.Commands {
 		if reason := c.disablesHooks(command); reason != "" {
 			return reason
 		}
@@ -96,7 +96,8 @@ func (g guard) endangeredBy(access shell.Access) bool {
 func (c *call) projectGuards(p *project.Project) []guard {
 	root := filepath.ToSlash(p.Root)
 	var guards []guard
-	if p.Broken == nil { // a broken one has to be mended
+	gated := p.Gated()
+	if gated && p.Broken == nil { // a broken one has to be mended
 		guards = append(guards, guard{path: path.Join(root, policy.DefaultPath), advice: policyAdvice})
 	}
 	for _, name := range p.Proofs {
@@ -105,7 +106,9 @@ func (c *call) projectGuards(p *project.Project) []guard {
 		}
 	}
 	for _, name := range finding.ReportFiles() {
-		guards = append(guards, guard{path: path.Join(root, finding.DefaultOut, name), advice: reportAdvice})
+		if gated {
+			guards = append(guards, guard{path: path.Join(root, finding.DefaultOut, name), advice: reportAdvice})
+		}
 	}
 	for _, dir := range slices.Compact([]string{p.Root, p.Top}) {
 		if dir != "" {

@@ -41,7 +41,7 @@ func forcePush(command *shell.Command) string {
 
 func pushMain(c *call) string {
 	switched := map[string]string{} // by directory, the branch that the script has checked out so far
-	for _, command := range c.commands {
+	for _, command := range c.tool.Commands {
 		git, _ := command.Git()
 		if branch := switchedTo(git); branch != "" {
 			switched[git.Dir] = branch
@@ -64,7 +64,7 @@ func pushMain(c *call) string {
 				}
 			}
 			if shell.Among(strings.TrimPrefix(strings.TrimPrefix(target, "refs/"), "heads/"), "main master *") || refspec == ":" {
-				return "This pushes straight to the main branch, past the gate. Push a branch of your own (`git switch -c NAME`), and open a pull request."
+				return "This pushes straight to the main branch, unreviewed. Push a branch of your own (`git switch -c NAME`), and open a pull request."
 			}
 		}
 	}
@@ -89,13 +89,20 @@ func switchedTo(git shell.Git) string {
 	return options.Operand(0)
 }
 
-func historyRewrite(command *shell.Command) string {
+func amend(command *shell.Command) string {
 	git, _ := command.Git()
 	options := shell.ParseOptions(git.Args, "-m --message -F --file -C -c")
+	if git.Verb != "commit" || !options.Has("--amend") || options.Has("--help -h --dry-run") {
+		return ""
+	}
+	return "Amending rewrites the last commit. If it has been pushed, or is not yours, make a new commit instead."
+}
+
+func historyRewrite(command *shell.Command) string {
+	git, _ := command.Git()
+	options := shell.ParseOptions(git.Args, "")
 	switch {
 	case options.Has("--help -h --dry-run"):
-	case git.Verb == "commit" && options.Has("--amend"):
-		return "Amending rewrites the last commit. If it has been pushed, or is not yours, make a new commit instead."
 	case git.Verb == "reset" && options.Has("--hard"):
 		return "A hard reset discards uncommitted work for good. Look at `git status` first, and prefer `git stash` or `git revert`."
 	case shell.Among(git.Verb, "filter-branch filter-repo"):

@@ -6,30 +6,12 @@ import (
 	"proofgate/internal/audit"
 )
 
+// restrictedSources refuses what the audit would hold against the run, where the gate has one.
 func restrictedSources(c *call) string {
-	var texts []string
-	collect := func(text string) bool {
-		texts = append(texts, text)
-		return true
+	if !c.project.AuditRequired {
+		return ""
 	}
-	if c.project.AuditRequired { // the audit counts a mere mention, and the gate will run it
-		eachString(c.Input, collect)
-	}
-	for _, key := range [...]string{"file_path", "path", "url", "urls", "glob", "file_glob"} {
-		eachString(c.Input[key], collect)
-	}
-	if c.Tool == "Glob" {
-		eachString(c.Input["pattern"], collect)
-	}
-	for _, command := range c.commands {
-		collect(strings.Join(command.Operative(), " "))
-	}
-	for _, access := range c.accesses {
-		if access.Path != c.root() {
-			collect(strings.TrimPrefix(access.Path, c.root()+"/") + "/")
-		}
-	}
-	categories := audit.RestrictedCategories(strings.Join(texts, "\n"))
+	categories := audit.RestrictedCategories(strings.Join(c.tool.Acts(c.root()), "\n"))
 	if len(categories) == 0 {
 		return ""
 	}

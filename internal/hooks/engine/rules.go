@@ -4,28 +4,32 @@ import (
 	"cmp"
 	"fmt"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
 
 	"proofgate/internal/finding"
+	"proofgate/internal/hooks/project"
 	"proofgate/internal/policy"
 	"proofgate/internal/toolcall/shell"
 )
 
 const maxRuleReason = 4000
 
-func ruleCheck(index int, rule policy.HookRule) check {
-	applies := func(event Event) bool {
-		return beforeTool(event) && (rule.Command == "" || event.Tool == "Bash") && doublestar.MatchUnvalidated(cmp.Or(rule.Tool, "**"), event.Tool)
+func ruleCheck(p *project.Project, index int, rule policy.HookRule) check {
+	root := filepath.ToSlash(p.Root)
+	applies := func(c *call) bool {
+		names := func(tool string) bool { return doublestar.MatchUnvalidated(cmp.Or(rule.Tool, "**"), tool) }
+		return beforeTool(c) && (rule.Command == "" || c.tool.Runs) && (names(c.Tool) || names(formerName(c.Tool)) || c.tool.Runs && names("Bash"))
 	}
 	return check{cmp.Or(rule.Name, fmt.Sprintf("rule-%d", index+1)), Decision(rule.Decision), applies, func(c *call) string {
 		accesses := c.accesses
 		if rule.Command != "" {
 			accesses = nil
 			matched := false
-			for _, command := range c.commands {
+			for _, command := range c.tool.Commands {
 				if matchesWords(command, strings.Fields(rule.Command)) {
 					matched, accesses = true, append(accesses, command.Files()...)
 				}
@@ -34,7 +38,7 @@ func ruleCheck(index int, rule policy.HookRule) check {
 				return ""
 			}
 		}
-		if rule.Path != "" && !slices.ContainsFunc(accesses, func(access shell.Access) bool { return c.touchesPath(access, rule.Path) }) {
+		if rule.Path != "" && !slices.ContainsFunc(accesses, func(access shell.Access) bool { return c.touchesPath(access, root, rule.Path) }) {
 			return ""
 		}
 		return finding.Clip(cmp.Or(strings.TrimSpace(rule.Reason), "The repository's policy has a rule against this. Ask the user how to go on."), maxRuleReason)
@@ -71,12 +75,12 @@ func matchesWords(command *shell.Command, words []string) bool {
 
 func mayTakeValue(arg string) bool { return strings.HasPrefix(arg, "-") && !strings.Contains(arg, "=") }
 
-func (c *call) touchesPath(access shell.Access, glob string) bool {
-	if !within(access.Path, c.root()) || access.Kind == shell.Name && c.Tool == "Bash" {
+func (c *call) touchesPath(access shell.Access, root, glob string) bool {
+	if !within(access.Path, root) || access.Kind == shell.Name && c.tool.Runs {
 		return false
 	}
 	glob = strings.Trim(path.Clean("/"+glob), "/")
-	name := strings.TrimPrefix(strings.TrimPrefix(access.Path, c.root()), "/")
+	name := strings.TrimPrefix(strings.TrimPrefix(access.Path, root), "/")
 	if doublestar.MatchUnvalidated(glob, name) || doublestar.MatchUnvalidated(glob+"/**", name) {
 		return true
 	}
@@ -85,6 +89,6 @@ func (c *call) touchesPath(access shell.Access, glob string) bool {
 	if !strings.ContainsAny(glob, "*?[{") {
 		fixed = glob
 	}
-	return access.Kind >= shell.Write && fixed != "." && (access.Tree || access.Glob) && reaches(access, path.Join(c.root(), fixed)) &&
-		(fixed == glob || within(path.Join(c.root(), fixed), emptied(access)))
+	return access.Kind >= shell.Write && fixed != "." && (access.Tree || access.Glob) && reaches(access, path.Join(root, fixed)) &&
+		(fixed == glob || within(path.Join(root, fixed), emptied(access)))
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"unicode"
 
+	"proofgate/internal/toolcall"
 	"proofgate/internal/toolcall/shell"
 )
 
@@ -39,8 +40,8 @@ func nestedSQL(script string) string {
 	if !strings.Contains(script, " ") {
 		return ""
 	}
-	commands, _ := shell.Parse(script, shell.Environment{Dir: shell.Unknown})
-	return eachCommand(destructiveSQL)(&call{commands: commands})
+	nested, _ := shell.Parse(script, shell.Environment{Dir: shell.Unknown})
+	return eachCommand(destructiveSQL)(&call{tool: toolcall.Call{Script: nested}})
 }
 
 func destroysData(sql string) bool {

@@ -31,7 +31,9 @@ func User(t testing.TB) places.Places {
 	} {
 		t.Setenv(name, "")
 	}
-	return places.Find()
+	where := places.Find()
+	where.ClaudeManaged = filepath.Join(dir, "managed")
+	return where
 }
 
 // Repository commits files in a new repository in the user's home, and leaves it on the branch "feature".

@@ -16,12 +16,16 @@ import (
 	"proofgate/internal/hooks/places"
 )
 
-var claudeEvents = []string{engine.PreToolUse, engine.PostToolUse, engine.Stop, engine.SubagentStop, engine.SessionEnd}
+var claudeEvents = []string{
+	engine.PreToolUse, engine.PostToolUse, engine.PostToolUseFailure, engine.Stop, engine.SubagentStop, engine.SessionEnd,
+}
 
 // Claude manages the hooks in one of Claude Code's settings files.
 type Claude struct {
 	Places places.Places
 	File   string
+	// Project is the directory whose own settings outrank the user's, or "".
+	Project string
 }
 
 // program is plain proofgate where that is this binary, so that the settings suit other machines too.
@@ -40,6 +44,9 @@ func (c Claude) Install(ctx context.Context) ([]Result, error) {
 	s, err := c.read()
 	if err != nil {
 		return nil, err
+	}
+	if err := checkStrict(s.text); err != nil {
+		return nil, s.refuse(err)
 	}
 	program := c.program()
 	quoted, err := syntax.Quote(filepath.ToSlash(program), syntax.LangPOSIX)
@@ -60,16 +67,14 @@ func (c Claude) Install(ctx context.Context) ([]Result, error) {
 	if changed {
 		result.State = Installed
 	}
-	switch {
-	case s.allDisabled():
-		result.Detail = disableAllAdvice
+	switch off := c.switchedOff(); {
+	case off != "":
+		result.Detail = off
 	case program != "proofgate":
 		result.Detail = "proofgate is not on PATH, so the hook names " + program + "; install again if that moves"
 	}
 	return []Result{result}, nil
 }
-
-const disableAllAdvice = "disableAllHooks is true, so no hook runs; remove that setting"
 
 // Uninstall removes our entries, and whatever that leaves empty.
 func (c Claude) Uninstall() ([]Result, error) {
@@ -109,11 +114,11 @@ func (c Claude) Status() ([]Result, error) {
 		return nil, err
 	}
 	var missing, doubled []string
-	count, lost := 0, ""
+	count, lost, fault := 0, "", ""
 	for _, event := range claudeEvents {
 		found := s.ours(event)
 		count += len(found)
-		if !slices.ContainsFunc(found, func(p placed) bool { return p.everyTool && !p.async }) {
+		if !slices.ContainsFunc(found, func(p placed) bool { return p.everyTool }) {
 			missing = append(missing, event)
 		}
 		if len(found) > 1 {
@@ -123,18 +128,25 @@ func (c Claude) Status() ([]Result, error) {
 			if _, err := exec.LookPath(p.program); err != nil {
 				lost = p.program
 			}
+			if p.fault != "" && fault == "" {
+				fault = "the " + event + " hook " + p.fault
+			}
 		}
 	}
 	result := Result{Place: c.File, State: Healthy}
-	switch {
+	switch off, loose := c.switchedOff(), checkStrict(s.text); {
 	case count == 0:
 		result.State = NotInstalled
-	case s.allDisabled():
-		result.State, result.Detail = Disabled, disableAllAdvice
+	case loose != nil:
+		result.State, result.Detail, result.ByHand = Disabled, loose.Error(), true
+	case off != "":
+		result.State, result.Detail, result.ByHand = Disabled, off, true
 	case len(doubled) > 0:
 		result.State, result.Detail = Duplicated, "the hook runs more than once at "+strings.Join(doubled, ", ")
 	case len(missing) > 0:
 		result.State, result.Detail = Incomplete, "the hook does not cover "+strings.Join(missing, ", ")
+	case fault != "":
+		result.State, result.Detail = Incomplete, fault
 	case lost != "":
 		result.State, result.Detail = Incomplete, "the program "+lost+" is not there, so every tool call runs unchecked"
 	}

@@ -9,8 +9,10 @@ import (
 
 	"github.com/tailscale/hujson"
 
+	"proofgate/internal/hooks/claude"
 	"proofgate/internal/hooks/engine"
 	"proofgate/internal/hooks/places"
+	"proofgate/internal/toolcall/shell"
 )
 
 // How deep things stand in a settings file.
@@ -82,8 +84,8 @@ type placed struct {
 	program         string
 	// everyTool says that its group's matcher leaves no tool out.
 	everyTool bool
-	// async says that it runs in the background, where it blocks nothing.
-	async bool
+	// fault says why it does not judge every call, or is "".
+	fault string
 }
 
 func (s *claudeSettings) ours(event string) []placed {
@@ -101,13 +103,48 @@ func (s *claudeSettings) ours(event string) []placed {
 		matcher := member(group, "matcher")
 		for e := range entries.Elements {
 			entry := as[*hujson.Object](&entries.Elements[e])
-			if program := hookProgram(textOf(member(entry, "command")), s.where); program != "" {
+			if program, fault := s.handler(entry); program != "" {
 				everyTool := isNull(matcher) || slices.Contains([]string{"", "*", ".*"}, textOf(matcher))
-				found = append(found, placed{groups, entries, g, e, program, everyTool, as[hujson.Literal](member(entry, "async")).Bool()})
+				found = append(found, placed{groups, entries, g, e, program, everyTool, fault})
 			}
 		}
 	}
 	return found
+}
+
+// handler returns the program of an entry that is ours, and what keeps it from working.
+func (s *claudeSettings) handler(entry *hujson.Object) (program, fault string) {
+	line := textOf(member(entry, "command"))
+	script, err := shell.Parse(line, homeOf(s.where))
+	hook := hookCommand(script, err, s.where)
+	if args := as[*hujson.Array](member(entry, "args")); args != nil { // then no shell splits the command
+		if hook != nil {
+			return hook.Program, "has args, which makes its whole command the program's name"
+		}
+		argv := []string{line}
+		for i := range args.Elements {
+			argv = append(argv, textOf(&args.Elements[i]))
+		}
+		script, err = shell.Start(argv, homeOf(s.where))
+		hook = hookCommand(script, err, s.where)
+	}
+	if hook == nil {
+		return "", ""
+	}
+	isSet := func(key string) bool { return as[hujson.Literal](member(entry, key)).Bool() }
+	switch {
+	case isSet("async"), isSet("asyncRewake"):
+		fault = "runs in the background, where it blocks nothing"
+	case textOf(member(entry, "if")) != "":
+		fault = `has an "if", which skips calls`
+	case textOf(member(entry, "type")) != "command":
+		fault = `is not of the type "command"`
+	case !slices.Equal(shell.Texts(shell.ParseOptions(hook.Args, "--agent").Values("--agent")), []string{claude.Agent}):
+		fault = "lacks --agent " + claude.Agent
+	case !slices.Contains(script.Shown.From, hook):
+		fault = "sends its answer elsewhere"
+	}
+	return hook.Program, fault
 }
 
 func (p placed) remove() {
@@ -123,7 +160,7 @@ func (s *claudeSettings) register(event, command string) {
 	if event == engine.SessionEnd {
 		entry.Timeout = 1 // a longer one would let it hold up the exit
 	}
-	if event == engine.PreToolUse || event == engine.PostToolUse {
+	if strings.Contains(event, "ToolUse") {
 		group.Matcher = "*"
 	}
 	found := s.ours(event)
@@ -148,10 +185,12 @@ func (s *claudeSettings) register(event, command string) {
 	}
 }
 
-// update keeps the entry's other keys, but for async: a hook in the background blocks nothing.
+// update keeps the entry's other keys, but for those that change when or how it runs.
 func (s *claudeSettings) update(entry *hujson.Object, wanted claudeEntry) {
-	if async := memberIndex(entry, "async"); async >= 0 {
-		removeMember(entry, async)
+	for _, key := range [...]string{"async", "asyncRewake", "if", "args"} {
+		if index := memberIndex(entry, key); index >= 0 {
+			removeMember(entry, index)
+		}
 	}
 	set := func(key string, content any) {
 		value := s.value(content, 0).Value
@@ -160,8 +199,4 @@ func (s *claudeSettings) update(entry *hujson.Object, wanted claudeEntry) {
 	set("type", wanted.Type)
 	set("command", wanted.Command)
 	set("timeout", wanted.Timeout)
-}
-
-func (s *claudeSettings) allDisabled() bool {
-	return as[hujson.Literal](member(s.root, "disableAllHooks")).Bool()
 }

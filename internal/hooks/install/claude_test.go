@@ -6,8 +6,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tailscale/hujson"
-
 	"proofgate/internal/hooks/hooktest"
 	"proofgate/internal/hooks/places"
 	"proofgate/internal/testkit"
@@ -49,30 +47,22 @@ func reaches(t *testing.T, want ...State) func([]Result, error) {
 func claudeWith(t *testing.T, settings string) Claude {
 	where := user(t)
 	testkit.WriteFiles(t, where.Claude, map[string]string{"settings.json": settings})
-	return Claude{where, filepath.Join(where.Claude, "settings.json")}
+	return Claude{where, filepath.Join(where.Claude, "settings.json"), filepath.Join(where.Home, "project")}
 }
 
 func TestClaudeRoundTrip(t *testing.T) {
 	for name, settings := range map[string]string{
-		"empty":    "{}\n",
-		"plain":    "{\n  \"z\": 1.50,\n  \"a\": \"<é>\",\n  \"big\": 12345678901234567890\n}\n",
-		"one line": `{"model":"x","hooks":{"Stop":[{"hooks":[{"type":"command","command":"say done"}]}]}}`,
-		"spaced":   `{ "model": "x" }`,
-		"windows":  byteOrderMark + "{\r\n\t\"model\": \"x\"\r\n}\r\n",
-		"comments": "// mine\n{\n    /* a */ \"model\": \"x\", // b\n    \"hooks\": {\n        \"PreToolUse\": [\n" +
-			"            {\"matcher\": \"Bash\", \"hooks\": [{\"command\": \"echo proofgate hook --agent claude-code\"}]} // c\n        ] // d\n    }\n    // e\n}\n",
-		"trailing commas": "{\n  \"hooks\": {\n    \"Stop\": [\n      {\"hooks\": []},\n    ],\n  },\n}\n",
-		"odd groups":      `{"hooks":{"Stop":[1,{"hooks":"x"},{"hooks":[null,{"command":"proofgate run"},{"command":"lint && proofgate hook"}]}],"Other":3}}`,
+		"empty":      "{}\n",
+		"plain":      "{\n  \"z\": 1.50,\n  \"a\": \"<é>\",\n  \"big\": 12345678901234567890\n}\n",
+		"one line":   `{"model":"x","hooks":{"Stop":[{"hooks":[{"type":"command","command":"say done"}]}]}}`,
+		"spaced":     `{ "model": "x" }`,
+		"windows":    byteOrderMark + "{\r\n\t\"model\": \"x\"\r\n}\r\n",
+		"odd groups": `{"hooks":{"Stop":[1,{"hooks":"x"},{"hooks":[null,{"command":"proofgate run"},{"command":"lint && proofgate hook"}]}],"Other":3}}`,
 	} {
 		t.Run(name, func(t *testing.T) {
 			c := claudeWith(t, settings)
 			reaches(t, NotInstalled)(c.Status())
 			reaches(t, Installed)(c.Install(t.Context()))
-			before, _ := hujson.Parse([]byte(strings.TrimPrefix(settings, byteOrderMark)))
-			after, err := hujson.Parse([]byte(strings.TrimPrefix(read(t, c.File), byteOrderMark)))
-			if err != nil || after.IsStandard() != before.IsStandard() {
-				t.Fatalf("%v:\n%s", err, read(t, c.File))
-			}
 			reaches(t, Unchanged)(c.Install(t.Context()))
 			reaches(t, Healthy)(c.Status())
 			reaches(t, Removed)(c.Uninstall())
@@ -110,9 +100,43 @@ func TestClaudeStatus(t *testing.T) {
 	}{
 		{"false", "true", Disabled}, {`"*"`, `"Bash"`, Incomplete}, {`"Stop"`, `"Other"`, Incomplete},
 		{c.Places.Executable, "/gone/proofgate", Incomplete}, {`"timeout"`, `"async":true,"timeout"`, Incomplete},
+		{`"timeout"`, `"asyncRewake":true,"timeout"`, Incomplete}, {`"timeout"`, `"if":"Bash(git *)","timeout"`, Incomplete},
+		{`"timeout"`, `"args":[],"timeout"`, Incomplete}, {`claude-code"`, `claude-code >/dev/null"`, Incomplete},
+		{` hook --agent claude-code"`, `","args":["hook","--agent","claude-code"]`, Healthy},
+		{"false", "false /* mine */", Disabled}, {"}]}]", "}]},]", Disabled},
 	} {
 		testkit.WriteFiles(t, c.Places.Claude, map[string]string{"settings.json": strings.Replace(installed, edit.from, edit.to, 1)})
 		reaches(t, edit.want)(c.Status())
+		if edit.want == Incomplete {
+			reaches(t, Installed)(c.Install(t.Context()))
+			reaches(t, Healthy)(c.Status())
+		}
+	}
+	reaches(t, Removed)(c.Uninstall())
+}
+
+func TestClaudeSettingsOutrankEachOther(t *testing.T) {
+	c := claudeWith(t, `{}`)
+	reaches(t, Installed)(c.Install(t.Context()))
+	for _, layer := range []struct {
+		dir, name, text string
+		want            State
+	}{
+		{c.Project, ".claude/settings.json", `{"disableAllHooks":true}`, Disabled},
+		{c.Project, ".claude/settings.local.json", `{"disableAllHooks":false}`, Healthy},
+		{c.Places.ClaudeManaged, "managed-settings.d/a.json", `{"allowManagedHooksOnly":true}`, Disabled},
+	} {
+		testkit.WriteFiles(t, layer.dir, map[string]string{layer.name: layer.text})
+		reaches(t, layer.want)(c.Status())
+	}
+}
+
+func TestClaudeIsNotInstalledIntoAFileThatItSkips(t *testing.T) {
+	for _, settings := range []string{"{\n// mine\n}", "{\"a\": 1,\n}"} {
+		c := claudeWith(t, settings)
+		if _, err := c.Install(t.Context()); err == nil || !strings.Contains(err.Error(), "line 2: Claude Code skips") || read(t, c.File) != settings {
+			t.Errorf("%q: got %v", settings, err)
+		}
 	}
 }
 

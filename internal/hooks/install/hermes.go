@@ -11,6 +11,7 @@ import (
 	"gopkg.in/yaml.v3"
 
 	"proofgate/internal/hooks/places"
+	"proofgate/internal/toolcall/shell"
 )
 
 // Hermes manages the plugin in every profile.
@@ -27,7 +28,7 @@ type profile struct {
 func (p profile) pluginDir() string { return filepath.Join(p.home, "plugins", pluginName) }
 
 func (p profile) result(state State, detail string) Result {
-	return Result{"profile " + p.name + " (" + p.home + ")", state, detail}
+	return Result{Place: "profile " + p.name + " (" + p.home + ")", State: state, Detail: detail}
 }
 
 func exists(path string) bool {
@@ -66,7 +67,11 @@ func isPluginName(item *yaml.Node) bool { return item.Value == pluginName }
 
 func (h Hermes) isShellHook(item *yaml.Node) bool {
 	command := lookup(item, "command")
-	return command != nil && hookProgram(command.Value, h.Places) != ""
+	if command == nil {
+		return false
+	}
+	script, err := shell.Parse(command.Value, homeOf(h.Places))
+	return hookCommand(script, err, h.Places) != nil
 }
 
 // shellHookEvents lists the events at which a shell hook runs proofgate.

@@ -33,20 +33,23 @@ type Result struct {
 	Place  string
 	State  State
 	Detail string
+	// ByHand says that installing again would not mend it.
+	ByHand bool
 }
 
-// hookProgram returns the program of a command line that only runs our hook, or "". A line that
-// does more than that is the user's own.
-func hookProgram(line string, where places.Places) string {
-	commands, err := shell.Parse(line, shell.Environment{Dir: "/", Variables: map[string]string{"HOME": where.Home}})
-	commands = slices.DeleteFunc(commands, func(command *shell.Command) bool { return command.Name == "" })
+// hookCommand returns our hook, if that is all that a command line runs. A line that does more is the user's own.
+func hookCommand(script shell.Script, err error, where places.Places) *shell.Command {
+	commands := slices.DeleteFunc(slices.Clone(script.Commands), func(command *shell.Command) bool { return command.Name == "" })
 	if err != nil || len(commands) != 1 || len(commands[0].Args) == 0 || commands[0].Args[0].Text != "hook" {
-		return ""
+		return nil
 	}
-	program, name := commands[0].Program, commands[0].Name
-	if name == "proofgate" || program == where.Executable ||
-		strings.HasPrefix(name, "proofgate") && shell.ParseOptions(commands[0].Args, "").Has("--agent") {
-		return program
+	if hook := commands[0]; hook.Name == "proofgate" || hook.Program == where.Executable ||
+		strings.HasPrefix(hook.Name, "proofgate") && shell.ParseOptions(hook.Args, "").Has("--agent") {
+		return hook
 	}
-	return ""
+	return nil
+}
+
+func homeOf(where places.Places) shell.Environment {
+	return shell.Environment{Dir: "/", Variables: map[string]string{"HOME": where.Home}}
 }

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"os"
 	"path/filepath"
+	"runtime"
 )
 
 // Places holds absolute paths. One that cannot be worked out, for want of a home directory, is "".
@@ -18,6 +19,8 @@ type Places struct {
 	State string
 	// Claude is the directory of Claude Code's user settings.
 	Claude string
+	// ClaudeManaged is the directory of those that an administrator sets.
+	ClaudeManaged string
 	// Hermes is the home of Hermes' default profile. The others are in its profiles directory.
 	Hermes string
 }
@@ -32,14 +35,25 @@ func Find() Places {
 		hermes = filepath.Dir(parent)
 	}
 	return Places{
-		Home:       under(home),
-		Executable: executable,
-		Socket:     cmp.Or(fromEnv("PROOFGATE_DAEMON_SOCKET"), under(cmp.Or(fromEnv("XDG_RUNTIME_DIR"), cache), "proofgate", "daemon.sock")),
-		Cache:      under(cache, "proofgate", "hooks"),
-		State:      under(cmp.Or(fromEnv("XDG_STATE_HOME"), under(home, ".local", "state")), "proofgate"),
-		Claude:     cmp.Or(fromEnv("CLAUDE_CONFIG_DIR"), under(home, ".claude")),
-		Hermes:     hermes,
+		Home:          under(home),
+		Executable:    executable,
+		Socket:        cmp.Or(fromEnv("PROOFGATE_DAEMON_SOCKET"), under(cmp.Or(fromEnv("XDG_RUNTIME_DIR"), cache), "proofgate", "daemon.sock")),
+		Cache:         under(cache, "proofgate", "hooks"),
+		State:         under(cmp.Or(fromEnv("XDG_STATE_HOME"), under(home, ".local", "state")), "proofgate"),
+		Claude:        cmp.Or(fromEnv("CLAUDE_CONFIG_DIR"), under(home, ".claude")),
+		ClaudeManaged: claudeManaged(),
+		Hermes:        hermes,
 	}
+}
+
+func claudeManaged() string {
+	switch runtime.GOOS {
+	case "darwin":
+		return "/Library/Application Support/ClaudeCode"
+	case "windows":
+		return `C:\Program Files\ClaudeCode`
+	}
+	return "/etc/claude-code"
 }
 
 // HermesProfiles lists the home of every profile, the default one first.

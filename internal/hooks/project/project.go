@@ -27,6 +27,15 @@ type Project struct {
 	Broken error
 }
 
+// Gated reports whether the project uses the gate at all.
+func (p *Project) Gated() bool {
+	if p.HasPolicy || len(p.Proofs) > 0 {
+		return true
+	}
+	_, err := os.Stat(filepath.Join(p.Root, finding.ProjectDir))
+	return err == nil
+}
+
 // Find returns the project that an absolute directory is in. The result is shared, and must not be changed.
 func (c *Cache) Find(ctx context.Context, dir string) *Project {
 	dir = RealPath(dir)

@@ -74,6 +74,8 @@ type PolicyResult struct {
 	DurationMs      int64         `json:"durationMs"`
 	ToolName        *string       `json:"toolName"`
 	Ledger          *LedgerResult `json:"instructionLedger,omitempty"`
+	// NextCwd is our addition: where a command would leave its shell, if in another directory.
+	NextCwd string `json:"nextCwd,omitempty"`
 }
 
 // LedgerResult comes with an instruct whose request asked for the ledger.

@@ -107,13 +107,13 @@ func (w *walker) expand(e *expansion, parts []syntax.WordPart, s *scope, quoted 
 			if i == 0 && !quoted {
 				text = w.expandTilde(e, text, s)
 			}
-			e.add(Word{Text: unescape(text, quoted), Glob: !quoted && hasGlob(text)})
+			e.add(s.literal(unescape(text, quoted), !quoted && hasGlob(text)))
 		case *syntax.SglQuoted:
 			text := part.Value
 			if part.Dollar {
 				text = decodeEscapes(text)
 			}
-			e.add(Word{Text: text})
+			e.add(s.literal(text, false))
 		case *syntax.DblQuoted:
 			if len(part.Parts) == 0 {
 				e.add(Word{})
@@ -122,9 +122,7 @@ func (w *walker) expand(e *expansion, parts []syntax.WordPart, s *scope, quoted 
 		case *syntax.ParamExp:
 			e.addValues(w.parameter(part, s), quoted)
 		case *syntax.CmdSubst:
-			w.captures++
 			output := w.statements(part.Stmts, s.fork(), Word{})
-			w.captures--
 			if output.Text == "" {
 				output.Text = Unknown
 			}
@@ -140,6 +138,14 @@ func (w *walker) expand(e *expansion, parts []syntax.WordPart, s *scope, quoted 
 	}
 }
 
+// literal keeps track of a value through a nested script's text, as in sh -c "echo $NAME".
+func (s *scope) literal(text string, glob bool) Word {
+	if strings.Contains(text, Unknown) {
+		return Word{Text: text, Glob: glob, From: s.origin.From, Variables: s.origin.Variables}
+	}
+	return Word{Text: text, Glob: glob}
+}
+
 // processSubstitution returns the name of the pipe, and keeps what would come through it.
 func (w *walker) processSubstitution(part *syntax.ProcSubst, s *scope) Word {
 	var stdin Word
@@ -149,7 +155,7 @@ func (w *walker) processSubstitution(part *syntax.ProcSubst, s *scope) Word {
 	output := w.statements(part.Stmts, s.fork(), stdin)
 	name := "/dev/fd/" + strconv.Itoa(len(w.commands))
 	s.set(name, output)
-	return Word{Text: name, From: output.From}
+	return Word{Text: name, From: output.From, Variables: output.Variables}
 }
 
 // expandTilde adds the home directory that text starts with, and returns the rest.

@@ -7,10 +7,11 @@ import (
 
 const (
 	readers = "cat tac less more head tail nl xxd base64 base32 bat batcat cut paste sort uniq rev fold fmt pr " +
-		"column comm join diff cmp sdiff colordiff zcat bzcat xzcat zless iconv expand view source . gpg"
-	editors   = "vi vim nvim nano emacs ed ex pico micro code sudoedit"
-	searchers = "grep egrep fgrep zgrep rg ag ack"
-	namers    = "ls stat test [ file du df wc tree mkdir cd pushd realpath readlink dirname basename ssh ssh-add ssh-keygen " +
+		"column comm join diff cmp sdiff colordiff zcat bzcat xzcat zless iconv expand view"
+	scriptedFilters = "sed gsed awk gawk mawk jq yq"
+	editors         = "vi vim nvim nano emacs ed ex pico micro code sudoedit"
+	searchers       = "grep egrep fgrep zgrep rg ag ack"
+	namers          = "ls stat test [ file du df wc tree mkdir cd pushd realpath readlink dirname basename ssh ssh-add ssh-keygen " +
 		"ssh-copy-id sftp md5sum sha1sum sha256sum shasum"
 	// talkers take text, and no files.
 	talkers = "echo printf man which type whereis help apropos whatis command alias : true false export declare local"
@@ -72,6 +73,8 @@ func (l *accessList) changeFiles(c *Command) bool {
 				l.add(Write, arg.withText(name))
 			}
 		}
+	case c.Is("apply_patch"):
+		l.accesses = append(l.accesses, PatchedFiles(l.dir, join(append([]Word{c.Stdin}, c.Args...), "\n").Text)...)
 	case c.Is("patch"):
 		options := ParseOptions(c.Args, "-i --input -p -o -d")
 		if !options.Has("--dry-run") {
@@ -99,7 +102,7 @@ func (l *accessList) readFiles(c *Command) bool {
 		l.add(Name, ParseOptions(c.Args, "").Operands...)
 	case c.Is("od hexdump strings"): // their -o means octal
 		l.add(Read, ParseOptions(c.Args, "").Operands...)
-	case c.Is(readers):
+	case c.Is(readers), c.Is("source . gpg"):
 		options := ParseOptions(c.Args, "-o --output")
 		l.add(Read, options.Operands...)
 		l.add(Write, options.Values("-o --output")...)

@@ -64,10 +64,10 @@ func parseFind(args []Word) search {
 
 func (w *walker) runFind(c *Command, s *scope) Word {
 	found := parseFind(c.Args)
-	for _, argv := range found.commands {
-		w.startWithEach(argv, "{}", found.matches, s)
-	}
 	printed := join(found.matches, "\n")
 	printed.From = []*Command{c}
+	for _, argv := range found.commands {
+		printed = printed.drawingOn(w.startWithEach(argv, "{}", found.matches, s))
+	}
 	return printed
 }

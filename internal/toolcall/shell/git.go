@@ -96,18 +96,26 @@ func afterDashes(args []Word, operand string) bool {
 func PatchedFiles(dir, patch string) []Access {
 	list := accessList{dir: dir}
 	for line := range strings.Lines(patch) {
-		for _, prefix := range [...]string{
-			"--- a/", "+++ b/", "--- ", "+++ ", "rename from ", "rename to ",
-			"*** Update File:", "*** Add File:", "*** Delete File:", "*** Move File:", "*** Move to:",
-		} {
-			if rest, found := strings.CutPrefix(line, prefix); found {
-				names, _, _ := strings.Cut(rest, "\t")
-				for name := range strings.SplitSeq(names, " -> ") {
-					list.add(Write, Word{Text: strings.TrimSpace(name)})
-				}
-				break
-			}
+		for _, name := range patchedNames(line) {
+			list.add(Write, Word{Text: strings.TrimSpace(name)})
 		}
 	}
 	return list.accesses
+}
+
+func patchedNames(line string) []string {
+	// Agents' parsers take any spacing in a marker.
+	if marked, found := strings.CutPrefix(strings.TrimLeft(line, " \t"), "***"); found {
+		marker, names, _ := strings.Cut(marked, ":")
+		if Among(strings.ToLower(strings.Join(strings.Fields(marker), "")), "updatefile addfile deletefile movefile moveto") {
+			return strings.Split(names, "->")
+		}
+	}
+	for _, prefix := range [...]string{"--- a/", "+++ b/", "--- ", "+++ ", "rename from ", "rename to "} {
+		if rest, found := strings.CutPrefix(line, prefix); found {
+			name, _, _ := strings.Cut(rest, "\t")
+			return []string{name}
+		}
+	}
+	return nil
 }

@@ -5,13 +5,13 @@ import (
 	"strings"
 )
 
-const interpreters = "python pypy node nodejs bun deno perl ruby php pwsh"
+const interpreters = "python pypy node nodejs bun deno perl ruby php"
 
 // interpreterOptions returns an interpreter's options, and the ones among them that give it code.
 func interpreterOptions(c *Command) (Options, []Word) {
 	code, others := "-e -E", "-I -r"
 	switch {
-	case c.Is("python pypy pwsh"):
+	case c.Is("python pypy"):
 		code, others = "-c", "-m -W -X"
 	case c.Is("node nodejs bun"):
 		code, others = "-e --eval -p --print -pe", "-r --require --import --loader"
@@ -22,14 +22,14 @@ func interpreterOptions(c *Command) (Options, []Word) {
 	return options, options.Values(code)
 }
 
-func (w *walker) runInterpreter(c *Command, s *scope) {
+func (w *walker) runInterpreter(c *Command, s *scope) Word {
 	options, inline := interpreterOptions(c)
 	if module := slices.Index(Texts(c.Args), "-m"); c.Is("python pypy") && options.Has("-m") {
 		c.Wraps = module >= 0
 		if c.Wraps {
-			w.start(c.Args[module+1:], s.fork(), c.Stdin)
+			return w.start(c.Args[module+1:], s.fork(), c.Stdin)
 		}
-		return
+		return w.output(c)
 	}
 	operand := options.Operand(0)
 	if c.Is("deno bun") && operand == "run" {
@@ -44,13 +44,14 @@ func (w *walker) runInterpreter(c *Command, s *scope) {
 		c.Code = code
 	}
 	// Which literals are commands is a guess, so one that does not parse is no error.
-	before := w.err
+	before, printed := w.err, w.output(c)
 	for _, command := range commandsIn(c.Code.Text) {
-		w.script(command, s.fork(), Word{})
+		printed = printed.drawingOn(w.script(command, s.fork(), Word{}))
 	}
 	if w.steps <= maxSteps {
 		w.err = before
 	}
+	return printed
 }
 
 func runsItsInput(code string) bool {

@@ -120,7 +120,7 @@ func beforeArgument(code string) string {
 func commandsIn(code string) []string {
 	var commands []string
 	for _, use := range literalUses(code) {
-		if !Among(use.function, "system popen Popen run call check_call check_output getoutput execSync shell_exec") {
+		if !Among(use.function, "system popen Popen run call check_call check_output getoutput execSync shell_exec terminal") {
 			continue
 		}
 		command := use.text

@@ -10,8 +10,10 @@ import (
 func (w *walker) output(c *Command) Word {
 	printed := Word{Text: Unknown}
 	switch c.Name {
-	case "cd", "pushd", "popd", "true", ":", "set", "test", "[":
+	case "cd", "pushd", "popd", "true", ":", "test", "[", "read":
 		return Word{}
+	case "set":
+		printed.Text = ""
 	case "echo":
 		printed = echo(c.Args)
 	case "printf":

@@ -1,35 +1,63 @@
 package shell
 
 import (
+	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
 )
 
-// redirect records the files that a statement's redirections open, and returns its input.
-func (w *walker) redirect(redirections []*syntax.Redirect, s *scope, stdin Word) Word {
-	var opened []Access
+// streams is where a statement's input comes from, and its output goes.
+type streams struct {
+	stdin Word
+	// file is the redirection that takes the output, if one does.
+	file *Command
+	// terminal says that the output passes by any pipe or substitution, as after >&2.
+	terminal bool
+}
+
+// redirect records each file that a statement's redirections open.
+func (w *walker) redirect(redirections []*syntax.Redirect, s *scope, stdin Word) streams {
+	result := streams{stdin: stdin}
+	open := func(kind Kind, target Word) *Command {
+		opener := &Command{Dir: s.dir, redirections: []Access{access(kind, s.dir, target)}}
+		w.commands = append(w.commands, opener)
+		return opener
+	}
 	for _, redirection := range redirections {
 		target := w.text(redirection.Word, s)
-		switch redirection.Op {
-		case syntax.Hdoc, syntax.DashHdoc:
-			stdin = w.document(redirection, s)
-		case syntax.WordHdoc:
-			stdin = target
-		case syntax.DplIn:
-		case syntax.RdrIn:
-			stdin = Word{Text: Unknown, From: target.From}
-			opened = append(opened, access(Read, s.dir, target))
+		isOutput := redirection.N == nil || redirection.N.Value == "1"
+		switch op := redirection.Op; {
+		case op == syntax.Hdoc, op == syntax.DashHdoc:
+			result.stdin = w.document(redirection, s)
+		case op == syntax.WordHdoc:
+			result.stdin = target
+		case op == syntax.DplIn:
+		case op == syntax.RdrIn:
+			result.stdin = Word{Text: Unknown, From: append(slices.Clip(target.From), open(Read, target))}
+		case op == syntax.DplOut && strings.Trim(target.Text, "0123456789-") == "", Among(target.Text, "/dev/stderr /dev/tty"):
+			result.terminal = result.terminal || isOutput
+		case target.Text == "/dev/stdout", strings.HasPrefix(target.Text, "/dev/fd/"):
+		case isOutput:
+			result.file, result.terminal = open(Write, target), false
 		default:
-			if redirection.Op != syntax.DplOut || strings.Trim(target.Text, "0123456789-") != "" {
-				opened = append(opened, access(Write, s.dir, target))
-			}
+			open(Write, target)
 		}
 	}
-	if len(opened) > 0 {
-		w.commands = append(w.commands, &Command{Dir: s.dir, redirections: opened})
+	return result
+}
+
+// deliver returns what is left of a statement's output for a pipe or a substitution.
+func (w *walker) deliver(output Word, to streams) Word {
+	switch {
+	case to.terminal:
+		w.show(output)
+	case to.file != nil:
+		to.file.Stdin = output
+	default:
+		return output
 	}
-	return stdin
+	return Word{}
 }
 
 func (w *walker) document(redirection *syntax.Redirect, s *scope) Word {
@@ -43,9 +71,4 @@ func (w *walker) document(redirection *syntax.Redirect, s *scope) Word {
 	w.expand(&e, redirection.Hdoc.Parts, s, true)
 	e.endField()
 	return join(e.done, " ")
-}
-
-func sendsOutputToFile(redirection *syntax.Redirect) bool {
-	writes := redirection.Op == syntax.RdrOut || redirection.Op == syntax.AppOut
-	return writes && (redirection.N == nil || redirection.N.Value == "1") && !Among(redirection.Word.Lit(), "/dev/stdout /dev/stderr /dev/tty")
 }

@@ -17,11 +17,12 @@ type Command struct {
 	Dir string
 	// Assignments holds the NAME=value words before it.
 	Assignments []Word
-	Stdin       Word
+	// Stdin is, for a redirection, what goes to its file.
+	Stdin Word
 	// Wraps says that its arguments are another command or a script, which are listed after it.
 	Wraps bool
-	// Captured says that its output goes to a substitution or a file.
-	Captured bool
+	// After holds the commands that must have succeeded for it to start, as in a && b.
+	After []*Command
 	// Code is the program that a shell or interpreter was given as text.
 	Code Word
 
@@ -37,12 +38,34 @@ type Environment struct {
 	GitRoot string
 }
 
-// Parse lists a script's commands in the order in which they would start, from every branch.
-// With an error, it still returns those that it could read.
-func Parse(script string, env Environment) ([]*Command, error) {
-	w := &walker{env: env}
-	w.script(script, &scope{dir: env.Dir}, Word{})
-	return w.commands, w.err
+// Script is what a command line would do.
+type Script struct {
+	// Commands are in the order in which they would start, from every branch.
+	Commands []*Command
+	// Shown is what would reach the terminal, on either stream.
+	Shown Word
+	// Dir is where the shell would be left.
+	Dir string
+}
+
+// Parse reads a command line. With an error, it still returns what it could read.
+func Parse(text string, env Environment) (Script, error) {
+	return walk(env, func(w *walker, s *scope) Word { return w.script(text, s, Word{}) })
+}
+
+// Start reads a program and its arguments, which no shell expands.
+func Start(argv []string, env Environment) (Script, error) {
+	words := make([]Word, len(argv))
+	for i, text := range argv {
+		words[i].Text = text
+	}
+	return walk(env, func(w *walker, s *scope) Word { return w.start(words, s, Word{}) })
+}
+
+func walk(env Environment, read func(*walker, *scope) Word) (Script, error) {
+	w, s := &walker{env: env}, &scope{dir: env.Dir}
+	w.show(read(w, s))
+	return Script{w.commands, join(w.shown, ""), s.dir}, w.err
 }
 
 // Is reports whether the program is one of the space-separated names.

@@ -7,25 +7,29 @@ import (
 )
 
 func parse(script string) ([]*Command, error) {
-	return Parse(script, Environment{Dir: "/repo", Variables: map[string]string{"HOME": "/home/me"}})
+	read, err := Parse(script, Environment{Dir: "/repo", Variables: map[string]string{"HOME": "/home/me"}})
+	return read.Commands, err
 }
 
 func TestLastCommand(t *testing.T) {
 	for script, want := range map[string]string{
-		`rm a\ b "c d" 'e'$'\x66'`:            "/repo: rm|a b|c d|ef",
-		`X="a b"; rm $X "$X" $Y/z`:            "/repo: rm|a|b|a b|?/z",
-		`X=1 true; rm $X`:                     "/repo: rm|?",
-		`a=(x "y z"); rm "${a[@]}"`:           "/repo: rm|x|y z",
-		`rm ~/{a,b{1,2}} "~" ${D:-out}`:       "/repo: rm|/home/me/a|/home/me/b1|/home/me/b2|~|out",
-		`cd a; (cd /); cd /x | cat; ls`:       "/repo/a: ls",
-		`pushd /a; cd b; popd; ls`:            "/repo: ls",
-		`cd "$D/x/.."; ls`:                    "?: ls",
-		`cd a || cd /; env -C b nice -n1 ls`:  "/repo/a/b: ls",
-		`printf '%s\n' a b | xargs -n1 rm -f`: "/repo: rm|-f|a|b",
-		`echo a | xargs -I@ mv @ @.bak`:       "/repo: mv|a|a.bak",
-		`find s -name '*.o' -exec rm {} +`:    "/repo: rm|s/**/*.o",
-		`bash -c 'rm $1' name "$(pwd)"`:       "/repo: rm|/repo",
-		`python3.12 -m pip install x`:         "/repo: pip|install|x",
+		`rm a\ b "c d" 'e'$'\x66'`:                              "/repo: rm|a b|c d|ef",
+		`X="a b"; rm $X "$X" $Y/z`:                              "/repo: rm|a|b|a b|?/z",
+		`X=1 true; rm $X`:                                       "/repo: rm|?",
+		`a=(x "y z"); rm "${a[@]}"`:                             "/repo: rm|x|y z",
+		`rm ~/{a,b{1,2}} "~" ${D:-out}`:                         "/repo: rm|/home/me/a|/home/me/b1|/home/me/b2|~|out",
+		`cd a; (cd /); cd /x | cat; ls`:                         "/repo/a: ls",
+		`pushd /a; cd b; popd; ls`:                              "/repo: ls",
+		`cd "$D/x/.."; ls`:                                      "?: ls",
+		`cd a || cd /; env -C b nice -n1 ls`:                    "/repo/a/b: ls",
+		`printf '%s\n' a b | xargs -n1 rm -f`:                   "/repo: rm|-f|a|b",
+		`echo a | xargs -I@ mv @ @.bak`:                         "/repo: mv|a|a.bak",
+		`find s -name '*.o' -exec rm {} +`:                      "/repo: rm|s/**/*.o",
+		`bash -c 'rm $1' name "$(pwd)"`:                         "/repo: rm|/repo",
+		`env $(cat .env) ls`:                                    "/repo: ls",
+		`pwsh -c 'sl a; ri -Recurse -Path b\c,"$HOME\d" -ea 0'`: "/repo/a: rm|-r|b/c|/home/me/d",
+		`pwsh -c '$f = "a b"; Move-Item -Destination c $F # d'`: "/repo: mv|a b|c",
+		`python3.12 -m pip install x`:                           "/repo: pip|install|x",
 	} {
 		commands, err := parse(script)
 		if err != nil {
@@ -80,7 +84,8 @@ func FuzzParse(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, script string) {
 		commands, _ := parse(script)
-		for _, command := range commands {
+		inPowerShell, _ := Start([]string{"pwsh", "-c", script}, Environment{Dir: "/repo"})
+		for _, command := range append(commands, inPowerShell.Commands...) {
 			command.Operative()
 			for _, access := range command.Files() {
 				if !strings.HasPrefix(access.Path, "/") && !strings.HasPrefix(access.Path, Unknown) && access.Path[1] != ':' {

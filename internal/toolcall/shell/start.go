@@ -15,11 +15,14 @@ func (w *walker) start(argv []Word, s *scope, stdin Word) Word {
 	if len(argv) == 0 || !w.spend(1) {
 		return Word{}
 	}
-	c := &Command{Program: argv[0].Text, Name: ProgramName(argv[0].Text), Args: argv[1:], Dir: s.dir, Stdin: stdin, Captured: w.captures > 0}
+	c := &Command{Program: argv[0].Text, Name: ProgramName(argv[0].Text), Args: argv[1:], Dir: s.dir, Stdin: stdin, After: s.after}
 	if argv[0].Text == Unknown && slices.ContainsFunc(argv[0].Variables, func(name string) bool { return Among(name, "SHELL BASH") }) {
 		c.Name = "sh"
 	}
 	w.commands = append(w.commands, c)
+	if s.traces {
+		w.show(join(argv, ""))
+	}
 	if body := w.functions[argv[0].Text]; body != nil {
 		delete(w.functions, argv[0].Text) // so that recursion ends
 		defer func() { w.functions[argv[0].Text] = body }()
@@ -41,15 +44,24 @@ func (w *walker) start(argv []Word, s *scope, stdin Word) Word {
 		for _, name := range ParseOptions(c.Args, "-d -n -p -t -u").Operands {
 			s.set(name.Text, orUnknown(stdin.withText(strings.TrimSpace(stdin.Text))))
 		}
+	case c.Is("set"):
+		for _, arg := range Texts(c.Args) {
+			if strings.IndexAny(arg, "+-") == 0 && strings.Contains(arg, "x") {
+				s.traces = arg[0] == '-'
+			}
+		}
+	case c.Is("printf") && len(c.Args) > 1 && c.Args[0].Text == "-v":
+		s.set(c.Args[1].Text, printf(c.Args[2:]))
+		return Word{}
 	case c.Is("eval"):
 		return w.runCode(c, join(c.Args, " "), s)
 	case c.Is("trap") && len(c.Args) > 1:
-		w.runCode(c, c.Args[0], s.fork())
+		w.show(w.runCode(c, c.Args[0], s.fork()))
 	case c.Is("watch"):
-		w.runCode(c, join(LeadingOptions(c.Args, "-n --interval").Operands, " "), s.fork())
+		return w.runCode(c, join(LeadingOptions(c.Args, "-n --interval").Operands, " "), s.fork())
 	case c.Is("su runuser script flock npx"):
 		for _, code := range ParseOptions(c.Args, "-c --command").Values("-c --command") {
-			w.runCode(c, code, s.fork())
+			w.show(w.runCode(c, code, s.fork()))
 		}
 	case c.Is(shells), c.Is("source ."):
 		return w.runShell(c, s)
@@ -57,11 +69,13 @@ func (w *walker) start(argv []Word, s *scope, stdin Word) Word {
 		return w.runForEach(c, s)
 	case c.Is("find"):
 		return w.runFind(c, s)
+	case c.Is("pwsh powershell"):
+		return w.runPowerShell(c, s)
 	case c.Is(interpreters):
-		w.runInterpreter(c, s)
+		return w.runInterpreter(c, s)
 	case c.Is("git"):
 		if git, _ := c.Git(); git.Verb == "submodule" && len(git.Args) > 1 && git.Args[0].Text == "foreach" {
-			w.runCode(c, join(LeadingOptions(git.Args[1:], "").Operands, " "), &scope{dir: Resolve(git.Dir, "./"+Unknown)})
+			return w.runCode(c, join(LeadingOptions(git.Args[1:], "").Operands, " "), &scope{dir: Resolve(git.Dir, "./"+Unknown)})
 		}
 	}
 	return w.output(c)
@@ -101,6 +115,9 @@ func (w *walker) runCode(c *Command, code Word, s *scope) Word {
 	if stdin.Text == code.Text {
 		stdin = Word{} // the script has used it up
 	}
+	outer := s.origin
+	defer func() { s.origin = outer }()
+	s.origin = code
 	return w.script(code.Text, s, stdin)
 }
 
@@ -115,7 +132,7 @@ func (w *walker) runShell(c *Command, s *scope) Word {
 	}
 	if c.Is(shells) {
 		s = s.fork()
-		s.parameters = nil
+		s.parameters, s.traces = nil, options.Has("-x")
 	}
 	if options.Has("-c --command") && len(options.Operands) > 0 {
 		s.parameters = append([]Word{}, options.After(2)...)

@@ -7,8 +7,8 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 )
 
-func (w *walker) declare(node *syntax.DeclClause, s *scope) {
-	command := &Command{Name: node.Variant.Value, Dir: s.dir, Captured: w.captures > 0}
+func (w *walker) declare(node *syntax.DeclClause, s *scope) Word {
+	command := &Command{Name: node.Variant.Value, Dir: s.dir}
 	for _, assignment := range node.Args {
 		switch {
 		case !assignment.Naked:
@@ -20,6 +20,7 @@ func (w *walker) declare(node *syntax.DeclClause, s *scope) {
 		}
 	}
 	w.commands = append(w.commands, command)
+	return Word{From: []*Command{command}}
 }
 
 // assign expands in one scope and sets in another, and returns the assignment as NAME=value.
@@ -56,14 +57,21 @@ func (w *walker) arithmetic(s *scope, expressions ...syntax.ArithmExpr) {
 }
 
 func (w *walker) parameter(part *syntax.ParamExp, s *scope) []Word {
-	if part.Param == nil || part.Excl || part.Length || part.Repl != nil {
+	if part.Param == nil || part.Length || part.Names != 0 {
 		w.within(part, s, Word{})
 		return []Word{{Text: Unknown}}
 	}
 	w.arithmetic(s, part.Index)
 	values := w.variable(part.Param.Value, s)
+	if part.Excl { // the variable holds another's name
+		values = w.variable(join(values, "").Text, s)
+	}
 	value := join(values, " ")
 	w.spend(len(value.Text) >> 8)
+	if part.Repl != nil {
+		w.text(part.Repl.Orig, s)
+		return []Word{value.withText(Unknown).drawingOn(w.text(part.Repl.With, s))}
+	}
 	if part.Exp == nil {
 		if part.Slice != nil {
 			w.arithmetic(s, part.Slice.Offset, part.Slice.Length)

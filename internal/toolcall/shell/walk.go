@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	"mvdan.cc/sh/v3/syntax"
 )
@@ -17,15 +18,20 @@ const (
 	maxLoopItems = 64
 )
 
-var errTooComplex = errors.New("it is too long or too deeply nested")
+var (
+	errTooComplex = errors.New("it is too long or too deeply nested")
+	errUnbalanced = errors.New("its brackets do not match")
+)
 
 type walker struct {
 	env       Environment
 	commands  []*Command
 	functions map[string]*syntax.Stmt
-	err       error
+	// shown holds what reaches the terminal by another way than the script's own output.
+	shown []Word
+	err   error
 
-	depth, steps, captures int
+	depth, steps int
 }
 
 // scope is the state that a subshell copies.
@@ -35,6 +41,12 @@ type scope struct {
 	variables        map[string][]Word
 	// parameters starts at $1. It is nil where they are not known.
 	parameters []Word
+	// origin is where the Unknown parts of a nested script's text came from.
+	origin Word
+	// after holds the commands that have succeeded, if this part of the script runs at all.
+	after []*Command
+	// traces says that the shell prints each command, as under set -x.
+	traces bool
 }
 
 func (s *scope) fork() *scope {
@@ -50,6 +62,8 @@ func (s *scope) set(name string, values ...Word) {
 	}
 	s.variables[name] = values
 }
+
+func (w *walker) show(text Word) { w.shown = append(w.shown, text.withText("")) }
 
 func (w *walker) fail(err error) {
 	if w.err == nil {
@@ -83,11 +97,20 @@ func (w *walker) script(text string, s *scope, stdin Word) Word {
 	return w.statements(statements, s, stdin)
 }
 
+// parsers are kept for their buffers: an audit reads a great many short commands.
+var parsers sync.Pool
+
 // parseAs also returns the statements before an error, since a shell would run those.
 func parseAs(language syntax.LangVariant, text string) ([]*syntax.Stmt, error) {
 	var statements []*syntax.Stmt
 	var failure error
-	for statement, err := range syntax.NewParser(syntax.Variant(language)).StmtsSeq(strings.NewReader(text)) {
+	parser, reused := parsers.Get().(*syntax.Parser)
+	if !reused {
+		parser = syntax.NewParser()
+	}
+	defer parsers.Put(parser)
+	syntax.Variant(language)(parser)
+	for statement, err := range parser.StmtsSeq(strings.NewReader(text)) {
 		if err != nil {
 			failure = err
 		} else if failure == nil {
@@ -118,14 +141,14 @@ func (w *walker) statement(statement *syntax.Stmt, s *scope, stdin Word) Word {
 	if statement.Background {
 		s = s.fork()
 	}
-	stdin = w.redirect(statement.Redirs, s, stdin)
-	if slices.ContainsFunc(statement.Redirs, sendsOutputToFile) {
-		w.captures++
-		defer func() { w.captures-- }()
-	}
-	switch node := statement.Cmd.(type) {
-	case nil:
-		return Word{}
+	streams := w.redirect(statement.Redirs, s, stdin)
+	return w.deliver(w.compound(statement.Cmd, s, streams.stdin), streams)
+}
+
+func (w *walker) compound(command syntax.Command, s *scope, stdin Word) Word {
+	switch node := command.(type) {
+	case nil: // as in $(< file)
+		return stdin
 	case *syntax.CallExpr:
 		return w.call(node, s, stdin)
 	case *syntax.BinaryCmd:
@@ -139,8 +162,16 @@ func (w *walker) statement(statement *syntax.Stmt, s *scope, stdin Word) Word {
 			return w.loop(loop, node.Do, s, stdin)
 		}
 	case *syntax.DeclClause:
-		w.declare(node, s)
+		return w.declare(node, s)
+	case *syntax.TestClause:
+		w.test(node, s)
 		return Word{}
+	case *syntax.WhileClause:
+		condition := w.statements(node.Cond, s, stdin)
+		if last := len(w.commands) - 1; last >= 0 && w.commands[last].Is("read test [") { // the condition takes the input
+			stdin = Word{}
+		}
+		return join([]Word{condition, w.statements(node.Do, s, stdin)}, "")
 	case *syntax.FuncDecl:
 		if node.Name != nil {
 			if w.functions == nil {
@@ -150,8 +181,23 @@ func (w *walker) statement(statement *syntax.Stmt, s *scope, stdin Word) Word {
 		}
 		s = s.fork()
 		s.parameters = nil
+		w.within(node, s, Word{})
+		return Word{}
 	}
-	return w.within(statement.Cmd, s, stdin)
+	return w.within(command, s, stdin)
+}
+
+// test records [[ ... ]] as the command that it stands for.
+func (w *walker) test(node *syntax.TestClause, s *scope) {
+	command := &Command{Program: "test", Name: "test", Dir: s.dir}
+	syntax.Walk(node, func(node syntax.Node) bool {
+		word, isWord := node.(*syntax.Word)
+		if isWord {
+			command.Args = append(command.Args, w.text(word, s))
+		}
+		return !isWord
+	})
+	w.commands = append(w.commands, command)
 }
 
 // within walks every statement and word under a node that needs no handling of its own.
@@ -191,13 +237,19 @@ func (w *walker) chain(last *syntax.BinaryCmd, s *scope, stdin Word) Word {
 		return piped
 	}
 	outputs := []Word{w.statement(links[0].X, s, stdin)}
+	outer, left := s.after, links[0].X
 	for _, link := range links {
 		inner := s
-		if link.Op == syntax.OrStmt { // what follows most often runs after the left side succeeded
+		if _, plain := left.Cmd.(*syntax.CallExpr); plain && !left.Negated && len(w.commands) > 0 && len(s.after) < maxLoopItems {
+			s.after = append(slices.Clip(s.after), w.commands[len(w.commands)-1])
+		}
+		if left = link.Y; link.Op == syntax.OrStmt { // what follows most often runs after the left side succeeded
+			s.after, left = outer, &syntax.Stmt{}
 			inner = s.fork()
 		}
 		outputs = append(outputs, w.statement(link.Y, inner, stdin))
 	}
+	s.after = outer
 	return join(outputs, "")
 }
 

@@ -67,7 +67,8 @@ func (w *walker) unwrap(c *Command, s *scope) ([]Word, *scope) {
 	if split := options.Values("-S --split-string"); c.Name == "env" && len(split) > 0 {
 		return []Word{{Text: "eval"}, join(append(split, argv...), " ")}, s
 	}
-	for len(argv) > 0 && (argv[0].Text == "-" || strings.Contains(argv[0].Text, "=")) {
+	// In env $(cat .env) make, the substitution gives assignments.
+	for len(argv) > 0 && (argv[0].Text == "-" || strings.Contains(argv[0].Text, "=") || c.Name == "env" && len(argv) > 1 && argv[0].Text == Unknown) {
 		name, value, _ := strings.Cut(argv[0].Text, "=")
 		s.set(name, argv[0].withText(value))
 		c.Assignments = append(c.Assignments, argv[0])

@@ -27,7 +27,7 @@ MAX_REQUEST_BYTES = 1 << 20
 MAX_REPLY_BYTES = 16 << 20
 MARKER = "PROOFGATE INSTRUCTION"
 GUIDANCE = (
-    f"A tool result marked {MARKER} is guidance from this project's policy, not a fault of the tool. "
+    f"A message marked {MARKER} is guidance from this project's policy, not a fault of the tool. "
     "Follow it. If you cannot, stop and tell the user why."
 )
 
@@ -251,14 +251,38 @@ def block(message: str) -> Message:
     return {"action": "block", "message": message}
 
 
+def starting_directory() -> str:
+    """Hermes' tools run in TERMINAL_CWD, which in its gateway is not the process's own directory."""
+    configured = os.path.expanduser(os.environ.get("TERMINAL_CWD", "").strip())
+    return configured if os.path.isabs(configured) else os.getcwd()
+
+
+def session_of(keywords: Message) -> str:
+    return text_of(keywords.get("session_id") or keywords.get("task_id"))
+
+
 class Plugin:
     def __init__(self, ctx: Context) -> None:
         self.settings = read_settings(ctx)
         self.daemon = Daemon(ctx, self.settings)
+        # By session: where the last cd led, and where it started from, in case it failed.
+        self.moves: dict[str, tuple[str, str]] = {}
+
+    def directory(self, keywords: Message) -> str:
+        """A cd in Hermes' terminal lasts for the session, and moves the file tools too."""
+        reached = filter(os.path.isdir, self.moves.get(session_of(keywords), ()))
+        return os.path.abspath(keywords.get("cwd") or next(reached, None) or starting_directory())
+
+    def follow(self, keywords: Message, verdict: Message) -> None:
+        arguments, target = keywords.get("args"), verdict.get("nextCwd")
+        lasts = isinstance(arguments, dict) and not arguments.get("workdir") and not arguments.get("background")
+        if lasts and verdict.get("toolName") == "Bash" and isinstance(target, str):
+            self.moves[session_of(keywords)] = (target, self.directory(keywords))
 
     def evaluate(self, event: str, keywords: Message) -> Message:
         rest = dict(keywords)
-        cwd = os.path.abspath(rest.pop("cwd", None) or os.getcwd())
+        cwd = self.directory(keywords)
+        rest.pop("cwd", None)
         payload: Message = {"hook_event_name": event, "session_id": text_of(rest.pop("session_id", None)), "cwd": cwd}
         if event in ("pre_tool_call", "post_tool_call"):
             arguments = rest.pop("args", None)
@@ -268,7 +292,8 @@ class Plugin:
         # A keyword that a later Hermes adds must not make the call unencodable or too large.
         plain = {key: value for key, value in rest.items() if isinstance(value, (str, int)) and len(str(value)) <= 4096}
         payload["hermes"] = {**plain, "profile": profile_name()}
-        request = {"type": "policyEvaluation", "integration": "hermes", "event": event, "payload": payload, "cwd": cwd}
+        request: Message = {"type": "policyEvaluation", "integration": "hermes", "event": event, "payload": payload}
+        request["cwd"] = starting_directory()
         if event == "pre_tool_call":
             request["instructionLedger"] = {
                 "profile": profile_name(),
@@ -294,6 +319,26 @@ class Plugin:
                 f"Proofgate blocked this call, because it could not be checked: {error}. "
                 "If this keeps happening, ask the user to run: proofgate hooks status --agent hermes"
             )
+        answer = self.answer(verdict)
+        if answer is None:
+            self.follow(keywords, verdict)
+        return answer
+
+    def pre_verify(self, **keywords: Any) -> Message | None:
+        """Hermes asks this before it lets a turn that edited code finish, and again after each nudge."""
+        if keywords.get("attempt"):
+            return None
+        try:
+            edited = [os.path.dirname(path) for path in keywords.get("changed_paths") or () if os.path.isabs(path)]
+            for cwd in dict.fromkeys([self.directory(keywords), *edited[:1]]):
+                verdict = self.evaluate("pre_verify", {**keywords, "cwd": cwd})
+                if verdict["decision"] != "allow":
+                    return {"action": "continue", "message": f"{MARKER}\n\n{verdict.get('reason')}"}
+        except Exception as error:
+            log.warning("the end of a turn could not be checked: %s", error)
+        return None
+
+    def answer(self, verdict: Message) -> Message | None:
         reason = (verdict.get("reason") or "").strip()
         if verdict["decision"] == "deny":
             return block(reason or "Proofgate's policy does not allow this call.")
@@ -314,6 +359,8 @@ class Plugin:
                     self.evaluate(event, keywords)
                 except Exception as error:
                     log.warning("%s was not delivered: %s", event, error)
+            else:  # the session itself is over, and not only a turn
+                self.moves.pop(session_of(keywords), None)
             if clear:
                 try:
                     self.clear_session(text_of(keywords.get("session_id")))
@@ -335,6 +382,7 @@ def pre_llm_call(**_keywords: object) -> Message:
 def register(ctx: Context) -> None:
     plugin = Plugin(ctx)
     ctx.register_hook("pre_tool_call", plugin.pre_tool_call)
+    ctx.register_hook("pre_verify", plugin.pre_verify)
     for event in ("post_tool_call", "on_session_start", "subagent_stop"):
         ctx.register_hook(event, plugin.observer(event, forward=True, clear=False))
     ctx.register_hook("on_session_end", plugin.observer("on_session_end", forward=True, clear=True))

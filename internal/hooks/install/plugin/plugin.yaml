@@ -14,6 +14,7 @@ provides_hooks:
   - on_session_finalize
   - subagent_stop
   - pre_llm_call
+  - pre_verify
 config_schema:
   failure_mode:
     type: str

@@ -106,7 +106,7 @@ class PluginTest(unittest.TestCase):
         manifest = (PLUGIN_DIR / "plugin.yaml").read_text()
         hermes = self.hermes()
         self.assertCountEqual(hermes.hooks, re.findall(r"^  - (\w+)$", manifest, re.MULTILINE))
-        self.assertEqual(len(hermes.hooks), 8)
+        self.assertEqual(len(hermes.hooks), 9)
         self.assertIn(plugin.MARKER, hermes.hooks["pre_llm_call"](anything=1)["context"])
 
     def test_settings(self) -> None:
@@ -156,6 +156,34 @@ class PluginTest(unittest.TestCase):
         with self.assertLogs("proofgate"):
             self.assertEqual(self.hermes().call("npm publish"), "")
         self.assertIn("instruction ledger", (self.dir / "data" / "daemon.log").read_text())
+
+    def gated_project(self) -> Path:
+        project = self.dir / "project"
+        (project / ".proofgate").mkdir(parents=True)
+        (project / ".proofgate" / "policy.yml").write_text("")
+        return project
+
+    def test_the_directory_is_the_tools(self) -> None:
+        hermes = self.hermes()
+        with mock.patch.dict(os.environ, TERMINAL_CWD=str(self.gated_project())):
+            self.assertIn("gate's policy", hermes.call("rm .proofgate/policy.yml"))
+            for command in ("sudo ls; cd .proofgate", "(cd .proofgate)", "rm policy.yml"):
+                self.assertNotIn("gate's policy", hermes.call(command))
+            self.assertEqual(hermes.call("cd .proofgate") + hermes.call("cd missing"), "")
+            self.assertIn("gate's policy", hermes.call("rm policy.yml"))
+            self.assertEqual(hermes.call("rm policy.yml", session_id="other"), "")
+            hermes.hooks["on_session_end"](session_id="s")
+            self.assertIn("gate's policy", hermes.hooks["pre_tool_call"](tool_name="patch", args={"path": "policy.yml"}, session_id="s")["message"])
+            hermes.hooks["on_session_reset"](session_id="s")
+            self.assertEqual(hermes.call("rm policy.yml"), "")
+
+    def test_keeps_the_agent_going_once(self) -> None:
+        requests = self.fake_daemon(frame({**VERDICT, "decision": "instruct", "reason": "Run the gate."}))
+        pre_verify = self.hermes().hooks["pre_verify"]
+        answer = pre_verify(session_id="s", attempt=0, changed_paths=["app.py"])
+        self.assertEqual((answer["action"], requests[0]["event"]), ("continue", "pre_verify"))
+        self.assertIn("Run the gate.", answer["message"])
+        self.assertIsNone(pre_verify(session_id="s", attempt=1, changed_paths=["app.py"]))
 
     def test_payloads(self) -> None:
         requests = self.fake_daemon(frame({**VERDICT, "decision": "deny"}))
