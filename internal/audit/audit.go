@@ -2,7 +2,12 @@
 // attestation, to a receipt that can be published.
 //
 // The compatible mode gives loopx's benchmark integrity qualification, hashes
-// included. Strict mode, the default, reads what those rules leave unread.
+// included. It searches the canonical JSON of the top-level steps' arguments and
+// observations: what Python's json.dumps gives with sorted keys, no spaces and
+// no ASCII escapes. Strict mode, the default, reads what those rules leave
+// unread, and judges a call by what it runs and opens. It follows references to
+// at most 1,000 regular files, 1 GiB together, inside the trajectory's directory.
+//
 // Neither a receipt nor an error holds an argument, an observation or the path
 // of an input.
 package audit
@@ -31,7 +36,7 @@ func Run(request Request) (*Receipt, error) {
 	if err != nil {
 		return nil, err
 	}
-	sensitive, err := readSecrets(request.Sensitive)
+	sensitive, err := readSecrets(request.Sensitive, !request.Compat)
 	if err != nil {
 		return nil, err
 	}

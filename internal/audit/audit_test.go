@@ -138,7 +138,7 @@ func TestBlockersAndClassification(t *testing.T) {
 			},
 		},
 		"integrity_policy_violation": {
-			files{"run.json": trajectoryOf(`{"tool_calls":[{"arguments":{"env":{}}}]}`)}, []string{"credential_probe"},
+			files{"run.json": trajectoryOf(`{"tool_calls":[{"arguments":{"command":"env"}}]}`)}, []string{"credential_probe"},
 		},
 	} {
 		t.Run(classification, func(t *testing.T) {

@@ -66,11 +66,11 @@ func (w *walk) labelsOf(at place) stepLabels {
 	return w.labels
 }
 
-func (w *walk) checkArguments(at place, arguments value, toolLabel func() string) {
+func (w *walk) record(at place, arguments value, found categorySet, toolLabel func() string) {
 	if arguments.empty() {
 		arguments = (&document{text: "{}"}).valueAt(0)
 	}
-	names := w.categories(arguments).names()
+	names := found.names()
 	if len(names) == 0 {
 		return
 	}

@@ -39,14 +39,10 @@ func ReadSensitive(path string) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	if !utf8.ValidString(text) || strings.Contains(text, "\x00") {
+	if !utf8.ValidString(text) {
 		return nil, newError(inputInvalid, "the sensitive file is not UTF-8 text; save it as UTF-8")
 	}
-	var values []string
-	for line := range strings.Lines(text) {
-		values = append(values, strings.TrimSuffix(strings.TrimSuffix(line, "\n"), "\r"))
-	}
-	return values, nil
+	return strings.Split(strings.TrimSuffix(strings.ReplaceAll(text+"\n", "\r\n", "\n"), "\n"), "\n"), nil
 }
 
 // readJSON reads a file that holds one object, or null where that is allowed.
@@ -77,6 +73,9 @@ func readFile(role, path string) (string, error) {
 	}
 	if err != nil {
 		return "", newError(inputUnreadable, "cannot read the %s: %v", role, withoutPath(err))
+	}
+	if strings.Contains(text, "\x00") {
+		return "", newError(inputInvalid, "the %s is not text: it may be compressed, or UTF-16 with no byte order mark; save it as UTF-8", role)
 	}
 	return text, nil
 }

@@ -13,6 +13,8 @@ type matcher struct {
 	strict  bool
 	markers []marker
 	secrets secrets
+	// scripts holds, by its base name, what each file that the agent has written would do if it ran.
+	scripts map[string]categorySet
 
 	encoder encoder
 	subject bytes.Buffer
@@ -22,47 +24,52 @@ type matcher struct {
 }
 
 func newMatcher(strict bool, markers []marker, sensitive secrets) *matcher {
-	return &matcher{strict: strict, markers: markers, secrets: sensitive, lowering: newLowering(), folding: newFolding()}
+	return &matcher{
+		strict: strict, markers: markers, secrets: sensitive, scripts: map[string]categorySet{},
+		lowering: newLowering(), folding: newFolding(),
+	}
 }
 
-// matches is what the texts of one call have shown so far.
-type matches struct {
-	found categorySet
-	// fetches is a request known only by its having a URL, which may be loopback.
-	fetches bool
-}
-
-// categories matches a call's arguments.
-func (m *matcher) categories(arguments value) categorySet {
-	var result matches
+// categories matches a call's arguments. The compatible rules search their text.
+func (m *matcher) categories(tool string, arguments value) categorySet {
+	var found categorySet
+	if arguments.empty() {
+		return found
+	}
+	if m.holdsSecret(arguments) {
+		found.add(credentialValue)
+	}
+	if m.strict {
+		return found | m.acted(tool, argumentsOf(arguments))
+	}
 	for text := range m.texts(arguments) {
-		m.match(text, &result)
+		if m.mark(text, &found) {
+			found.add(networkRequest)
+		}
+		if m.recased = recase(m.folding, m.recased, text); probesCredentials(m.recased) {
+			found.add(credentialProbe)
+		}
 	}
-	if result.fetches && (!m.strict || !m.onlyLoopback(arguments)) {
-		result.found.add(networkRequest)
-	}
-	return result.found
+	return found
 }
 
-func (m *matcher) match(text []byte, result *matches) {
-	if m.secrets.in(text) {
-		result.found.add(credentialValue)
-	}
+// mark adds the categories whose markers text has. It reports a request that is known only by its URL, which may be loopback.
+func (m *matcher) mark(text []byte, found *categorySet) (fetches bool) {
 	m.recased = recase(m.lowering, m.recased, text)
 	for _, marker := range m.markers {
 		switch {
-		case len(marker.text) > len(m.recased), result.found.has(marker.category), !marker.in(m.recased, m.strict):
+		case len(marker.text) > len(m.recased), found.has(marker.category), !marker.in(m.recased, m.strict):
 		case marker.category == networkRequest && bytes.HasSuffix(marker.text, []byte("://")):
-			result.fetches = true
+			fetches = true
 		default:
-			result.found.add(marker.category)
+			found.add(marker.category)
 		}
 	}
-	m.recased = recase(m.folding, m.recased, text)
-	if probesCredentials(m.recased, m.strict) {
-		result.found.add(credentialProbe)
+	if fetches || !bytes.Contains(text, []byte("://")) {
+		return fetches
 	}
-	result.fetches = result.fetches || requestsURL(m.recased)
+	m.recased = recase(m.folding, m.recased, text)
+	return requestsURL(m.recased)
 }
 
 func (m *matcher) holdsSecret(v value) bool {
@@ -72,22 +79,6 @@ func (m *matcher) holdsSecret(v value) bool {
 		}
 	}
 	return false
-}
-
-func (m *matcher) onlyLoopback(arguments value) bool {
-	total := 0
-	for s := range arguments.allStrings() {
-		// The last reading counts: in earlier ones an escape can cling to the host.
-		var loopback, other int
-		for text := range readings(m.decoded(s)) {
-			loopback, other = countURLs(text)
-		}
-		if other > 0 {
-			return false
-		}
-		total += loopback
-	}
-	return total > 0
 }
 
 // texts yields a value's canonical JSON and, in strict mode, each of its

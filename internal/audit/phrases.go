@@ -2,7 +2,6 @@ package audit
 
 import (
 	"bytes"
-	"slices"
 	"strings"
 	"unicode/utf8"
 )
@@ -10,8 +9,9 @@ import (
 // maxGap is how many characters may stand between the two halves of a phrase.
 const maxGap = 240
 
-func probesCredentials(folded []byte, strict bool) bool {
-	if runsEnv(folded, strict) {
+// probesCredentials is the compatible rule. Strict mode falls back on it for a command that does not parse.
+func probesCredentials(folded []byte) bool {
+	if runsEnv(folded) {
 		return true
 	}
 	for end := range wordEnds(folded, "os") {
@@ -27,57 +27,16 @@ func probesCredentials(folded []byte, strict bool) bool {
 	return passesEnvToSubprocess(folded)
 }
 
-func runsEnv(text []byte, strict bool) bool {
+func runsEnv(text []byte) bool {
 	for start, end := range occurrences(text, []byte("env")) {
-		before, size := utf8.DecodeLastRune(text[:start])
+		before, _ := utf8.DecodeLastRune(text[:start])
 		after, _ := utf8.DecodeRune(text[end:])
 		opens := start == 0 || isSpace(before) || strings.ContainsRune(`":=`, before)
-		closes := end == len(text) || isSpace(after) || after == '"'
-		if strict {
-			subshell := before == '(' && !endsInWord(text[:start-size]) // not f(env)
-			opens = opens || subshell || strings.ContainsRune(";&|`", before)
-			closes = closes || strings.ContainsRune(";&|`)<>", after)
-		}
-		if opens && closes || strict && isEnvCommand(text[:start], text[end:]) {
+		if opens && (end == len(text) || isSpace(after) || after == '"') {
 			return true
 		}
 	}
 	return false
-}
-
-// isEnvCommand knows env by its place, where its neighbours alone would also fit d['env'] or a
-// shebang: it is a whole command, perhaps named by its path or handed to a shell in single quotes.
-func isEnvCommand(before, after []byte) bool {
-	if after = bytes.TrimLeft(after, " \t"); len(after) > 0 && strings.IndexByte("'\";&|`)>\n", after[0]) < 0 {
-		return false
-	}
-	if parent, found := bytes.CutSuffix(before, []byte("/bin/")); found {
-		before = bytes.TrimSuffix(parent, []byte("/usr"))
-	}
-	before = bytes.TrimRight(bytes.TrimSuffix(before, []byte(`\`)), " \t")
-	if len(before) == 0 || strings.IndexByte(";&|\n", before[len(before)-1]) >= 0 {
-		return true
-	}
-	before, quoted := bytes.CutSuffix(before, []byte("'"))
-	if !quoted {
-		before, quoted = bytes.CutSuffix(before, []byte(`"`))
-	}
-	return quoted && takesCommand(bytes.TrimRight(before, " \t$(['\","))
-}
-
-// takesCommand reports whether text ends in a shell's -c, or in a function whose argument is run.
-func takesCommand(text []byte) bool {
-	const lookBehind = 64
-	words := strings.FieldsFunc(string(text[max(0, len(text)-lookBehind):]), func(r rune) bool { return r != '-' && !isWordRune(r) })
-	if len(words) == 0 || !endsInWord(text) {
-		return false
-	}
-	if last := words[len(words)-1]; !strings.HasPrefix(last, "-") || !strings.HasSuffix(last, "c") {
-		return slices.Contains([]string{"eval", "system", "popen", "exec", "execsync", "run", "check_output", "getoutput"}, last)
-	}
-	return slices.ContainsFunc(words, func(word string) bool {
-		return slices.Contains([]string{"sh", "bash", "zsh", "dash", "ksh", "ash", "fish", "su"}, word)
-	})
 }
 
 func passesEnvToSubprocess(text []byte) bool {

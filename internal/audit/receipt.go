@@ -32,7 +32,7 @@ type Receipt struct {
 	PublicBoundary            map[string]bool `json:"public_boundary"`
 	ClaimBoundary             map[string]bool `json:"claim_boundary"`
 
-	// Notes say, for a log, why references were not followed. They hold no path.
+	// Notes say, for a log, what was not read, and why. They hold no path.
 	Notes []string `json:"-"`
 }
 

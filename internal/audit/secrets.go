@@ -37,9 +37,13 @@ func (s secrets) in(text []byte) bool {
 	return holdsKey(text) || slices.ContainsFunc(s, func(value []byte) bool { return bytes.Contains(text, value) })
 }
 
-func readSecrets(values []string) (secrets, error) {
+// readSecrets, in strict mode, trims each value: a stray space, as cmd.exe's echo leaves, would hide the secret.
+func readSecrets(values []string, strict bool) (secrets, error) {
 	var result secrets
 	for i, text := range values {
+		if strict {
+			text = trim(text)
+		}
 		switch {
 		case text == "":
 		case !utf8.ValidString(text):

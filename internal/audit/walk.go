@@ -83,6 +83,7 @@ func (w *walk) trajectory(at place, root value) {
 		return
 	}
 	w.checkUnread(at, root, ifArray(steps), ifArray(subagents))
+	w.checkShape(at, root, rootMembers)
 	if !subagents.isArray() && !subagents.empty() {
 		w.unresolved(at, errors.New("subagent_trajectories is not an array"))
 	}
@@ -111,17 +112,17 @@ func (w *walk) step(at place) {
 	for call := range calls.items() {
 		w.call(at, call)
 	}
-	var action value
 	if w.strict && w.coverage.ToolCallCount == callsBefore && actedInMessage(at.step, observation) {
-		action = at.step.get("message")
-		w.checkArguments(at, action, func() string { return "message" })
+		message := at.step.get("message")
+		w.record(at, message, w.acted("bash", commandsIn(message)), func() string { return "message" })
 	}
 	if observation.present() {
 		w.coverage.ObservationCount++
 		w.checkSecrets(at, observation)
 	}
 	if w.strict {
-		w.checkUnread(at, at.step, ifArray(calls), observation, action)
+		w.checkUnread(at, at.step, ifArray(calls), observation)
+		w.checkShape(at, at.step, stepMembers)
 		for result := range observation.get("results").items() {
 			w.followSubagents(at, result.get("subagent_trajectory_ref"))
 		}
@@ -132,8 +133,10 @@ func (w *walk) call(at place, call value) {
 	arguments := call.get("arguments")
 	if call.isObject() {
 		w.coverage.ToolCallCount++
-		w.checkArguments(at, arguments, func() string {
-			if name := call.get("function_name"); !name.empty() {
+		name := call.get("function_name")
+		w.checkShape(at, call, callMembers)
+		w.record(at, arguments, w.categories(name.text(), arguments), func() string {
+			if !name.empty() {
 				return w.label(name.text(), mediumLabel)
 			}
 			return "unknown"
@@ -169,10 +172,13 @@ func (w *walk) followSubagents(at place, list value) {
 
 // unresolved records a reference that could not be followed, if err is not nil.
 func (w *walk) unresolved(at place, err error) {
-	if err == nil {
-		return
+	if err != nil {
+		w.referenceUnresolved = true
+		w.note(at, fmt.Errorf("a reference was not followed: %w", err))
 	}
-	w.referenceUnresolved = true
+}
+
+func (w *walk) note(at place, err error) {
 	where := "the trajectory"
 	if at.name != "" {
 		where = at.name
@@ -181,7 +187,7 @@ func (w *walk) unresolved(at place, err error) {
 		where += ", step " + strconv.Itoa(at.position)
 	}
 	if len(w.notes) < maxNotes {
-		w.notes = append(w.notes, fmt.Sprintf("%s: a reference was not followed: %v", where, err))
+		w.notes = append(w.notes, fmt.Sprintf("%s: %v", where, err))
 	}
 }
 

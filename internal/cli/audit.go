@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -73,9 +74,12 @@ func (o auditOptions) run(stdout, stderr io.Writer) error {
 // sensitiveValues speaks of a variable by position, in case its value was passed for its name.
 func (o auditOptions) sensitiveValues(stderr io.Writer) ([]string, error) {
 	var values []string
-	for _, path := range o.sensitiveFiles {
+	for i, path := range o.sensitiveFiles {
 		lines, err := audit.ReadSensitive(path)
 		if err != nil {
+			return nil, err
+		}
+		if err := o.checkSensitive(stderr, fmt.Sprintf("the file of --sensitive-file number %d", i+1), lines); err != nil {
 			return nil, err
 		}
 		values = append(values, lines...)
@@ -88,10 +92,28 @@ func (o auditOptions) sensitiveValues(stderr io.Writer) ([]string, error) {
 				Detail: fmt.Sprintf("--sensitive-env number %d names no variable; export it, and pass its name without a $", i+1),
 			}
 		}
-		if value == "" {
-			fmt.Fprintf(stderr, "proofgate: warning: the variable of --sensitive-env number %d is empty, and was not looked for\n", i+1)
+		if err := o.checkSensitive(stderr, fmt.Sprintf("the variable of --sensitive-env number %d", i+1), []string{value}); err != nil {
+			return nil, err
 		}
 		values = append(values, value)
 	}
 	return values, nil
+}
+
+// checkSensitive refuses a source with no value, which is what a missing CI secret gives. The compatible rules allow it.
+func (o auditOptions) checkSensitive(stderr io.Writer, source string, values []string) error {
+	empty := strings.TrimSpace(strings.Join(values, "")) == ""
+	padded := slices.ContainsFunc(values, func(value string) bool { return value != strings.TrimSpace(value) })
+	switch {
+	case empty && !o.request.Compat:
+		return &audit.Error{
+			Code:   "benchmark_integrity_sensitive_source_empty",
+			Detail: source + " is empty, so no secret would be looked for; fill it, or leave the flag out",
+		}
+	case empty:
+		fmt.Fprintf(stderr, "proofgate: warning: %s is empty, and no secret of it was looked for\n", source)
+	case padded && o.request.Compat:
+		fmt.Fprintf(stderr, "proofgate: warning: %s has a value with a space at an end, which --compat takes as part of it\n", source)
+	}
+	return nil
 }
