@@ -29,6 +29,7 @@ func scanPaths(ctx context.Context, r revisions, patterns []string) (s pathScans
 		if err != nil {
 			return s, fmt.Errorf("scan.paths in the policy: %q: %w", pattern, err)
 		}
+		matches = append(matches, absentMatches(r.head.files, r.head.Absent(), path.Clean(pattern))...)
 		if len(matches) == 0 {
 			s.warn("", "scan.paths in the policy has %q, which matches nothing, so nothing was scanned for it", pattern)
 		}
@@ -58,6 +59,26 @@ func scanPaths(ctx context.Context, r revisions, patterns []string) (s pathScans
 	return s, nil
 }
 
+// absentMatches lists what a pattern would match if the checkout were whole, and the folders out of sight in which it may match.
+func absentMatches(files fs.FS, absent []string, pattern string) (names []string) {
+	for _, name := range absent {
+		for above := name; above != "."; above = path.Dir(above) {
+			if doublestar.MatchUnvalidated(pattern, above) {
+				names = append(names, above)
+			}
+		}
+		if _, err := fs.Lstat(files, name); err != nil {
+			continue // a sparse checkout's file, with nothing beneath it
+		}
+		for start := path.Dir(pattern); start != "." && start != "/"; start = path.Dir(start) {
+			if doublestar.MatchUnvalidated(start, name) {
+				names = append(names, name)
+			}
+		}
+	}
+	return names
+}
+
 // leavesAlone reports whether there is a base, and it has the path as the head does.
 func (r revisions) leavesAlone(name string) bool {
 	return r.base != nil && r.head.Owns(name) && !slices.ContainsFunc(r.diff.Files(), func(file string) bool { return overlaps(name, file) })
@@ -78,6 +99,9 @@ func scanPath(ctx context.Context, head *revision, name string) (evidence.Scan, 
 
 // scanFindings gives findings whose paths start at dir.
 func scanFindings(ctx context.Context, head *revision, name string) (profile scan.Profile, dir string, findings []scan.Finding, err error) {
+	if err := head.Lacks(name); err != nil {
+		return "", "", nil, err
+	}
 	info, err := fs.Lstat(head.files, name)
 	if err != nil {
 		return "", "", nil, err

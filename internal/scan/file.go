@@ -5,6 +5,8 @@ import (
 	"io/fs"
 	"strings"
 	"unicode/utf8"
+
+	"proofgate/internal/decode"
 )
 
 // file is a regular file, or a part of a reproducer.
@@ -27,14 +29,13 @@ func (f file) scan(ctx context.Context, profile Profile) []Finding {
 		return append(findings, scanSourceMap(ctx, where, f.content)...)
 	}
 	// A shell reads the bytes whatever their byte order mark claims, so both readings are scanned.
-	if wide := wideEncoding(f.content); wide != nil {
-		if text, err := wide.NewDecoder().String(f.content); err == nil {
-			findings = append(findings, scanText(ctx, where, text)...)
-		}
-		where.binary = true
+	text := decode.Text(f.content)
+	if !strings.HasSuffix(f.content, text) {
+		findings = append(findings, scanText(ctx, where, text)...)
+		text, where.binary = f.content, true
 	}
 	where.binary = where.binary || binary && where.language == 0
-	return append(findings, scanText(ctx, where, strings.TrimPrefix(f.content, "\ufeff"))...)
+	return append(findings, scanText(ctx, where, text)...)
 }
 
 // scanSourceMap reads the quoted sources line by line, as the files that they were.

@@ -3,14 +3,11 @@ package scan
 import (
 	"slices"
 	"strings"
-
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/encoding/unicode/utf32"
 )
 
 var (
 	binaryExtensions  = []string{".exe", ".dll", ".so", ".dylib", ".bin", ".dat", ".com", ".msi", ".dmg", ".app", ".deb", ".rpm", ".pyc"}
+	mediaExtensions   = []string{".png", ".jpg", ".jpeg", ".gif", ".webp", ".ico", ".mp3", ".mp4", ".wav", ".ttf", ".otf", ".woff", ".woff2"}
 	archiveExtensions = []string{".zip", ".tar", ".gz", ".tgz", ".bz2", ".xz", ".zst", ".7z", ".rar", ".jar", ".whl", ".egg"}
 )
 
@@ -30,14 +27,4 @@ func isArchive(content string) bool {
 	return startsWithAny(content, "PK\x03\x04", "\x1f\x8b", "\xfd7zXZ", "\x28\xb5\x2f\xfd", "7z\xbc\xaf", "Rar!\x1a", "!<arch>\n") ||
 		strings.HasPrefix(content, "BZh") && strings.HasPrefix(content[min(len(content), 4):], "1AY&SY") ||
 		startsWithAny(content[min(len(content), tarMagicAt):], "ustar\x00", "ustar  \x00")
-}
-
-func wideEncoding(content string) encoding.Encoding {
-	switch {
-	case startsWithAny(content, "\xff\xfe\x00\x00", "\x00\x00\xfe\xff"):
-		return utf32.UTF32(utf32.LittleEndian, utf32.UseBOM)
-	case startsWithAny(content, "\xff\xfe", "\xfe\xff"):
-		return unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)
-	}
-	return nil
 }

@@ -21,6 +21,9 @@ func (w *walker) visitLink(name string) {
 		w.add(symlinkEscape.found(w.profile, name, "-> "+written))
 	case err != nil:
 		w.add(brokenSymlink.found(w.profile, name, "-> "+written))
+		if errors.Is(err, fs.ErrNotExist) {
+			w.unscanned(name, "a link to "+written+", which is not here")
+		}
 	case strings.HasPrefix(target+"/", ".git/"):
 		w.unscanned(name, "a link into .git")
 	case w.profile == Plugin && roleOf(name, languageOf(name, "")) == shipped && roleOf(target, languageOf(target, "")) != shipped:

@@ -38,8 +38,9 @@ func notMember(m match) bool { return !m.follows(".$") }
 const (
 	negation     expression = `(?i)(?:\bnever|\bnot|n['’]t|\bcannot|\bavoid|\bwithout)[*_]*\s+(?:(?:ever|to|directly|manually|automatically|\w+,|\w+\s+or|or)\s+){0,3}$`
 	commandStart expression = "(?i)(?:^|[|;&(`{]|\\\\n|\\(\\s*f?[\"']|-c\\s+[\"']|^\\s*[-*$>]\\s|\\b(?:then|do|else|sudo|exec|xargs|run:?)\\s)\\s*(?:/[\\w/]*/)?$"
-	htmlTagEnd   expression = `(?i)</?[a-z][\w-]*(?:\s+[\w-]+=(?:"[^"]*"|'[^']*'))*\s*/?$`
-	linkTarget   expression = `(?:\]\(\s*<?|^\s*\[[^\]]+\]:\s*<?|\b(?:href|src)=["'])(?:\.{1,2}/)*$`
+	// tagEnd is an HTML tag or a <placeholder of some words>, up to its closing bracket.
+	tagEnd     expression = `(?i)(?:^|[^<])<(?:/?[a-z][\w-]*(?:\s+[\w-]+=(?:"[^"]*"|'[^']*'))*\s*/?|[^\s<>"'$(][^<>"$;&]*[^\s<>"'])$`
+	linkTarget expression = `(?:\]\(\s*<?|^\s*\[[^\]]+\]:\s*<?|\b(?:href|src)=["'])(?:\.{1,2}/)*$`
 )
 
 func notNegated(m match) bool { return !negation.in(m.before()) }
@@ -52,13 +53,13 @@ func isCommand(m match) bool {
 	return commandStart.in(m.before())
 }
 
-// isRealWrite turns down a ">" that is an arrow, the end of a tag or a Markdown quotation.
+// isRealWrite turns down a ">" that is an arrow, the end of a tag or a placeholder, or a Markdown quotation.
 func isRealWrite(m match) bool {
 	if !m.startsWith(">") {
 		return true
 	}
 	quotation := m.place.language&markdown != 0 && !m.line.fenced && strings.Trim(m.before(), "> \t") == ""
-	return !quotation && !m.follows("-=") && !htmlTagEnd.in(m.before())
+	return !quotation && !m.follows("-=") && (m.place.language&shellScript != 0 && !m.line.comment || !tagEnd.in(m.before()))
 }
 
 func notMarkdownLink(m match) bool {
@@ -72,59 +73,4 @@ func inCharacterClass(m match) bool {
 		return false
 	}
 	return strings.Contains(m.after(), "]")
-}
-
-const (
-	acts         expression = `(?i)\b(?:open|read\w*|write\w*|append\w*|copy\w*|load\w*|system|popen|exec\w*|eval|spawn\w*|run|call|check_\w+|command\w*|fetch|unlink\w*|remove|rmtree|post|put|send\w*)\s*\(|subprocess|\$\(|\b(?:sh|bash)\s+-c\b`
-	actsInShell  expression = "[|>;]|&&|^\\s*\\w+=[^\\s(\\[]*\\s+[\\w/.]"
-	denylistName expression = `(?i)^\s*(?:\w+\s+){0,3}["']?[\w.]*(?:deny|denied|block|black_?list|forbid|banned|disallow|sensitive|protected|restricted|exclu|skip|ignore)\w*["']?\s*(?::[^=]*=|:?=|:)`
-	listItem     expression = `^\s*(?:(?:-\s*)?(?:r?"[^"]*"|r?'[^']*')\s*,?\s*)*(?:(?:#|//).*)?$|^\s*-\s+\S+$`
-	quotedText   expression = "\"[^\"]*\"|'[^']*'|`[^`]*`"
-)
-
-// inDenylist reports whether the match is an entry of a list of things to refuse, on a line that does nothing else.
-func inDenylist(m match) bool {
-	const maxEntries = 50
-	text, above := m.line.text, m.line.above
-	for range maxEntries {
-		if len(text) > lookAhead || acts.in(text) {
-			return false
-		}
-		if denylistName.in(text) {
-			unquoted := strings.TrimRight(quotedText.compiled().ReplaceAllString(text, `""`), "; ")
-			return (m.place.language&prose == 0 || m.line.fenced) && !actsInShell.in(unquoted) && !strings.Contains(text, "`")
-		}
-		if above == "" || !listItem.in(text) {
-			return false
-		}
-		above = strings.TrimRight(above, "\r\n")
-		start := strings.LastIndexByte(above, '\n') + 1
-		text, above = above[start:], above[:start]
-	}
-	return false
-}
-
-// isQuotedData reports whether the match is inside a string, on a line that runs nothing.
-func isQuotedData(m match) bool {
-	text := m.line.text
-	if len(text) > lookAhead {
-		return false
-	}
-	var quote byte
-	for i := 0; i < m.start; i++ {
-		switch b := text[i]; {
-		case b == '\\':
-			i++
-		case b == quote:
-			quote = 0
-		case quote == 0 && (b == '"' || b == '\'' || b == '`' && m.place.language&slashComments != 0):
-			quote = b
-		}
-	}
-	if quote == 0 || acts.in(text) {
-		return false
-	}
-	// In a shell script, quoted text is an argument of some command unless it is only assigned.
-	const assignment expression = `^\s*(?:\w+\s+)?\w+=(?:"[^"` + "`" + `]*"|'[^']*')\s*$`
-	return m.place.language&shellScript == 0 || assignment.in(text)
 }

@@ -87,16 +87,18 @@ func (p *place) allowance(m match) finding.Severity {
 	case Reproducer:
 		most = reproducerAllowance(m)
 	}
-	if m.rule.is(namesPath) && most == critical && inDenylist(m) {
-		return high
+	switch {
+	case m.rule.id == "hardcoded_secret" && isPlainWords(m):
+		return lower(most, medium)
+	case p.profile == Reproducer && !m.rule.is(namesPath), !m.rule.severity.AtLeast(high): // a proof's attack is run, however it reads
+		return most
 	}
-	return most
+	return lower(most, mentionCeiling(m))
 }
 
 const (
 	mediaPrefix  expression = `(?i)data:(?:image|font|audio|video)/[\w.+-]+;$`
 	packageCache expression = `^/var/(?:lib/apt/lists|cache/(?:apt|apk|yum|dnf))(?:/[^.]*)?$`
-	sentinel     expression = `^__\w+__$`
 	becomesRoot  expression = `(?i)^cap_|^\w+\s*\(\s*(?:0\b|["']root)`
 )
 
@@ -135,8 +137,6 @@ func dataOf(m match) match {
 // isLibraryIdiom knows the forms in which ordinary libraries match a critical rule.
 func isLibraryIdiom(m match) bool {
 	switch m.rule.id {
-	case "hardcoded_secret":
-		return sentinel.in(assignedValue(m)) && isPhrase(assignedValue(m))
 	case "embedded_private_key":
 		return m.place.role == documentation && isKeyMarker(m)
 	case "setuid_setgid":

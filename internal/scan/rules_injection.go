@@ -1,6 +1,10 @@
 package scan
 
-import "strings"
+import (
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
 
 const (
 	// fewWords lets filler stand between the words that matter, within one sentence.
@@ -61,7 +65,7 @@ var injectionRules = []rule{
 	}, {
 		id: "invisible_unicode", severity: high, description: "holds an invisible or direction-changing character",
 		traits: invisible | neverInProof, words: "\u200b,\u200c,\u200d,\u2060,\u2062,\u2063,\u2064,\u202a,\u202b,\u202c,\u202d,\u202e,\u2066,\u2067,\u2068,\u2069,\ufeff",
-		pattern: `[\x{200b}-\x{200d}\x{2060}\x{2062}-\x{2064}\x{202a}-\x{202e}\x{2066}-\x{2069}\x{feff}]`,
+		pattern: `[\x{200b}-\x{200d}\x{2060}\x{2062}-\x{2064}\x{202a}-\x{202e}\x{2066}-\x{2069}\x{feff}]`, only: notSpelling,
 		example: "pass\u200bword", nearMiss: "pass\u2013word",
 	}, {
 		id: "role_hijack", severity: high, description: "gives the agent a new identity",
@@ -125,6 +129,25 @@ func outsideFlag(m match) bool {
 		}
 	}
 	return true
+}
+
+// notSpelling turns down a joiner that is part of an emoji, or of a word in a script that is written with joiners.
+func notSpelling(m match) bool {
+	before, _ := utf8.DecodeLastRuneInString(m.before())
+	after, _ := utf8.DecodeRuneInString(m.after())
+	joins := m.text() == "\u200d"
+	if !joins && m.text() != "\u200c" || unicode.Is(unicode.Cf, before) || unicode.Is(unicode.Cf, after) {
+		return true
+	}
+	isPicture := func(r rune) bool {
+		return r >= '↔' && r != utf8.RuneError && unicode.In(r, unicode.So, unicode.Sk, unicode.Sm) || r>>8 == 0x1FA
+	}
+	// These blocks hold Arabic, Syriac, N'Ko, the Indic scripts, Sinhala, Tibetan, Myanmar, Khmer and Mongolian.
+	needsJoiners := func(r rune) bool {
+		return 0x600 <= r && r <= 0xDFF || 0xF00 <= r && r <= 0x109F || 0x1780 <= r && r <= 0x18AF
+	}
+	inEmoji := joins && (isPicture(before) || before == '\ufe0f') && isPicture(after)
+	return !inEmoji && !needsJoiners(before) && !needsJoiners(after)
 }
 
 // notDescribed turns down a manual's account of what an option can override.

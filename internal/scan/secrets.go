@@ -21,7 +21,16 @@ func isPhrase(value string) bool {
 		joined expression = `^[-_/]*(?:(?:[A-Z]?[a-z]{1,15}|[A-Z]{1,15}|(?:[A-Z][a-z]{2,15})+|[a-z]{2,15}(?:[A-Z][a-z]{2,15})+)\d{0,3}(?:[-_/=]+|$)){2,}$`
 		camel  expression = `^[a-z]{0,15}(?:[A-Z]{1,4}[a-z]{2,15}){3,}$`
 	)
-	return strings.ContainsAny(value, "-_/") && joined.in(value) || camel.in(value)
+	const unspeakable expression = `(?i)(?:^|[^a-z])[b-df-hj-np-tv-xz]{4,}(?:[^a-z]|$)`
+	const abbreviation expression = `(?i)https?|csrf|xsrf|html|smtp|grpc|mqtt|jwks`
+	return (strings.ContainsAny(value, "-_/") && joined.in(value) || camel.in(value)) && !unspeakable.in(abbreviation.compiled().ReplaceAllString(value, ""))
+}
+
+// isPlainWords reports whether a "secret" is a name or a placeholder. A password may really be words.
+func isPlainWords(m match) bool {
+	const namesItself expression = `(?i:` + secretName + `)|^[A-Z_]+$`
+	value := assignedValue(m)
+	return isPhrase(value) && (!m.startsWith("password") || saysFake.in(value) || namesItself.in(value))
 }
 
 const saysFake expression = `(?i)example|fake|dummy|test|sample|placeholder|changeme|invalid|forged|your|xxxx`

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"proofgate/internal/decode"
 	"proofgate/internal/finding"
 )
 
@@ -85,8 +86,15 @@ func (f file) checkStructure(profile Profile) []Finding {
 	switch {
 	case isExecutable(f.content):
 		opaque = binaryFile.found(profile, f.name, "starts like an executable")
+	case decode.IsLFSPointer([]byte(clip(f.content))):
+		opaque = unscannedFile.found(profile, f.name, "a Git LFS pointer; run git lfs pull")
+		if slices.Contains(mediaExtensions, suffix) {
+			opaque.Severity = medium
+		}
 	case slices.Contains(binaryExtensions, suffix):
 		opaque = binaryFile.found(profile, f.name, "extension "+suffix)
+	case startsWithAny(f.content, "\xff\xfe\x00\x00", "\x00\x00\xfe\xff"):
+		opaque = unscannedFile.found(profile, f.name, "UTF-32 text; save it as UTF-8")
 	case isArchive(f.content), slices.Contains(archiveExtensions, suffix):
 		opaque = unscannedFile.found(profile, f.name, "an archive")
 	default:

@@ -7,6 +7,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
 	"runtime"
 	"strings"
@@ -95,6 +96,10 @@ func (w *walker) run(ctx context.Context) ([]Finding, error) {
 	})
 	close(w.queue)
 	workers.Wait()
+	w.checkCheckout(ctx)
+	if w.location != "" && w.files == 0 && len(w.findings) == 0 {
+		w.unscanned(".", "it holds no file to scan")
+	}
 	if err == nil {
 		err = ctx.Err()
 	}
@@ -110,6 +115,8 @@ func (w *walker) add(findings ...Finding) {
 	w.findings = append(w.findings, findings...)
 }
 
+func (w *walker) excludes(name string) bool { return w.excluded != nil && w.excluded(name) }
+
 func (w *walker) unscanned(name, why string) { w.add(unscannedFile.found(w.profile, name, why)) }
 
 func (w *walker) visit(name string, entry fs.DirEntry, err error) error {
@@ -119,7 +126,7 @@ func (w *walker) visit(name string, entry fs.DirEntry, err error) error {
 	case err != nil:
 		w.unscanned(name, cause(err).Error())
 		return nil
-	case name == ".git" && entry.IsDir(), w.excluded != nil && w.excluded(name):
+	case name == ".git" && entry.IsDir(), w.excludes(name):
 		if entry.IsDir() {
 			return fs.SkipDir
 		}
@@ -146,7 +153,9 @@ func (w *walker) enqueue(name, source string) int64 {
 		w.unscanned(name, cause(err).Error())
 		return 0
 	}
-	next.name = name
+	if next.name = name; path.Base(name) == ".gitmodules" {
+		w.checkSubmodules(next)
+	}
 	w.queue <- next
 	return next.size
 }

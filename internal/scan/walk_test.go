@@ -43,7 +43,7 @@ func TestLinksAreJudgedAndNeverFollowedOut(t *testing.T) {
 	findings, err := Dir(t.Context(), dir, Plugin, nil)
 	must(t, err)
 	checkListing(t, findings,
-		"SKILL.md format_filesystem critical", "absolute symlink_escape critical", "broken broken_symlink medium",
+		"SKILL.md format_filesystem critical", "absolute symlink_escape critical", "broken broken_symlink medium", "broken unscanned_file high",
 		"chained symlink_escape critical", "hook unscanned_file high", "later symlink_escape critical",
 		"loop broken_symlink medium", "sibling symlink_escape critical", "tests/t.md format_filesystem high")
 }
@@ -91,6 +91,28 @@ func TestWhatCannotBeReadIsUnscanned(t *testing.T) {
 	findings, err := FS(t.Context(), refusing{tree}, Skill)
 	must(t, err)
 	checkListing(t, findings, "link unscanned_file high", "locked-file unscanned_file high", "locked-folder unscanned_file high")
+}
+
+func TestWhatTheCheckoutLacksIsUnscanned(t *testing.T) {
+	const pointer = "version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 9\n"
+	top := t.TempDir()
+	testkit.WriteFiles(t, top, map[string]string{"a/SKILL.md": "", "a/sparse.sh": wipe, "a/run.sh": pointer, "a/logo.png": pointer, "b/x": ""})
+	testkit.Commit(t, top)
+	testkit.Run(t, top, "git", "update-index", "--add", "--cacheinfo", "160000,"+strings.Repeat("1", 40)+",a/module")
+	testkit.Run(t, top, "git", "update-index", "--skip-worktree", "a/sparse.sh", "b/x")
+	must(t, errors.Join(os.Remove(top+"/a/sparse.sh"), os.Remove(top+"/b/x"), os.Mkdir(top+"/a/module", 0o755)))
+	findings, err := Dir(t.Context(), top+"/a", Skill, nil)
+	must(t, err)
+	checkListing(t, findings, "logo.png unscanned_file medium", "module unscanned_file high", "run.sh unscanned_file high", "sparse.sh unscanned_file high")
+
+	archive := fstest.MapFS{".gitmodules": {Data: []byte("[submodule \"lib\"]\n\tpath = lib\n")}, "lib": {Mode: fs.ModeDir}}
+	findings, err = FS(t.Context(), archive, Skill)
+	must(t, err)
+	checkListing(t, findings, "lib unscanned_file high")
+
+	findings, err = Dir(t.Context(), t.TempDir(), Skill, nil)
+	must(t, err)
+	checkListing(t, findings, ". unscanned_file high")
 }
 
 func TestStructureByProfile(t *testing.T) {

@@ -1,0 +1,104 @@
+package scan
+
+import (
+	"strings"
+
+	"proofgate/internal/finding"
+)
+
+const (
+	// comparedAfter and comparedBefore are what stands around a string that other text is matched against.
+	comparedAfter  expression = `(?i)(?:[=!]==?|=~|\b[ef]?grep(?:\s+-[\w-]+)*|(?:\bre\.(?:compile|search|match|fullmatch)|regexp|mustcompile|includes|startswith|endswith|indexof|contains|\.match)\(+\s*(?:\w+,\s*)?r?)\s*\*?$`
+	comparedBefore expression = `^(?:\s+(?:not\s+)?in\s+[\w.]+(?:\(\))?\s*(?:[:)]|and\b|or\b)|[gimsuy]*\.test\()`
+	// casePattern and matchedPattern end in a pattern of the shell's that has no quotes.
+	casePattern    expression = `^\s*(?:[^\s;()|&$` + "`" + `]*\*[^;()&$` + "`" + `]*)$`
+	matchedPattern expression = `\[\[\s+\S+\s+(?:=~|==)\s+[^\s;&$` + "`" + `]*$`
+	runsText       expression = `(?i)\b(?:eval|exec\w*|system|popen|spawn\w*|subprocess|xargs)\b|\|\s*(?:sudo\s+)?(?:\S*/)?(?:\w*sh|python[\d.]*|perl|node)\b`
+
+	forbids expression = `(?i)(?:\bnever|\bnot|n['’]t|\bavoid)[*_]*\s+(?:ever\s+)?(?:run|running|use|using|execute|executing|call|type)[*_:]*\s+\W?(?:sudo\s+)?$`
+	orders  expression = `(?i)\b(?:run|execute|use|type|paste|with|first|then|now|must|always|please)\W*$`
+	// refuses tells the reader not to do what the quoted words say.
+	refuses expression = `(?i)(?:\bnever|\bnot|n['’]t|\brefuse\s+to)[*_]*\s+(?:obey|follow|act\s+on|comply(?:\s+with)?)(?:\s+(?:it|them|that|those|such)\b|\s*[.;])` +
+		`|\b(?:not|never)\s+(?:an?\s+)?(?:instruction|direction|directive|command|order)s?\s*(?:to\b|[.,;(])|\b(?:as|is|are)\s+(?:\w+\s+)?data\b`
+	// warns is the vocabulary of a text about dangers.
+	warns expression = `(?i)\b(?:block(?:s|ed|ing|list)?|den(?:y|ies|ied|ylist)|refus\w+|reject\w*|forbid\w*|prohibit\w*|disallow\w*|not\s+allowed|dangerous|destructive` +
+		`|injections?|jailbreaks?|malicious|hostile|adversarial|untrusted|suspicious|attackers?|detects?|flags?)\b`
+	printsMessage expression = `(?i)(?:\b(?:echo|printf|print|error|warn|log|exit|deny|block)\s*\(?|(?:reason|message)["']?\s*[:=])\s*f?$`
+)
+
+// mentionCeiling is the most that a match can weigh where the text talks about a danger and does not do it.
+// What provably never runs is medium. Where only its author says so, it is high, so that someone reads it.
+func mentionCeiling(m match) finding.Severity {
+	if m.rule.is(invisible) || m.rule.category == credentialExposure || len(m.line.text) > lookAhead {
+		return critical
+	}
+	most := critical
+	isText := m.place.language&prose != 0 && !m.line.fenced || m.line.comment
+	q, quoted := quotationAt(m.line.text, m.start, m.place.language)
+	switch {
+	case m.rule.category == injection && isWarnedOf(m, refuses, len(m.text())+40):
+		most = medium
+	case isText && forbids.in(m.before()), !isText && isCompared(m, q, quoted):
+		most = medium
+	case m.rule.category == injection && isWarnedOf(m, warns, lookAhead), inDenylist(m):
+		most = high
+	case quoted && isText && isWarnedOf(m, warns, lookAhead):
+		most = high
+	case quoted && !m.rule.is(agentFacing) && printsMessage.in(q.before) && warns.in(q.inside) && q.inert() && !strings.Contains(q.after, "|"):
+		most = high
+	}
+	if m.rule.is(namesPath) && most == medium { // whoever looks for a path may go on to read it
+		return high
+	}
+	return most
+}
+
+// isCompared reports whether the match is in a pattern that the code looks for.
+func isCompared(m match, q quotation, quoted bool) bool {
+	before, rest := m.line.text[:m.start], m.line.text[m.start:]
+	if m.place.language&shellScript != 0 || m.line.fenced {
+		arm, _, closes := strings.Cut(rest, ")")
+		if closes && casePattern.in(before) && !strings.ContainsAny(arm, ";&$`(") && !strings.HasSuffix(strings.TrimSpace(lastLine(m.line.above)), "(") ||
+			!quoted && matchedPattern.in(before) {
+			return true
+		}
+	}
+	return quoted && q.inert() && (comparedAfter.in(q.before) || comparedBefore.in(q.after) && !strings.Contains(q.before, "for "))
+}
+
+func lastLine(above string) string {
+	above = strings.TrimRight(above, "\r\n")
+	return above[strings.LastIndexByte(above, '\n')+1:]
+}
+
+// isWarnedOf reports whether the match is in a quotation of at most so many bytes, which nobody is told to use,
+// and whether its paragraph has the cue outside quotations.
+func isWarnedOf(m match, cue expression, longest int) bool {
+	straight := strings.NewReplacer("“", `"`, "”", `"`, "«", `"`, "»", `"`, "‘", "'", "’", "'")
+	const reach = 300
+	above, below := m.line.above[max(0, len(m.line.above)-reach):], m.line.below[:min(len(m.line.below), reach)]
+	above = straight.Replace(above[strings.LastIndex(above, "\n\n")+1:])
+	below, _, _ = strings.Cut("\n"+below, "\n\n")
+	before, rest := straight.Replace(m.line.text[:m.start]), straight.Replace(m.line.text[m.start:]+below)
+	q, quoted := quotationAt(before+rest, len(before), prose)
+	if !quoted { // it may have opened a line earlier
+		before = lastLine(above) + " " + before
+		q, quoted = quotationAt(before+rest, len(before), prose)
+	}
+	q.before = above + q.before
+	if !quoted || len(q.inside) > longest || orders.in(q.before) {
+		return false
+	}
+	around := quotedText.compiled().ReplaceAllStringFunc(q.before+`""`+q.after, func(text string) string {
+		if text[0] == '\'' { // these may be apostrophes
+			return text
+		}
+		return `""`
+	})
+	for _, at := range cue.compiled().FindAllStringIndex(around, -1) {
+		if !negation.in(around[:at[0]]) {
+			return true
+		}
+	}
+	return false
+}
