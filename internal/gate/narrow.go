@@ -1,16 +1,17 @@
 package gate
 
 import (
+	"context"
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
+	"path"
 	"slices"
 
 	"proofgate/internal/evidence"
+	"proofgate/internal/finding"
 	"proofgate/internal/link"
 )
-
-const maxDigestedBytes = 64 << 20
 
 // part is the share of a plan that this job takes.
 type part struct {
@@ -43,8 +44,35 @@ func narrow(o Options, plan link.Plan, revs revisions, rules evidence.PolicySour
 	p.digest = inputsDigest(o, p.plan, revs, rules)
 	if count > 0 {
 		p.plan, p.shard = deal(p.plan, index, count)
+		p.digest, err = withFiles(p.digest, o, revs)
 	}
-	return p, nil
+	return p, err
+}
+
+// withFiles adds every file of both revisions to a digest, since a target may load any of them.
+// It leaves out the findings, reports and logs that each shard's job writes for itself.
+func withFiles(digest string, o Options, revs revisions) (string, error) {
+	findings := map[string]bool{}
+	for _, pattern := range o.Findings {
+		paths, _ := o.expand(pattern) // The findings have been read.
+		for _, path := range paths {
+			name, _ := revs.inRepository(path)
+			findings[name] = true
+		}
+	}
+	ofTheJob := func(name string) bool {
+		written := findings[name] || slices.Contains(finding.ReportFiles(), path.Base(name)) ||
+			slices.Contains([]string{".sarif", ".log", ".pyc"}, path.Ext(name))
+		return written && !revs.repo.Tracked(name)
+	}
+	for _, revision := range revs.both() {
+		id, err := revision.TreeIDWithout(context.Background(), ofTheJob)
+		if err != nil {
+			return "", fmt.Errorf("the shard's files cannot be identified: %w", err)
+		}
+		digest += id
+	}
+	return fmt.Sprintf("%x", sha256.Sum256([]byte(digest))), nil
 }
 
 // deal hands the findings with proofs out in turn, so that shards take alike, and the others likewise.
@@ -76,12 +104,6 @@ func inputsDigest(o Options, plan link.Plan, revs revisions, rules evidence.Poli
 				continue
 			}
 			fmt.Fprintln(hash, version.Reproducer.Digest)
-			for _, target := range version.Targets {
-				if o.Shard != "" {
-					data, _ := revs.head.ReadFile(target, maxDigestedBytes) // A missing target is alike in every shard.
-					fmt.Fprintf(hash, "%x\n", sha256.Sum256(data))
-				}
-			}
 		}
 	}
 	return hex.EncodeToString(hash.Sum(nil))

@@ -29,12 +29,17 @@ func (r *Repo) TreeID(ctx context.Context) (string, error) {
 // TreeID identifies the content of a revision's own files. Staging or committing them does not change it.
 // It leaves out every proofgate-out directory, and what Head was told to hide.
 func (v *Revision) TreeID(ctx context.Context) (string, error) {
+	return v.TreeIDWithout(ctx, func(string) bool { return false })
+}
+
+// TreeIDWithout is TreeID for some of the files.
+func (v *Revision) TreeIDWithout(ctx context.Context, leaveOut func(name string) bool) (string, error) {
 	files, err := v.files(ctx)
 	if err != nil {
 		return "", err
 	}
 	files = slices.DeleteFunc(slices.Clone(files), func(file entry) bool {
-		return strings.HasPrefix(file.path, finding.DefaultOut+"/") || strings.Contains(file.path, "/"+finding.DefaultOut+"/")
+		return strings.Contains("/"+file.path, "/"+finding.DefaultOut+"/") || leaveOut(file.path)
 	})
 	var unknown []*entry
 	for i := range files {
