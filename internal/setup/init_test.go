@@ -52,6 +52,38 @@ func TestInitFitsTheLayout(t *testing.T) {
 	}
 }
 
+func TestInitInstallsThePinnedVersionsWithScriptsOff(t *testing.T) {
+	testkit.Need(t, "actionlint")
+	for want, files := range map[string]map[string]string{
+		"python-version-file: .python-version": {"a.py": "", ".python-version": "3.11"},
+		"python-version-file: pyproject.toml":  {"a.py": "", "pyproject.toml": "[project]\nrequires-python = \">=3.9,<3.12\""},
+		"--only-binary=:all: -r requirements":  {"a.py": "", "requirements.txt": ""},
+		"--no-build":                           {"a.py": "", "uv.lock": ""},
+		"ONLY_BINARY":                          {"a.py": "", "poetry.lock": ""},
+		"node-version-file: web/.nvmrc":        {"web/package.json": "{}", "web/.nvmrc": "20"},
+		"node-version-file: package.json":      {"package.json": `{"engines": {"node": "20.x"}}`},
+		"lockfile --ignore-scripts":            {"package.json": "{}", "yarn.lock": ""},
+		"--mode=skip-build":                    {"package.json": "{}", "yarn.lock": "#\n__metadata:"},
+		"ruby-version: .tool-versions":         {"Gemfile": "", ".tool-versions": "ruby 3.2.1"},
+		"--no-scripts":                         {"composer.json": ""},
+	} {
+		repository := open(t, files)
+		if _, err := setup.Init(repository); err != nil || !strings.Contains(repository.Text(setup.WorkflowFile), want) {
+			t.Errorf("%v: %q is not in:\n%s", err, want, repository.Text(setup.WorkflowFile))
+		}
+		testkit.Run(t, repository.Dir, "actionlint", "-shellcheck=", setup.WorkflowFile)
+	}
+}
+
+func TestInitNamesTheDefaultBranch(t *testing.T) {
+	repository := open(t, nil)
+	testkit.Commit(t, repository.Dir)
+	testkit.Run(t, repository.Dir, "git", "symbolic-ref", "refs/remotes/origin/HEAD", "refs/remotes/origin/trunk")
+	if _, err := setup.Init(repository); err != nil || !strings.Contains(repository.Text(setup.WorkflowFile), `branches: ["trunk"]`) {
+		t.Errorf("%v\n%s", err, repository.Text(setup.WorkflowFile))
+	}
+}
+
 func TestInitOverwritesNothing(t *testing.T) {
 	repository := open(t, map[string]string{setup.PolicyFile: "mine"})
 	result, err := setup.Init(repository)

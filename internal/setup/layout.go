@@ -2,7 +2,6 @@ package setup
 
 import (
 	"encoding/json"
-	"fmt"
 	"io/fs"
 	"path"
 	"slices"
@@ -72,14 +71,6 @@ func (l *layout) found(kind string, tools ...string) {
 	}
 }
 
-func (l *layout) install(dir, command string) {
-	step := "run: " + command
-	if dir != "." {
-		step += "\n        working-directory: ./" + dir
-	}
-	l.Steps = append(l.Steps, step)
-}
-
 func (l *layout) build(dir string, argv ...string) {
 	if dir != "." {
 		argv = []string{"(cd ./" + dir + " && " + strings.Join(argv, " ") + ")"}
@@ -127,12 +118,7 @@ func (l *layout) python() {
 	if slices.ContainsFunc(l.project.Files(".py"), func(name string) bool { return strings.HasPrefix(name, "src/") }) {
 		l.addPythonPath("src")
 	}
-	switch manifest := l.project.Text("pyproject.toml"); {
-	case l.project.Has("requirements.txt"):
-		l.install(".", "python3 -m venv .venv && .venv/bin/pip install -r requirements.txt")
-	case strings.Contains(manifest, "[project]") || strings.Contains(manifest, "[tool.poetry]") || l.project.Has("setup.py"):
-		l.install(".", "python3 -m venv .venv && .venv/bin/pip install -e .")
-	}
+	l.installPython()
 	if l.project.Has("tests", "pytest.ini", "conftest.py") {
 		l.test(".", "{{PYTHON}}", "-m", "pytest", "-q")
 	}
@@ -151,16 +137,7 @@ func (l *layout) node() {
 		// A manifest that does not parse has no scripts to offer.
 		_ = json.Unmarshal([]byte(l.project.Text(path.Join(dir, "package.json"))), &manifest)
 		l.found("Node.js")
-		switch {
-		case has("pnpm-lock.yaml"):
-			l.install(dir, "corepack enable && pnpm install --frozen-lockfile")
-		case has("yarn.lock"):
-			l.install(dir, "corepack enable && yarn install --frozen-lockfile")
-		case has("package-lock.json"):
-			l.install(dir, "npm ci")
-		default:
-			l.install(dir, "npm install")
-		}
+		l.installNode(dir)
 		if has("tsconfig.json") {
 			l.found("TypeScript")
 		}
@@ -181,9 +158,7 @@ func (l *layout) node() {
 
 func (l *layout) golang() {
 	for _, dir := range l.dirsOf("go.mod") {
-		if !slices.Contains(l.Kinds, "Go") {
-			l.Steps = append(l.Steps, fmt.Sprintf("uses: actions/setup-go@v6\n        with:\n          go-version-file: %s", path.Join(dir, "go.mod")))
-		}
+		l.setUp("actions/setup-go@v6", "go-version-file", path.Join(dir, "go.mod"))
 		l.found("Go")
 		l.install(dir, "go mod download")
 		l.test(dir, "{{GO}}", "test", "./...")
@@ -194,7 +169,7 @@ func (l *layout) jvm() {
 	for _, dir := range l.dirsOf("pom.xml") {
 		l.found("Maven", "mvn")
 		l.Mounts = []string{"~/.m2/repository"}
-		l.install(dir, "mvn --batch-mode test-compile")
+		l.installByScript(dir, "mvn --batch-mode test-compile")
 		l.build(dir, "mvn", "--offline", "--quiet", "compile")
 		l.test(dir, "mvn", "--offline", "--quiet", "test")
 	}
@@ -206,7 +181,7 @@ func (l *layout) jvm() {
 		}
 		l.found("Gradle", tool)
 		l.Keep = append(l.Keep, "./"+path.Join(dir, ".gradle/home"))
-		l.install(dir, gradle+" --no-daemon -g .gradle/home testClasses")
+		l.installByScript(dir, gradle+" --no-daemon -g .gradle/home testClasses")
 		l.build(dir, gradle, "--offline", "--no-daemon", "-g", ".gradle/home", "classes")
 		l.test(dir, gradle, "--offline", "--no-daemon", "-g", ".gradle/home", "test")
 	}
@@ -228,7 +203,9 @@ func (l *layout) ruby() {
 	for _, dir := range l.dirsOf("Gemfile") {
 		l.found("Ruby", "bundle")
 		l.Keep = append(l.Keep, "./"+path.Join(dir, ".bundle"))
-		l.install(dir, "bundle config set --local path vendor/bundle && bundle install")
+		// The action reads either file from the root alone.
+		l.setUp("ruby/setup-ruby@v1", "ruby-version", l.pinned(".", pin{".ruby-version", `\S`}, pin{".tool-versions", `(?m)^ruby\s`}))
+		l.installByScript(dir, "bundle config set --local path vendor/bundle && bundle install")
 		if l.project.Has("spec") {
 			l.test(dir, "bundle", "exec", "rspec")
 		}
@@ -238,14 +215,14 @@ func (l *layout) ruby() {
 func (l *layout) php() {
 	for _, dir := range l.dirsOf("composer.json") {
 		l.found("PHP", "php")
-		l.install(dir, "composer install --no-interaction")
+		l.install(dir, "composer install --no-interaction --no-scripts --no-plugins")
 	}
 }
 
 func (l *layout) dotnet() {
 	for _, dir := range l.dirsOf(".sln", ".csproj") {
 		l.found(".NET")
-		l.install(dir, "dotnet restore")
+		l.installByScript(dir, "dotnet restore")
 		l.Compiles = true
 	}
 }
