@@ -50,6 +50,8 @@ inputs:
     default: "false"
   binary:
     description: A proofgate binary to use in place of the release.
+  release-token:
+    description: A token that can read the releases of a private copy of this Action, if the job's cannot.
   apparmor:
     description: Whether to load an AppArmor profile where user namespaces are restricted. auto does so on GitHub's own runners alone.
     default: auto
@@ -88,27 +90,45 @@ outputs:
 
 runs:
   using: composite
+  # The runner would look for a plain "bash" on the job's PATH, which may lead into the checkout.
   steps:
+    - name: Require Linux
+      if: runner.os != 'Linux'
+      shell: bash
+      run: echo "::error title=Proofgate::Reproducers run on Linux only. Give this job a Linux runner."; exit 2
+
     - name: Install Proofgate
       id: install
-      shell: bash
+      shell: /bin/sh -e {0}
       env:
         INPUT_BINARY: ${{ inputs.binary }}
-      run: bash "$GITHUB_ACTION_PATH/action/install.sh"
+        INPUT_TOKEN: ${{ inputs.token }}
+        INPUT_RELEASE_TOKEN: ${{ inputs.release-token }}
+        DEFAULT_BRANCH: ${{ github.event.repository.default_branch }}
+      run: . "$GITHUB_ACTION_PATH/action/common.sh"; exec bash "$GITHUB_ACTION_PATH/action/install.sh"
+
+    - name: Keep the build
+      if: steps.install.outputs.artifact != ''
+      continue-on-error: true # Another shard may have kept it first.
+      uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1
+      with:
+        name: ${{ steps.install.outputs.artifact }}
+        path: ${{ steps.install.outputs.binary }}
+        retention-days: 14
 
     - name: Prepare the sandbox
       id: sandbox
       if: inputs.merge == '' && inputs.publish == ''
-      shell: bash
+      shell: /bin/sh -e {0}
       env:
         PROOFGATE_BINARY: ${{ steps.install.outputs.binary }}
         INPUT_APPARMOR: ${{ inputs.apparmor }}
         INPUT_BACKEND: ${{ inputs.backend }}
-      run: bash "$GITHUB_ACTION_PATH/action/apparmor.sh"
+      run: . "$GITHUB_ACTION_PATH/action/common.sh"; exec bash "$GITHUB_ACTION_PATH/action/apparmor.sh"
 
     - name: Run Proofgate
       id: gate
-      shell: bash
+      shell: /bin/sh -e {0}
       env:
         PROOFGATE_BINARY: ${{ steps.sandbox.outputs.binary || steps.install.outputs.binary }}
         INPUT_FINDINGS: ${{ inputs.findings }}
@@ -129,4 +149,4 @@ runs:
         INPUT_COMMENT: ${{ inputs.comment }}
         INPUT_UPLOAD_SARIF: ${{ inputs.upload-sarif }}
         INPUT_DISCLOSE: ${{ inputs.disclose }}
-      run: exec "$PROOFGATE_BINARY" action
+      run: . "$GITHUB_ACTION_PATH/action/common.sh"; exec bash "$GITHUB_ACTION_PATH/action/run.sh"

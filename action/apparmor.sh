@@ -2,15 +2,14 @@
 # Where AppArmor keeps the sandbox from working, allows user namespaces to one root-owned copy of
 # Proofgate, and sets the step's output "binary" to that copy. Nothing else on the machine changes.
 set -euo pipefail
+# shellcheck source=action/common.sh
+. "${BASH_SOURCE[0]%/*}/common.sh"
 
 case ${INPUT_APPARMOR:-auto} in
   auto) [[ ${RUNNER_ENVIRONMENT:-} == github-hosted ]] || exit 0 ;;
   true) ;;
   false) exit 0 ;;
-  *)
-    echo "::error title=Proofgate::The input apparmor must be auto, true or false."
-    exit 2
-    ;;
+  *) fail "The input apparmor must be auto, true or false." ;;
 esac
 
 [[ ${INPUT_BACKEND:-} != container && ${INPUT_BACKEND:-} != landlock ]] || exit 0
@@ -34,7 +33,7 @@ profile $name $confined flags=(unconfined) {
 }
 PROFILE
   echo "Loaded the AppArmor profile $name, which allows user namespaces to $confined."
-  echo "binary=$confined" >>"$GITHUB_OUTPUT"
+  output binary "$confined"
 else
-  echo "::warning title=Proofgate::AppArmor restricts user namespaces, and the profile could not be loaded. The gate uses the next sandbox that works."
+  warn "AppArmor restricts user namespaces, and the profile could not be loaded. The gate uses the next sandbox that works."
 fi

@@ -11,20 +11,26 @@ fi
 version=${1#v} address=${3%/}
 mkdir -p "$2"
 dist=$(cd "$2" && pwd)
-cd "$(dirname "${BASH_SOURCE[0]}")/.."
-stage=$(mktemp -d)
-trap 'rm -rf "$stage"' EXIT
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+work=$(mktemp -d)
+# shellcheck source=action/common.sh
+. "$root/action/common.sh"
+# shellcheck source=action/go.sh
+. "$root/action/go.sh"
+trap 'remove "$work"' EXIT
+choose_go
+stage=$work/stage
+mkdir "$stage"
 
 shopt -s nullglob
-for file in README* LICENSE* NOTICE*; do
+for file in "$root"/{README,LICENSE,NOTICE}*; do
   cp "$file" "$stage"
 done
 
 : >"$dist/SHA256SUMS"
 for arch in amd64 arm64; do
   archive=proofgate_${version}_linux_$arch.tar.gz
-  CGO_ENABLED=0 GOWORK=off GOOS=linux GOARCH=$arch go build -trimpath -buildvcs=false \
-    -ldflags "-s -w -X proofgate/internal/evidence.ToolVersion=$version" -o "$stage/proofgate" ./cmd/proofgate
+  build "$arch" "$stage/proofgate" -ldflags "-s -w -X proofgate/internal/evidence.ToolVersion=$version"
   # With no time or owner in it, the same source and Go give the same archive.
   (cd "$stage" && tar --create --mtime=@0 --owner=0 --group=0 --numeric-owner --mode=u=rwX,go=rX -- *) | gzip --no-name >"$dist/$archive"
   (cd "$dist" && sha256sum "$archive") >>"$dist/SHA256SUMS"

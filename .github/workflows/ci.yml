@@ -23,7 +23,8 @@ jobs:
           persist-credentials: false
       - uses: actions/setup-go@v6
         with:
-          go-version-file: go.mod
+          go-version: 1.26.x
+          check-latest: true
       - uses: mamba-org/setup-micromamba@v2
         with:
           init-shell: none

@@ -18,11 +18,7 @@ jobs:
       VERSION: ${{ inputs.version }}
     steps:
       - uses: actions/checkout@v6
-      - uses: actions/setup-go@v6
-        with:
-          go-version-file: go.mod
-          check-latest: true
-          cache: false
+      # The script downloads the newest patch of Go.
       - name: Build and pin the archives
         run: action/release.sh "$VERSION" dist "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY/releases/download/$VERSION" >>action/release.sha256
       # The pins are on the tag alone, so a branch of the Action never runs an older binary.

@@ -12,6 +12,7 @@ import (
 
 func mergeCommand() *cobra.Command {
 	var out string
+	var reportOnly bool
 	var log disclosure
 	command := &cobra.Command{
 		Use:   "merge PATH...",
@@ -28,6 +29,7 @@ unfinished or from other inputs. A report is written in every case.`,
 			if err != nil {
 				return errors.Join(err, report.Write(out, report.Failed(err)))
 			}
+			merged.Gate.ReportOnly = merged.Gate.ReportOnly || reportOnly
 			if err := report.Write(out, merged); err != nil {
 				return err
 			}
@@ -36,6 +38,7 @@ unfinished or from other inputs. A report is written in every case.`,
 		},
 	}
 	command.Flags().StringVar(&out, "out", finding.DefaultOut, "the `DIR` for the merged reports")
+	command.Flags().BoolVar(&reportOnly, "report-only", false, "write the same report, but exit 0 in place of 1 or 3")
 	log.addFlag(command.Flags())
 	return command
 }

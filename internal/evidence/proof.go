@@ -43,6 +43,8 @@ type Assessment struct {
 	OnlyBlocks bool `json:"onlyBlocks,omitempty"`
 	// Withheld marks the stand-in for a finding that may be counted, and not shown.
 	Withheld bool `json:"withheld,omitempty"`
+	// OnHead is set where the run judged a test merge, and the pull request's head has the finding on other lines.
+	OnHead *Lines `json:"onHead,omitempty"`
 	// Excerpt holds the head's source lines around the finding.
 	Excerpt *Excerpt `json:"excerpt,omitempty"`
 }
@@ -50,6 +52,12 @@ type Assessment struct {
 // Proofs lists the worst proof, the base's if there is one, and the others.
 func (a *Assessment) Proofs() []*Proof {
 	return slices.DeleteFunc(append([]*Proof{a.Proof, a.BaseProof}, a.OtherProofs...), func(p *Proof) bool { return p == nil })
+}
+
+// Lines is a place in a file. EndLine may be 0.
+type Lines struct {
+	Line    int `json:"line"`
+	EndLine int `json:"endLine,omitempty"`
 }
 
 // Excerpt is a run of source lines.

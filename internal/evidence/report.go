@@ -128,6 +128,8 @@ type ScanFinding struct {
 	Line        int    `json:"line"`
 	Match       string `json:"match"`
 	Description string `json:"description"`
+	// OnHead is as in an Assessment.
+	OnHead *Lines `json:"onHead,omitempty"`
 }
 
 // Audit summarises the receipt of an agent's trajectory.

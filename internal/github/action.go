@@ -72,7 +72,7 @@ func Action(ctx context.Context, log *os.File) int {
 	default:
 		full = j.run(ctx, log)
 	}
-	public := j.publicView(full)
+	public := j.publicView(ctx, full)
 	j.show(public)
 	if err := errors.Join(report.WritePublic(j.in.Out, public), setOutputs(append(results(public), j.paths()...))); err != nil {
 		j.console.warn(err.Error())
@@ -90,7 +90,7 @@ func (j *job) run(ctx context.Context, log *os.File) *evidence.Report {
 		return j.save(report.Failed(err))
 	}
 	options := j.in.Options
-	options.Hide = runnerFiles()
+	options.Hide = append(options.Hide, runnerFiles()...)
 	if j.event.PullRequest != nil {
 		options.Additions = j.additions
 	}
@@ -98,7 +98,11 @@ func (j *job) run(ctx context.Context, log *os.File) *evidence.Report {
 	if !j.isPublic() {
 		options.Progress = report.NewProgress(log)
 	}
-	return gate.Run(ctx, options)
+	r := gate.Run(ctx, options)
+	if j.noteHeadLines(ctx, r) {
+		return j.save(r)
+	}
+	return r
 }
 
 // merge joins the shards' reports, which must be of this event's commit.
@@ -118,6 +122,7 @@ func (j *job) merge() *evidence.Report {
 	if err != nil {
 		return report.Failed(err)
 	}
+	merged.Gate.ReportOnly = merged.Gate.ReportOnly || j.in.ReportOnly
 	return merged
 }
 
@@ -136,7 +141,7 @@ func results(public *evidence.Report) []output {
 	verified, refuted, unverified := report.Counts(public)
 	return []output{
 		{"result", public.Gate.Result},
-		{"verified", verified}, {"refuted", refuted}, {"unverified", unverified}, {"withheld", countWithheld(public)},
+		{"verified", verified}, {"refuted", refuted}, {"unverified", unverified}, {"withheld", report.CountWithheld(public)},
 	}
 }
 

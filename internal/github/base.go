@@ -4,7 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
+	"strings"
+
+	"proofgate/internal/report"
 )
 
 // chooseRevisions checks that the checkout is what the event is about, and finds the base to compare it with.
@@ -25,13 +29,20 @@ func (j *job) chooseRevisions(ctx context.Context) error {
 	} else {
 		base, err = j.branchBase(ctx, head)
 	}
-	switch {
-	case err != nil:
+	if err != nil {
 		return err
-	case j.in.BaseDir != "":
-		return j.checkBaseDir(ctx, head)
-	case base == "":
+	}
+	if err := j.checkout.complete(ctx, j.in.Repo); err != nil {
+		return fmt.Errorf("the files that this partial checkout lacks cannot be fetched: %w\ngive actions/checkout no filter and no sparse-checkout", err)
+	}
+	if base == "" {
 		return nil
+	}
+	if j.in.BaseDir != "" {
+		if usable, err := j.checkBaseDir(ctx, head, base); usable || err != nil {
+			return err
+		}
+		j.in.Hide, j.in.BaseDir = append(j.in.Hide, j.baseDir()), ""
 	}
 	switch err := j.checkout.fetch(ctx, base); {
 	case err == nil:
@@ -56,40 +67,6 @@ func (j *job) withoutGit() error {
 	return nil
 }
 
-// pullRequestBase prefers the test merge's first parent: the event's base may be older, and would
-// blame the pull request for what has landed since.
-func (j *job) pullRequestBase(ctx context.Context, head string) (string, error) {
-	pull := j.event.PullRequest
-	if !isCommit(pull.Base.SHA) {
-		return "", errors.New("the event has no pull_request.base.sha")
-	}
-	if head == pull.Head.SHA {
-		j.to = j.event.destination(head)
-		return pull.Base.SHA, nil
-	}
-	judged := head
-	if j.checkout.contains(ctx, head, j.event.sha) {
-		judged = j.event.sha // An earlier step may have committed on top.
-	}
-	parents, err := j.checkout.parents(ctx, judged)
-	switch {
-	case err != nil:
-		return "", err
-	case len(parents) == 2 && parents[1] == pull.Head.SHA:
-		j.to = j.event.destination(judged)
-		return parents[0], nil
-	case j.checkout.contains(ctx, head, pull.Head.SHA):
-		j.to = j.event.destination(pull.Head.SHA)
-		return pull.Base.SHA, nil
-	case judged == j.event.sha && judged != pull.Base.SHA && len(parents) < 2:
-		// A pull request that was squashed or rebased has that commit for its merge.
-		j.to = j.event.destination(judged)
-		return pull.Base.SHA, nil
-	}
-	return "", fmt.Errorf("the checkout, %s, is neither the pull request's head, %s, nor a merge of it\n"+
-		"give actions/checkout no ref, or the ref ${{ github.event.pull_request.head.sha }}", head, pull.Head.SHA)
-}
-
 func (j *job) branchBase(ctx context.Context, head string) (string, error) {
 	e := j.event
 	j.to = e.destination(e.commit())
@@ -100,17 +77,15 @@ func (j *job) branchBase(ctx context.Context, head string) (string, error) {
 		// An audit may look at another commit. Its result is that commit's.
 		j.to.commit, j.to.analysed = head, head
 		if ref, _ := j.checkout.git(ctx, "symbolic-ref", "--quiet", "HEAD"); ref != e.ref {
-			j.to.ref, j.to.defaultBranch = "", neither
+			j.to.ref, j.to.defaultBranch = "", report.Neither
 		}
 	}
 	switch {
-	case e.name == "merge_group" && !isCommit(e.MergeGroup.BaseSHA):
-		return "", errors.New("the event has no merge_group.base_sha")
 	case e.name == "merge_group":
-		return e.MergeGroup.BaseSHA, nil
+		return j.queueBase(ctx)
 	case e.onDefaultBranch() && isCommit(e.Before):
 		return e.Before, nil
-	case e.onDefaultBranch() || j.in.BaseDir != "":
+	case e.onDefaultBranch():
 		return "", nil
 	case e.Repository.DefaultBranch == "":
 		return "", errors.New("neither the event nor the remote names the default branch, which is the base of every other")
@@ -122,19 +97,48 @@ func (j *job) branchBase(ctx context.Context, head string) (string, error) {
 	return tip, nil
 }
 
-// checkBaseDir refuses a second checkout of the change itself, against which every bug would be preexisting.
-func (j *job) checkBaseDir(ctx context.Context, head string) error {
-	if j.event.PullRequest == nil && j.event.name != "merge_group" && j.event.name != "push" {
-		return nil
+// queueBase is the branch itself. The event's base is the entry before, whose bug would pass as an old one,
+// and would be merged with this entry in a queue that lets the last one decide.
+func (j *job) queueBase(ctx context.Context) (string, error) {
+	group := j.event.MergeGroup
+	if !isCommit(group.BaseSHA) || group.BaseRef == "" {
+		return "", errors.New("the event has no merge_group.base_sha and base_ref")
 	}
-	for _, dir := range []string{j.in.BaseDir, filepath.Join(j.in.Repo, j.in.BaseDir)} {
-		base := findCheckout(dir, "")
-		if base == nil || base.Top == j.checkout.Top {
-			continue
-		}
-		if id := base.resolve(ctx, "HEAD"); id == head || j.event.isAbout(id) {
-			return fmt.Errorf("base-dir %s holds the change itself, %s\ngive its actions/checkout step the base as ref", j.in.BaseDir, id)
-		}
+	tip, err := j.checkout.tip(ctx, strings.TrimPrefix(group.BaseRef, "refs/heads/"))
+	switch {
+	case err != nil:
+		return "", unfetchable(group.BaseRef, err)
+	case tip == j.event.commit():
+		return group.BaseSHA, nil // The group is merged already.
 	}
-	return nil
+	return tip, nil
+}
+
+func (j *job) baseDir() string {
+	if _, err := os.Lstat(j.in.BaseDir); err == nil || filepath.IsAbs(j.in.BaseDir) {
+		return j.in.BaseDir
+	}
+	return filepath.Join(j.in.Repo, j.in.BaseDir)
+}
+
+// checkBaseDir passes over a directory that is not at the base, where a new bug could look like an old one.
+// That is no error, since a branch can move between two checkouts.
+func (j *job) checkBaseDir(ctx context.Context, head, base string) (usable bool, err error) {
+	if _, err := os.Stat(j.baseDir()); err != nil {
+		return false, fmt.Errorf("base-dir: %w\ncheck the base out there first", err)
+	}
+	at := "no checkout of its own"
+	if other := findCheckout(j.baseDir(), ""); other != nil && other.Top != j.checkout.Top {
+		id := other.resolve(ctx, "HEAD")
+		if id == base {
+			return true, nil
+		}
+		if id == head || j.event.isAbout(id) {
+			return false, fmt.Errorf("base-dir %s holds the change itself, %s\ngive its actions/checkout step the base as ref", j.in.BaseDir, id)
+		}
+		at = "at " + id
+	}
+	j.console.warn(fmt.Sprintf("base-dir %s is %s, and the base is %s. That commit is used in its place, with the head's dependencies.",
+		j.in.BaseDir, at, base))
+	return false, nil
 }

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
+	"time"
 
 	gh "github.com/google/go-github/v60/github"
 
@@ -17,8 +18,10 @@ import (
 
 const (
 	annotationsPerRequest = 50
-	// maxAnnotations keeps a run under GitHub's limit of 80 writes a minute.
-	maxAnnotations = 2500
+	// maxAnnotations takes 20 of the 500 or so writes that GitHub allows a repository in an hour.
+	maxAnnotations = 1000
+	// writePause is what GitHub asks for between the writes of a series.
+	writePause = time.Second
 	// maxBodyBytes fits a check's summary, a comment and an issue.
 	maxBodyBytes = 65_000
 )
@@ -61,46 +64,69 @@ func (j *job) checkName(r *evidence.Report) string {
 	return j.in.checkName
 }
 
-// postCheck returns the annotations that GitHub did not get. The check is complete from its
-// first request on, so that a later failure cannot leave it pending.
-func (j *job) postCheck(ctx context.Context, r *evidence.Report, annotations []annotation) (unsent []annotation, err error) {
+// postedCheck is a check that GitHub has, and the annotations that it is to get.
+type postedCheck struct {
+	checkRun
+	id          int64
+	annotations []annotation
+	// refused is why GitHub took none of them.
+	refused error
+}
+
+func (j *job) newCheck(r *evidence.Report, conclusion string, output checkOutput) checkRun {
+	return checkRun{
+		Name: j.checkName(r), HeadSHA: j.to.commit, ExternalID: rand.Text(), DetailsURL: j.event.runURL(),
+		Status: "completed", Conclusion: conclusion, Output: output,
+	}
+}
+
+// postCheck posts the first annotations too. The check is complete from this request on,
+// so that a later failure cannot leave it pending.
+func (j *job) postCheck(ctx context.Context, r *evidence.Report, annotations []annotation) (check postedCheck, err error) {
 	var note string
 	if over := len(annotations) - maxAnnotations; over > 0 {
 		annotations, note = annotations[:maxAnnotations], fmt.Sprintf("The %d least urgent annotations were cut; `%s` has them.", over, finding.JSONFile)
 	}
-	run := checkRun{
-		Name: j.checkName(r), HeadSHA: j.to.commit, ExternalID: rand.Text(), DetailsURL: j.event.runURL(), Status: "completed", Conclusion: conclusion(r.Gate),
-		Output: checkOutput{report.Headline(r), j.markdown(r, maxBodyBytes, note), annotations[:min(len(annotations), annotationsPerRequest)]},
-	}
-	id, err := j.createCheck(ctx, run)
+	output := checkOutput{report.Headline(r), j.markdown(r, maxBodyBytes, note), annotations[:min(len(annotations), annotationsPerRequest)]}
+	check = postedCheck{checkRun: j.newCheck(r, conclusion(r.Gate), output), annotations: annotations}
+	check.id, err = j.createCheck(ctx, check.checkRun)
 	if statusOf(err) == http.StatusUnprocessableEntity && len(annotations) > 0 {
 		// The verdict matters more than its annotations.
-		run.Output.Annotations = nil
-		if _, again := j.createCheck(ctx, run); again == nil {
-			return annotations, incomplete{err}
+		check.Output.Annotations, check.refused = nil, err
+		check.id, err = j.createCheck(ctx, check.checkRun)
+	}
+	return check, err
+}
+
+// finishCheck sends the other annotations, and returns those that GitHub did not get.
+func (j *job) finishCheck(ctx context.Context, check postedCheck) (unsent []annotation, err error) {
+	if check.refused != nil {
+		return check.annotations, check.refused
+	}
+	sent := len(check.Output.Annotations)
+	update, path := checkRun{Name: check.Name, Output: check.Output}, fmt.Sprintf("check-runs/%d", check.id)
+	for update.Output.Annotations = range slices.Chunk(check.annotations[sent:], annotationsPerRequest) {
+		if j.api.limited == nil {
+			_ = j.api.sleep(ctx, writePause) // If the job is cancelled, the request says so.
 		}
-	}
-	if err != nil {
-		return annotations, err
-	}
-	sent := len(run.Output.Annotations)
-	update, path := checkRun{Name: run.Name, Output: run.Output}, fmt.Sprintf("check-runs/%d", id)
-	for update.Output.Annotations = range slices.Chunk(annotations[sent:], annotationsPerRequest) {
 		if err := j.api.write(ctx, http.MethodPatch, path, update, nil, func() (bool, error) {
 			held, err := listAll[struct{}](ctx, j.api, path+"/annotations", nil)
 			return len(held) > sent, err
 		}); err != nil {
-			return annotations[sent:], incomplete{err}
+			return check.annotations[sent:], err
 		}
 		sent += len(update.Output.Annotations)
 	}
 	return nil, nil
 }
 
-// incomplete is a failure that left the check in place, without all its annotations.
-type incomplete struct{ error }
-
-func (i incomplete) Unwrap() error { return i.error }
+// postCancelled is all that a cancelled job posts: it found nothing wrong, and must not satisfy a required check.
+func (j *job) postCancelled(cancelled context.Context, r *evidence.Report) error {
+	ctx, stop := context.WithTimeout(context.WithoutCancel(cancelled), graceTime)
+	defer stop()
+	_, err := j.createCheck(ctx, j.newCheck(r, "cancelled", checkOutput{Title: "Gate cancelled", Summary: j.runLink() + " was cancelled before it ended."}))
+	return err
+}
 
 func (j *job) createCheck(ctx context.Context, run checkRun) (int64, error) {
 	created := &gh.CheckRun{}

@@ -97,9 +97,8 @@ func (j *job) findIssue(ctx context.Context) (*remark, error) {
 }
 
 func (j *job) issueBody(r *evidence.Report) string {
-	link := "[The audit's run](" + j.event.runURL() + ")"
 	if !j.isPublic() {
-		return j.marker() + j.markdown(r, maxBodyBytes-len(j.marker()), link)
+		return j.marker() + j.markdown(r, maxBodyBytes-len(j.marker()), "")
 	}
-	return j.marker() + report.Headline(r) + ".\n\n" + link + "\n"
+	return j.marker() + report.Headline(r) + ".\n\n" + j.runLink() + "\n"
 }

@@ -1,13 +1,17 @@
 package github
 
 import (
-	"encoding/json"
-	"fmt"
+	"context"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
+	"proofgate/internal/decode"
 	"proofgate/internal/evidence"
 	"proofgate/internal/finding"
+	"proofgate/internal/git"
+	"proofgate/internal/report"
 )
 
 // LogIsPublic reports whether this process is a step of a job whose log strangers may read.
@@ -22,157 +26,41 @@ func ForLog(full *evidence.Report) (public *evidence.Report, note string) {
 	defaultBranch := e.destination(full.Revision).defaultBranch
 	// A miss on a patched copy, or on another commit, says nothing of the event's.
 	if !e.isAbout(full.Revision) || slices.Contains(full.Inputs.Command, "--patch") {
-		defaultBranch = neither
+		defaultBranch = report.Neither
 	}
-	public = withhold(full, defaultBranch)
+	public = report.Public(full, defaultBranch, findCheckout(".", "").uncommittedText(context.Background(), full))
 	return public, withheldNote(public)
 }
 
-// withhold gives the report as the public may see it. A finding that must stay secret is replaced by
-// a stand-in that keeps its counts, so that the result is still a report that merge and publish accept.
-func withhold(full *evidence.Report, defaultBranch side) *evidence.Report {
-	public := *full
-	public.Findings = slices.Clone(full.Findings)
-	secrets := secrets{standIns: map[string]string{}}
-	for i := range public.Findings {
-		a := &public.Findings[i]
-		if !mustWithhold(a, defaultBranch) {
-			continue
-		}
-		position := i
-		if full.Shard != nil {
-			position = full.Shard.Positions[i]
-		}
-		replacement := standIn(a, fmt.Sprintf("withheld-%d", position+1))
-		secrets.add(a, replacement.ID)
-		*a = replacement
+// uncommittedText joins the files that the job made and a sandbox can read, such as a cloud login's key.
+// Findings and reproducers are left out, since the report is there to quote them.
+func (c *checkout) uncommittedText(ctx context.Context, r *evidence.Report) string {
+	const mostOfOne, mostOfAll = 1 << 20, 32 << 20
+	if c == nil {
+		return ""
 	}
-	secrets.addOtherShardsWaivers(full)
-	if len(secrets.standIns) == 0 {
-		return full
+	quoted := finding.ReportFiles()
+	for _, file := range r.Inputs.Files {
+		quoted = append(quoted, filepath.Base(file.Path))
 	}
-	public.Gate = secrets.redactDecision(full.Gate)
-	public.Scans = without(full.Scans, func(scan evidence.Scan) bool { return scan.Origin != "" && secrets.areIn(scan.Path) })
-	public.Reproducers = reproducersOf(public.Findings, full.Reproducers)
-	// A findings file may be named after its finding.
-	public.Inputs.Files, public.Inputs.Policy.Text = nil, ""
-	public.NotChecked = without(full.NotChecked, secrets.areIn)
-	if slices.ContainsFunc(full.Inputs.Command, secrets.areIn) {
-		public.Inputs.Command = nil
-	}
-	return &public
-}
-
-// mustWithhold holds for a finding with a reproducer that readers do not have, unless that was shown
-// to miss on the default branch. One that gave no answer there may be a working exploit all the same.
-func mustWithhold(a *evidence.Assessment, defaultBranch side) bool {
-	for _, other := range a.OtherProofs {
-		// Only the worst proof has a record for the base.
-		if other.Origin == evidence.OriginExternal && (defaultBranch != theHead || other.Outcome != finding.NotReproduced) {
-			return true
-		}
-	}
-	switch {
-	case a.Proof.Origin != evidence.OriginExternal:
-		return false
-	case defaultBranch == theHead:
-		return a.Proof.Outcome != finding.NotReproduced
-	case defaultBranch == neither:
-		return true
-	case a.BaseProof == nil:
-		return a.Change != finding.Absent && a.Change != finding.Introduced
-	}
-	return a.BaseProof.Outcome != finding.NotReproduced && (a.Change != finding.Introduced || hitAtAll(a.BaseProof))
-}
-
-func hitAtAll(p *evidence.Proof) bool {
-	return p.Outcome.Fires() || slices.ContainsFunc(p.Attacks, func(attack evidence.Attack) bool { return attack.Hits > 0 })
-}
-
-// standIn copies only what the counts and a report's own checks need.
-func standIn(a *evidence.Assessment, id string) evidence.Assessment {
-	return evidence.Assessment{
-		Finding:  finding.Finding{ID: id, Title: "Withheld finding", Severity: a.Severity, Classes: []string{}},
-		Withheld: true, Verdict: a.Verdict, State: a.State, Tier: a.Tier, OriginalSeverity: a.Severity, Ladder: []finding.State{},
-		Proof: &evidence.Proof{
-			Outcome: a.Proof.Outcome, Completeness: a.Proof.Completeness,
-			Degradation: []evidence.Degradation{}, Reasons: []string{}, ReasonCodes: []string{},
-		},
-	}
-}
-
-func countWithheld(r *evidence.Report) (count int) {
 	for i := range r.Findings {
-		if r.Findings[i].Withheld {
-			count++
+		if path := r.Findings[i].Proof.Path; path != "" {
+			quoted = append(quoted, filepath.Base(path))
 		}
 	}
-	return count
-}
-
-func reproducersOf(findings []evidence.Assessment, all map[string]json.RawMessage) map[string]json.RawMessage {
-	kept := map[string]json.RawMessage{}
-	for i := range findings {
-		for _, p := range findings[i].Proofs() {
-			if record, found := all[p.ReproducerDigest]; found {
-				kept[p.ReproducerDigest] = record
-			}
+	listing, _ := c.git(context.WithoutCancel(ctx), "ls-files", "-z", "--others", "--exclude-standard") // Without git, no job gets this far.
+	names := git.Records(listing)
+	// What a step writes lies near the top, and installed packages further down.
+	slices.SortStableFunc(names, func(a, b string) int { return strings.Count(a, "/") - strings.Count(b, "/") })
+	var text strings.Builder
+	for _, name := range names {
+		path := filepath.Join(c.Top, name)
+		if info, err := os.Lstat(path); err == nil && info.Mode().IsRegular() && text.Len() < mostOfAll && !slices.Contains(quoted, info.Name()) {
+			data, _ := decode.ReadFile(path, mostOfOne) // A larger file is no key.
+			text.WriteString(decode.Text(string(data)) + "\n")
 		}
 	}
-	return kept
-}
-
-// secrets is what would give the withheld findings away.
-type secrets struct {
-	// standIns maps each finding's id to its stand-in's.
-	standIns map[string]string
-	words    []string
-}
-
-func (s *secrets) add(a *evidence.Assessment, standIn string) {
-	// A shorter id or title would match ordinary words, and tells nothing.
-	const shortest = 4
-	s.standIns[a.ID] = standIn
-	words := []string{a.ID, a.Title}
-	for _, p := range a.Proofs() {
-		words = append(words, p.Path)
-	}
-	s.words = append(s.words, without(words, func(word string) bool { return len(word) < shortest })...)
-}
-
-// addOtherShardsWaivers leaves each waiver to the shard that has its finding, and so knows whether that is withheld.
-func (s *secrets) addOtherShardsWaivers(r *evidence.Report) {
-	if r.Shard == nil || !slices.Contains(r.Inputs.Command, "--proofs") {
-		return
-	}
-	for _, w := range r.Gate.Waivers {
-		if !slices.ContainsFunc(r.Findings, func(a evidence.Assessment) bool { return a.ID == w.ID }) &&
-			!slices.ContainsFunc(r.Scans, func(scan evidence.Scan) bool { return scan.Path == w.ID }) {
-			s.standIns[w.ID] = "withheld"
-		}
-	}
-}
-
-func (s *secrets) areIn(text string) bool {
-	return s.standIns[text] != "" || slices.ContainsFunc(s.words, func(word string) bool { return strings.Contains(text, word) })
-}
-
-func (s *secrets) redactDecision(d evidence.Decision) evidence.Decision {
-	const message = "the details are withheld"
-	d.Violations = slices.Clone(d.Violations)
-	for i, v := range d.Violations {
-		if id := s.standIns[v.FindingID]; id != "" {
-			d.Violations[i] = evidence.Violation{Rule: v.Rule, FindingID: id, Message: message}
-		} else if s.areIn(v.Message) {
-			d.Violations[i].Message = message
-		}
-	}
-	d.Warnings = without(d.Warnings, func(w evidence.Warning) bool { return s.standIns[w.FindingID] != "" || s.areIn(w.Message) })
-	d.Waivers = without(d.Waivers, func(w evidence.WaiverUse) bool { return s.standIns[w.ID] != "" || s.areIn(w.Reason) })
-	if s.areIn(d.Error) {
-		d.Error = message
-	}
-	return d
+	return text.String()
 }
 
 func without[T any](items []T, drop func(T) bool) []T {

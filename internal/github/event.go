@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"proofgate/internal/decode"
+	"proofgate/internal/report"
 )
 
 const maxPayloadBytes = 64 << 20
@@ -148,17 +149,8 @@ type destination struct {
 	pull int
 	// analysed is the commit that the run judged, and ref names it to code scanning. With no ref, nothing is uploaded.
 	analysed, ref string
-	defaultBranch side
+	defaultBranch report.Branch
 }
-
-// side says which of a run's revisions is the default branch.
-type side int
-
-const (
-	neither side = iota
-	theHead
-	theBase
-)
 
 // destination is where the results for a revision go, which the caller has matched with the event.
 func (e event) destination(revision string) destination {
@@ -177,9 +169,9 @@ func (e event) destination(revision string) destination {
 		d.ref = e.ref
 	}
 	if e.onDefaultBranch() {
-		d.defaultBranch = theHead
+		d.defaultBranch = report.TheHead
 	} else if e.isDefaultBranch(baseRef) {
-		d.defaultBranch = theBase
+		d.defaultBranch = report.TheBase
 	}
 	return d
 }

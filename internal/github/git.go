@@ -50,7 +50,7 @@ func (c *checkout) git(ctx context.Context, args ...string) (string, error) {
 }
 
 // remote tries with the token, and then with whatever credentials the checkout has.
-func (c *checkout) remote(ctx context.Context, args ...string) (string, error) {
+func (c *checkout) remote(ctx context.Context, input string, args ...string) (string, error) {
 	runner, err := c.Open()
 	if err != nil {
 		return "", err
@@ -58,11 +58,11 @@ func (c *checkout) remote(ctx context.Context, args ...string) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, gitTimeout)
 	defer cancel()
 	if c.token != "" {
-		if output, err := runner.Online(c.authorization()...).Run(ctx, args...); err == nil {
+		if output, err := runner.Online(c.authorization()...).Feed(ctx, input, args...); err == nil {
 			return strings.TrimSpace(output), nil
 		}
 	}
-	output, err := runner.Online().Run(ctx, args...)
+	output, err := runner.Online().Feed(ctx, input, args...)
 	if err != nil {
 		return "", errors.New(c.token.redact(err.Error()))
 	}
@@ -103,25 +103,15 @@ func (c *checkout) contains(ctx context.Context, head, commit string) bool {
 	return err == nil
 }
 
-// fetch gets a commit that the checkout lacks. A whole clone stays whole.
-func (c *checkout) fetch(ctx context.Context, commit string) error {
-	if !isCommit(commit) {
-		return fmt.Errorf("the event gives %q, which is no commit", commit)
-	}
-	if c.resolve(ctx, commit) != "" {
-		return nil
-	}
-	args := []string{"fetch", "--quiet", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head", "--no-filter"}
-	if shallow, _ := c.git(ctx, "rev-parse", "--is-shallow-repository"); shallow == "true" {
-		args = append(args, "--depth=1")
-	}
-	_, err := c.remote(ctx, append(args, "origin", commit)...)
-	return err
+func (c *checkout) haveSameFiles(ctx context.Context, a, b string) bool {
+	trees, _ := c.git(ctx, "rev-parse", a+"^{tree}", b+"^{tree}")
+	first, second, _ := strings.Cut(trees, "\n")
+	return first != "" && first == second
 }
 
 // tip asks the remote where a branch is, and settles for the checkout's own record if it cannot.
 func (c *checkout) tip(ctx context.Context, branch string) (string, error) {
-	listing, err := c.remote(ctx, "ls-remote", "origin", "refs/heads/"+branch)
+	listing, err := c.remote(ctx, "", "ls-remote", "origin", "refs/heads/"+branch)
 	for line := range strings.SplitSeq(listing, "\n") {
 		if id, found := strings.CutSuffix(line, "\trefs/heads/"+branch); found {
 			return id, nil
@@ -135,7 +125,7 @@ func (c *checkout) tip(ctx context.Context, branch string) (string, error) {
 
 // defaultBranch is "" if the remote does not say.
 func (c *checkout) defaultBranch(ctx context.Context) string {
-	listing, _ := c.remote(ctx, "ls-remote", "--symref", "origin", "HEAD")
+	listing, _ := c.remote(ctx, "", "ls-remote", "--symref", "origin", "HEAD")
 	line, _, _ := strings.Cut(listing, "\t")
 	if name, found := strings.CutPrefix(line, "ref: refs/heads/"); found {
 		return name

@@ -14,8 +14,6 @@ import (
 
 	gh "github.com/google/go-github/v60/github"
 
-	"proofgate/internal/evidence"
-	"proofgate/internal/finding"
 	"proofgate/internal/repro"
 	"proofgate/internal/testkit"
 )
@@ -92,33 +90,6 @@ func TestRetryWaits(t *testing.T) {
 		r := retrier{left: patience, sleep: func(_ context.Context, d time.Duration) error { waits = append(waits, d); return nil }}
 		if err := r.retry(t.Context(), func() error { return c.err }); !errors.Is(err, c.err) || !slices.Equal(waits, c.waits) {
 			t.Errorf("%s: waited %v, want %v", name, waits, c.waits)
-		}
-	}
-}
-
-func TestMustWithhold(t *testing.T) {
-	external := func(outcome finding.Outcome) *evidence.Proof {
-		return &evidence.Proof{Origin: evidence.OriginExternal, Outcome: outcome}
-	}
-	fires, misses, undecided := external(finding.Confirmed), external(finding.NotReproduced), external(finding.Inconclusive)
-	committed := &evidence.Proof{Origin: evidence.OriginCommitted, Outcome: finding.Confirmed}
-	for name, c := range map[string]struct {
-		evidence.Assessment
-		defaultBranch side
-		want          bool
-	}{
-		"committed":                       {evidence.Assessment{Proof: committed}, theHead, false},
-		"committed, beside a secret one":  {evidence.Assessment{Proof: committed, OtherProofs: []*evidence.Proof{fires}}, theHead, true},
-		"refuted on the default branch":   {evidence.Assessment{Proof: misses, BaseProof: fires}, theHead, false},
-		"undecided on the default branch": {evidence.Assessment{Proof: undecided}, theHead, true},
-		"absent":                          {evidence.Assessment{Proof: misses, Change: finding.Absent}, theBase, false},
-		"in a new file":                   {evidence.Assessment{Proof: fires, BaseProof: undecided, Change: finding.Introduced}, theBase, false},
-		"a new attack on an old bug":      {evidence.Assessment{Proof: fires, BaseProof: fires, Change: finding.Introduced}, theBase, true},
-		"undecided on the base":           {evidence.Assessment{Proof: fires, BaseProof: undecided, Change: finding.Unknown}, theBase, true},
-		"never run on the base":           {evidence.Assessment{Proof: fires}, theBase, true},
-	} {
-		if got := mustWithhold(&c.Assessment, c.defaultBranch); got != c.want {
-			t.Errorf("%s: got %v", name, got)
 		}
 	}
 }

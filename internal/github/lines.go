@@ -2,15 +2,21 @@ package github
 
 import (
 	"context"
+	"path"
+	"slices"
 	"strconv"
 	"strings"
+
+	"proofgate/internal/evidence"
+	"proofgate/internal/git"
 )
 
-// moveToHead renumbers annotations from the test merge, which was judged, to the pull request's head,
-// on which the check shows them. Without the head they stay where they are.
-func (j *job) moveToHead(ctx context.Context, annotations []annotation) {
-	if j.checkout == nil || j.to.pull == 0 || j.to.analysed == j.to.commit || len(annotations) == 0 || j.checkout.fetch(ctx, j.to.commit) != nil {
-		return
+// noteHeadLines records where the pull request's head has what was found in the test merge, since the check
+// is shown on the head, and merge and publish have no checkout. It reports whether anything lies elsewhere.
+func (j *job) noteHeadLines(ctx context.Context, r *evidence.Report) (moved bool) {
+	if j.to.pull == 0 || j.checkout == nil || j.to.analysed == j.to.commit || len(r.Findings)+len(r.AllScans()) == 0 ||
+		j.checkout.fetch(ctx, j.to.commit) != nil {
+		return false
 	}
 	diff := func(args ...string) string {
 		options := []string{"diff-tree", "-r", "--no-renames", "--no-ext-diff", "--no-textconv", "--diff-filter=M", j.to.analysed, j.to.commit}
@@ -18,16 +24,53 @@ func (j *job) moveToHead(ctx context.Context, annotations []annotation) {
 		return text
 	}
 	differs, hunks := map[string]bool{}, map[string][]hunk{}
-	for name := range strings.SplitSeq(diff("--name-only", "-z"), "\x00") {
+	for _, name := range git.Records(diff("--name-only", "-z")) {
 		differs[name] = true
 	}
-	for i := range annotations {
-		a := &annotations[i]
-		if differs[a.Path] {
-			hunks[a.Path], differs[a.Path] = parseHunks(diff("-p", "-U0", "--", ":(literal)"+a.Path)), false
+	onHead := func(file string, line, endLine int) *evidence.Lines {
+		name := path.Join(r.Inputs.PathPrefix, file)
+		if differs[name] {
+			hunks[name], differs[name] = parseHunks(diff("-p", "-U0", "--", ":(literal)"+name)), false
 		}
-		a.StartLine, a.EndLine = moveLine(hunks[a.Path], a.StartLine), moveLine(hunks[a.Path], a.EndLine)
+		lines := evidence.Lines{Line: moveLine(hunks[name], line), EndLine: moveLine(hunks[name], endLine)}
+		if lines.Line == line && lines.EndLine == endLine {
+			return nil
+		}
+		moved = true
+		return &lines
 	}
+	for i := range r.Findings {
+		a := &r.Findings[i]
+		a.OnHead = onHead(a.File, a.Line, a.EndLine)
+	}
+	for _, scan := range r.AllScans() {
+		for i, match := range scan.Findings {
+			scan.Findings[i].OnHead = onHead(match.File, match.Line, 0)
+		}
+	}
+	return moved
+}
+
+// atHead gives a report with the lines of the pull request's head.
+func atHead(judged *evidence.Report) *evidence.Report {
+	r := *judged
+	r.Findings, r.Scans, r.UnchangedScans = slices.Clone(r.Findings), slices.Clone(r.Scans), slices.Clone(r.UnchangedScans)
+	for i, a := range r.Findings {
+		if a.OnHead != nil {
+			r.Findings[i].Line, r.Findings[i].EndLine = a.OnHead.Line, a.OnHead.EndLine
+		}
+	}
+	for _, scans := range [][]evidence.Scan{r.Scans, r.UnchangedScans} {
+		for i := range scans {
+			scans[i].Findings = slices.Clone(scans[i].Findings)
+			for k, match := range scans[i].Findings {
+				if match.OnHead != nil {
+					scans[i].Findings[k].Line = match.OnHead.Line
+				}
+			}
+		}
+	}
+	return &r
 }
 
 // hunk says that one span of lines became another.

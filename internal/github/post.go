@@ -2,7 +2,6 @@ package github
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -18,9 +17,9 @@ const graceTime = 5 * time.Second
 // isPublic reports whether strangers may read what the job prints and posts.
 func (j *job) isPublic() bool { return !j.event.Repository.Private && !j.in.disclose }
 
-func (j *job) publicView(r *evidence.Report) *evidence.Report {
+func (j *job) publicView(ctx context.Context, r *evidence.Report) *evidence.Report {
 	if j.isPublic() {
-		return withhold(r, j.to.defaultBranch)
+		return report.Public(r, j.to.defaultBranch, j.checkout.uncommittedText(ctx, r))
 	}
 	return r
 }
@@ -32,15 +31,19 @@ func (j *job) isPartial(r *evidence.Report) bool {
 
 func (j *job) markdown(r *evidence.Report, maxBytes int, note string) string {
 	options := report.MarkdownOptions{MaxBytes: maxBytes}
-	options.Note = strings.Join(without([]string{j.provenance, withheldNote(r), note}, func(text string) bool { return text == "" }), "\n\n")
+	notes := []string{j.provenance, withheldNote(r), note, j.runLink()}
+	options.Note = strings.Join(without(notes, func(text string) bool { return text == "" }), "\n\n")
 	if isCommit(j.to.analysed) && j.event.repository != "" {
 		options.SourceURL = j.event.url("blob/" + j.to.analysed)
 	}
 	return j.token.redact(report.Markdown(r, options))
 }
 
+// runLink goes in the text, since GitHub ignores a check's details_url when the job's token posts it.
+func (j *job) runLink() string { return "[The run](" + j.event.runURL() + ")" }
+
 func withheldNote(r *evidence.Report) string {
-	count := countWithheld(r)
+	count := report.CountWithheld(r)
 	if count == 0 {
 		return ""
 	}
@@ -63,36 +66,38 @@ func (j *job) show(public *evidence.Report) {
 
 // post sends the results to GitHub, and reports whether the check got there. It never changes the verdict.
 func (j *job) post(ctx context.Context, full, public *evidence.Report) (hasCheck bool) {
-	if ctx.Err() != nil {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(context.WithoutCancel(ctx), graceTime)
-		defer cancel()
-	}
-	unsent := annotationsOf(public)
-	j.moveToHead(ctx, unsent)
+	unsent := annotationsOf(atHead(public))
 	switch {
 	case !isCommit(j.to.commit):
 	case j.token == "":
 		j.console.say("There is no token, so nothing was posted to GitHub.")
+	case ctx.Err() != nil:
+		j.noteFailure("The check run was not posted", "checks: write", j.postCancelled(ctx, public))
+		return false
 	default:
-		j.api.left = patience
-		var err error
-		unsent, err = j.postCheck(ctx, public, unsent)
-		_, lacksAnnotations := errors.AsType[incomplete](err)
-		hasCheck = err == nil || lacksAnnotations
-		if !hasCheck && isDenied(err) && j.event.fromFork() {
-			j.console.tell(annotation{Level: levelNotice, Message: "A fork's token is read-only and lacks checks: write, so nothing was posted. This job's result and summary are the gate."})
-			break
-		}
-		if lacksAnnotations {
-			j.noteFailure("The check run lacks some annotations", "checks: write", err)
-		} else {
-			j.noteFailure("The check run was not posted", "checks: write", err)
-		}
-		j.postWholeRun(ctx, full, public)
+		hasCheck, unsent = j.postInOrder(ctx, full, public, unsent)
 	}
 	j.annotateJob(public, unsent)
 	return hasCheck
+}
+
+// postInOrder leaves the long tail of annotations to the end, where a rate limit costs the least.
+func (j *job) postInOrder(ctx context.Context, full, public *evidence.Report, annotations []annotation) (hasCheck bool, unsent []annotation) {
+	j.api.left = patience
+	check, err := j.postCheck(ctx, public, annotations)
+	if isDenied(err) && j.event.fromFork() {
+		j.console.tell(annotation{Level: levelNotice,
+			Message: "A fork's token is read-only and lacks checks: write, so nothing was posted. This job's result and summary are the gate."})
+		return false, annotations
+	}
+	j.noteFailure("The check run was not posted", "checks: write", err)
+	j.postWholeRun(ctx, full, public)
+	if err != nil {
+		return false, annotations
+	}
+	unsent, err = j.finishCheck(ctx, check)
+	j.noteFailure("The check run lacks some annotations", "checks: write", err)
+	return true, unsent
 }
 
 // postWholeRun updates what speaks for a whole run. A part of one would close what the other parts found.

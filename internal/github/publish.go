@@ -30,12 +30,16 @@ func (j *job) publish(ctx context.Context, path string, err error) int {
 	}
 	if err == nil {
 		dropForeignCommand(full)
+		full.Gate.ReportOnly = full.Gate.ReportOnly || j.in.ReportOnly
 		err = j.locate(ctx, full)
+	}
+	if err == nil && j.to.analysed != full.Revision {
+		full = atHead(full)
 	}
 	if err != nil {
 		full, j.to = report.Failed(err), destination{}
 	}
-	public := j.publicView(full)
+	public := j.publicView(ctx, full)
 	j.show(public)
 	if err := setOutputs(results(public)); err != nil {
 		j.console.warn(err.Error())
@@ -86,7 +90,7 @@ func (j *job) locate(ctx context.Context, r *evidence.Report) error {
 	}
 	j.to.pull, j.to.ref = pull.Number, fmt.Sprintf("refs/pull/%d/head", pull.Number)
 	if j.event.isDefaultBranch(pull.Base.Ref) {
-		j.to.defaultBranch = theBase
+		j.to.defaultBranch = report.TheBase
 	}
 	return nil
 }

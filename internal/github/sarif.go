@@ -30,7 +30,7 @@ func whyNoUpload(r *evidence.Report, isDefaultBranch bool) string {
 	case slices.ContainsFunc(r.Gate.Violations, func(v evidence.Violation) bool { return v.Rule == evidence.RuleInconclusive && v.FindingID == "" }),
 		slices.ContainsFunc(r.Inputs.Files, func(file evidence.FindingsFile) bool { return file.Incomplete }):
 		return "some findings could not be read"
-	case isDefaultBranch && countWithheld(r) > 0:
+	case isDefaultBranch && report.CountWithheld(r) > 0:
 		return "the saved report lacks its withheld findings"
 	}
 	return ""
@@ -40,10 +40,10 @@ func whyNoUpload(r *evidence.Report, isDefaultBranch bool) string {
 // Other refs get the public one, since a pull request shows its alerts to everyone.
 func (j *job) uploadSARIF(ctx context.Context, full, public *evidence.Report) error {
 	r := public
-	if j.to.defaultBranch == theHead {
+	if j.to.defaultBranch == report.TheHead {
 		r = full
 	}
-	if why := whyNoUpload(r, j.to.defaultBranch == theHead); why != "" {
+	if why := whyNoUpload(r, j.to.defaultBranch == report.TheHead); why != "" {
 		j.console.say("No SARIF was uploaded, so that no alert closes: " + why + ".")
 		return nil
 	}

@@ -11,12 +11,17 @@ import (
 
 	"proofgate/internal/evidence"
 	"proofgate/internal/finding"
+	"proofgate/internal/sarif"
 )
 
 type decodedRun struct {
-	Tool        struct{ Driver sarifDriver }
-	Invocations []sarifInvocation
-	Results     []sarifResult
+	Tool        struct{ Driver sarif.Driver }
+	Invocations []sarif.Invocation
+	Results     []struct {
+		sarif.Result
+		Properties alertProperties `json:"properties"`
+	}
+	AutomationDetails struct{ ID string }
 }
 
 func sarifOf(t *testing.T, r *evidence.Report) decodedRun {
@@ -70,7 +75,7 @@ func TestEachSeverityOfARuleKeepsItsScore(t *testing.T) {
 	for _, result := range run.Results {
 		scores = append(scores, run.Tool.Driver.Rules[result.RuleIndex].Properties.SecuritySeverity)
 	}
-	if !slices.Equal(scores, []string{"9.5", "2.0", "2.0"}) || len(run.Tool.Driver.Rules) != 2 {
+	if !slices.Equal(scores, []string{"6.9", "2.0", "2.0"}) || len(run.Tool.Driver.Rules) != 2 {
 		t.Errorf("scores %q from %d rules", scores, len(run.Tool.Driver.Rules))
 	}
 }
@@ -87,10 +92,10 @@ func TestSARIFKeepsToGitHubsLimits(t *testing.T) {
 	r := crowd(sarifMaxResults + 5)
 	long := &r.Findings[len(r.Findings)-1]
 	long.Title, long.Rule, long.Classes = strings.Repeat("é", 2000), strings.Repeat("r", 400), strings.Split("abcdefghijklmnopqrstuvwxyz", "")
-	long.Proof.Witness.Stack = slices.Repeat(long.Proof.Witness.Stack, sarifMaxSteps)
+	long.Proof.Witness.Stack = slices.Repeat(long.Proof.Witness.Stack, maxFlowSteps)
 	run := sarifOf(t, r)
 	first, rule := run.Results[0], run.Tool.Driver.Rules[0]
-	if len(run.Results) != sarifMaxResults || first.Properties.FindingID != "ping" || len(first.CodeFlows[0].ThreadFlows[0].Locations) != sarifMaxSteps {
+	if len(run.Results) != sarifMaxResults || first.Properties.FindingID != "ping" || len(first.CodeFlows[0].ThreadFlows[0].Locations) != maxFlowSteps {
 		t.Errorf("%d results, starting with %s", len(run.Results), first.Properties.FindingID)
 	}
 	if len(rule.ID) > 255 || len(rule.FullDescription.Text) > 1024 || len(rule.Properties.Tags) > 10 {
@@ -100,13 +105,48 @@ func TestSARIFKeepsToGitHubsLimits(t *testing.T) {
 }
 
 func TestSARIFThatWouldNotUploadIsHalved(t *testing.T) {
-	r, random, noise := crowd(14_000), rand.NewChaCha8([32]byte{}), make([]byte, 720)
+	r, random, noise := crowd(4000), rand.NewChaCha8([32]byte{}), make([]byte, 3000)
 	for i := range r.Findings {
 		_, err := random.Read(noise)
 		must(t, err)
-		r.Findings[i].Title = base64.StdEncoding.EncodeToString(noise)
+		a := &r.Findings[i]
+		a.Title, a.ID = base64.StdEncoding.EncodeToString(noise[:720]), a.ID+base64.StdEncoding.EncodeToString(noise[720:])
 	}
-	if run := sarifOf(t, r); len(run.Results) != 7000 || run.Results[0].Properties.FindingID != "ping" {
+	if run := sarifOf(t, r); len(run.Results) != 2000 || !strings.HasPrefix(run.Results[0].Properties.FindingID, "ping") {
 		t.Errorf("%d results, starting with %s", len(run.Results), run.Results[0].Properties.FindingID)
+	}
+}
+
+func TestOnlyWhatFailsTheJobTurnsCodeScanningRed(t *testing.T) {
+	r := reportOf(verified("blocks"), verified("waived"), unproven("claim", finding.Critical))
+	r.Gate.Violations = []evidence.Violation{{Rule: evidence.RuleReproduced, FindingID: "blocks"}}
+	r.UnchangedScans = []evidence.Scan{{Path: "old", Verdict: "dangerous", Findings: []evidence.ScanFinding{{Rule: "r", Severity: finding.Critical}}}}
+	for reportOnly, want := range map[bool][]string{false: {"blocks"}, true: nil} {
+		r.Gate.ReportOnly = reportOnly
+		var red []string
+		run := sarifOf(t, r)
+		for _, result := range run.Results {
+			if result.Level == sarif.Error || run.Tool.Driver.Rules[result.RuleIndex].Properties.SecuritySeverity >= "7" {
+				red = append(red, result.Properties.FindingID)
+			}
+		}
+		if !slices.Equal(red, want) || len(run.Results) != 4 {
+			t.Errorf("report-only %v: %q of %d are red", reportOnly, red, len(run.Results))
+		}
+	}
+}
+
+func TestPartOfARunClosesNoOtherAlert(t *testing.T) {
+	seen := map[string]bool{}
+	for _, part := range []evidence.Report{
+		{}, {Inputs: evidence.Inputs{Only: []string{"a"}}}, {Inputs: evidence.Inputs{Only: []string{"b"}}},
+		{Shard: &evidence.Shard{Index: 1, Count: 2}}, {Shard: &evidence.Shard{Index: 2, Count: 2}},
+		{Inputs: evidence.Inputs{Command: []string{"--patch"}}},
+	} {
+		id := sarifOf(t, &part).AutomationDetails.ID
+		if seen[id] {
+			t.Errorf("two runs have the category %s", id)
+		}
+		seen[id] = true
 	}
 }

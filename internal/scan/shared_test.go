@@ -52,6 +52,7 @@ func TestKnownReproducersAreSafe(t *testing.T) {
 func TestSARIFFitsTheSchema(t *testing.T) {
 	published, err := os.ReadFile(testkit.SharedData("github", "sarif-schema-2.1.0.json"))
 	must(t, err)
+	type object = map[string]any
 	var document object
 	must(t, json.Unmarshal(published, &document))
 	// The published schema has an anyOf among a region's properties, where it does not compile.

@@ -105,6 +105,10 @@ func TestShardsAreMergedAndPosted(t *testing.T) {
 	check := w.api.last("check-runs", 3)
 	equal(t, check["name"], "Proofgate", check["head_sha"], w.head, len(w.api.annotations(check)), 4, w.api.last("sarifs", 1)["commit_sha"], w.merge)
 
+	w.env["INPUT_REPORT_ONLY"] = "true"
+	equal(t, w.action(0).outputs["result"], "fail", w.api.last("check-runs", 4)["conclusion"], "neutral")
+	has(t, w.proofgate(0, "merge", "shards", "--report-only").log, "would fail")
+
 	w.env["GITHUB_SHA"] = w.base
 	has(t, w.action(2).log, "the report is of the commit")
 	w.env["GITHUB_SHA"] = w.merge
@@ -112,8 +116,35 @@ func TestShardsAreMergedAndPosted(t *testing.T) {
 		t.Fatal(err)
 	}
 	has(t, w.action(2).log, "missing shard 1/2")
-	equal(t, w.api.last("check-runs", 5)["conclusion"], "failure")
-	w.api.last("sarifs", 1)
+	equal(t, w.api.last("check-runs", 6)["conclusion"], "failure")
+	w.api.last("sarifs", 2)
+}
+
+func TestShardsMustHaveTheSameFiles(t *testing.T) {
+	w := newWorld(t, files{"a": ""})
+	w.trigger("schedule", "refs/heads/main", w.base)
+	shard := func(index string, written files) {
+		testkit.WriteFiles(t, w.workspace, written)
+		w.proofgate(0, "run", "--findings", "scan.json", "--shard", index+"/2", "--out", "shards/"+index)
+	}
+	shard("1", files{"scan.json": `{"findings": []}`})
+	shard("2", files{"scan.json": `{"findings": [ ]}`, "scan.log": "later"})
+	w.proofgate(0, "merge", "shards")
+	shard("2", files{"module.py": ""})
+	has(t, w.proofgate(2, "merge", "shards").log, "differ")
+}
+
+func TestPublicResultsHoldNoFileOfTheJob(t *testing.T) {
+	w := newWorld(t, files{
+		"greet.sh": "cat key.json; $(cat key.json) || exit 127\n", proofFile: greetProof(), ".env": "KEY=hush-committed\n",
+	})
+	w.makePublic()
+	w.trigger("schedule", "refs/heads/main", w.base)
+	testkit.WriteFiles(t, w.workspace, files{"key.json": "hushuntracked\n"})
+	w.findings(object{"id": "key", "title": "A key, redacted", "severity": "low", "file": ".env", "line": 1})
+	s := w.action(3)
+	has(t, read(t, s.outputs["report"]), "hush-committed", "hushuntracked")
+	lacks(t, w.everythingPublic(s), "hush")
 }
 
 func TestShardsKeepTheSecret(t *testing.T) {
@@ -130,15 +161,7 @@ func TestShardsKeepTheSecret(t *testing.T) {
 func (w *world) afterFork(exit int) string {
 	w.fromFork()
 	saved := w.action(exit).outputs["report"]
-	pull := w.event["pull_request"].(object)
-	for range pageSize {
-		w.api.add("pulls", "other", object{"state": "open", "head": object{"ref": "topic", "sha": w.head, "repo": object{"full_name": "other/app"}}})
-	}
-	w.api.add("pulls", "stranger", pull)
-	delete(w.event, "pull_request")
-	w.event["workflow_run"] = object{"event": "pull_request", "head_sha": w.head, "head_branch": "topic", "head_repository": object{"full_name": "stranger/app"}}
-	w.api.readOnly, w.workspace = false, w.TempDir()
-	w.env["GITHUB_EVENT_NAME"], w.env["GITHUB_REF"], w.env["GITHUB_SHA"] = "workflow_run", "refs/heads/main", w.base
+	w.thenWorkflowRun()
 	return saved
 }
 

@@ -1,13 +1,7 @@
 package action_test
 
 import (
-	"encoding/base64"
-	"net/http"
-	"net/http/cgi"
-	"net/http/httptest"
-	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 
@@ -28,7 +22,8 @@ func TestPullRequestFailsAndItsFixPasses(t *testing.T) {
 	equal(t, check["name"], "Proofgate", check["head_sha"], w.head, check["conclusion"], "failure", upload["ref"], "refs/pull/7/merge", upload["commit_sha"], w.merge)
 	has(t, w.api.annotations(check), "path:greet.sh", "annotation_level:failure", "VERIFIED: Injection in greet")
 	has(t, upload["sarif"], "greet-injection")
-	has(t, w.api.last(comments, 2*pageSize+2)["body"], "Gate failed")
+	has(t, w.api.last(comments, 2*pageSize+2)["body"], "Gate failed", "/actions/runs/99")
+	has(t, check["output"], "/actions/runs/99")
 
 	w.pullRequest(files{"greet.sh": "# mended\n" + safeCode})
 	w.action(0)
@@ -46,6 +41,13 @@ func TestBaseOfEachEvent(t *testing.T) {
 			w.pullRequest(files{"a": ""})
 			moved := w.commit(files{"b": ""})
 			w.testMerge()
+			return want{moved, w.head, "refs/pull/7/merge"}
+		},
+		"base that moved again during the job": func(w *world) want {
+			w.pullRequest(files{"a": ""})
+			moved := w.commit(files{"b": ""})
+			w.testMerge()
+			w.commit(files{"c": ""})
 			return want{moved, w.head, "refs/pull/7/merge"}
 		},
 		"review with the head checked out": func(w *world) want {
@@ -180,23 +182,13 @@ func TestEarlyFailureReplacesAPass(t *testing.T) {
 
 func TestBaseIsFetchedWithTheTokenAndLeavesNoTrace(t *testing.T) {
 	w := newWorld(t, files{"greet.sh": safeCode})
-	git, _ := exec.LookPath("git")
-	credentials := base64.StdEncoding.EncodeToString([]byte("x-access-token:" + token))
-	backend := &cgi.Handler{Path: git, Args: []string{"http-backend"}, Env: []string{"GIT_PROJECT_ROOT=" + w.origin, "GIT_HTTP_EXPORT_ALL=1"}}
-	server := httptest.NewServer(http.HandlerFunc(func(answer http.ResponseWriter, r *http.Request) {
-		if !slices.Equal(r.Header.Values("Authorization"), []string{"Basic " + credentials}) {
-			answer.WriteHeader(http.StatusForbidden)
-			return
-		}
-		backend.ServeHTTP(answer, r)
-	}))
-	defer server.Close()
-	w.remote = server.URL + "/.git"
+	credentials := basicCredentials()
+	w.remote, w.env["GITHUB_SERVER_URL"] = w.api.URL+gitPath, "https://github.invalid"
 	w.pullRequest(files{"a": ""})
 	has(t, w.action(2).log, "cannot be fetched") // The token is for GitHub's address alone.
 
-	w.env["GITHUB_SERVER_URL"] = server.URL
-	testkit.Run(t, w.workspace, "git", "config", "http."+server.URL+"/.extraheader", "AUTHORIZATION: basic expired")
+	w.env["GITHUB_SERVER_URL"] = w.api.URL
+	testkit.Run(t, w.workspace, "git", "config", "http."+w.api.URL+"/.extraheader", "AUTHORIZATION: basic expired")
 	state := func() string {
 		return read(t, filepath.Join(w.workspace, ".git", "config")) + testkit.Run(t, w.workspace, "git", "for-each-ref")
 	}

@@ -73,6 +73,14 @@ func TestRateLimitsAreWaitedOut(t *testing.T) {
 	}
 }
 
+func TestUrgentWritesGoFirstAndTheRestArePaced(t *testing.T) {
+	w := withClaims(t)
+	w.requireEverythingOnce()
+	equal(t, w.api.requests, "[POST check-runs GET issues/7/comments POST issues/7/comments POST code-scanning/sarifs "+
+		"GET code-scanning/sarifs/upload-1 PATCH check-runs/1 PATCH check-runs/1]")
+	equal(t, w.api.times[6].Sub(w.api.times[5]) >= time.Second, true)
+}
+
 func TestLongRateLimitStopsEveryRequest(t *testing.T) {
 	w := withClaims(t, &fault{times: -1, status: 429, header: http.Header{"Retry-After": {"3600"}}})
 	has(t, w.action(0).log, "rate limit", "::warning file=greet.sh")

@@ -75,6 +75,36 @@ func TestAnnotationsMoveFromTheTestMergeToTheHead(t *testing.T) {
 	w.findings(object{"id": "bug", "title": "Bug", "severity": "low", "file": "list", "line": 8})
 	w.action(0)
 	equal(t, w.api.annotations(w.api.last("check-runs", 1))[0]["start_line"], 6)
+
+	// Neither merge nor publish has a checkout.
+	w.makePublic()
+	checkout := w.workspace
+	w.api.lists["check-runs"], w.api.requests = nil, nil
+	w.runShards(0, 0)
+	w.action(0)
+	equal(t, w.api.annotations(w.api.last("check-runs", 3))[0]["start_line"], 6)
+	has(t, w.api.last("sarifs", 2)["sarif"], `"startLine": 8`)
+	w.workspace, w.env["INPUT_MERGE"] = checkout, ""
+	w.proofgate(0, "publish", w.afterFork(0))
+	equal(t, w.api.annotations(w.api.last("check-runs", 4))[0]["start_line"], 6)
+	has(t, w.api.last("sarifs", 3)["sarif"], `"startLine": 6`)
+}
+
+func TestBlockThatMissesClosesNoAlert(t *testing.T) {
+	w := newWorld(t, files{"greet.sh": safeCode})
+	w.pullRequest(files{"a": ""})["body"] = "```proofgate\n" + proofOf("claim-0", "Claim", "greet.sh") + "```"
+	w.manyFindings(1)
+	equal(t, w.action(0).outputs["refuted"], 1)
+	has(t, w.api.last("sarifs", 1)["sarif"], "claim-0", "Commit it")
+}
+
+func TestCancelledJobReportsNoFailure(t *testing.T) {
+	w := newWorld(t, files{"greet.sh": "sleep 60\n", proofFile: greetProof()})
+	w.trigger("schedule", "refs/heads/main", w.base)
+	// The first report is written once signals are handled.
+	const cancel = `"$0" action & until [ -e proofgate-out/report.json ]; do sleep 0.02; done; kill -TERM $!; wait $!`
+	w.run(2, "sh", "-c", cancel, testkit.Binary(t))
+	equal(t, w.api.requests, "[POST check-runs]", w.api.last("check-runs", 1)["conclusion"], "cancelled")
 }
 
 func TestScanAndAuditAreInTheCheck(t *testing.T) {

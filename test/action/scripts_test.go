@@ -67,6 +67,40 @@ func TestInstallRunsNoReleaseButThePinnedOne(t *testing.T) {
 	has(t, log, "names no executable file")
 }
 
+func TestPrivateCopyDownloadsItsRelease(t *testing.T) {
+	testkit.Need(t, "curl", "jq")
+	dist, name := t.TempDir(), "proofgate_1.0.0_linux_"+runtime.GOARCH+".tar.gz"
+	testkit.WriteFiles(t, dist, files{"proofgate": "released"})
+	testkit.Run(t, dist, "tar", "-czf", name, "proofgate")
+	storage := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		equal(t, r.Header.Get("Authorization"), "")
+		http.ServeFile(w, r, filepath.Join(dist, name))
+	}))
+	defer storage.Close()
+	github := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		switch r.Header.Get("Authorization") + " " + r.URL.Path {
+		case "Bearer reader /repos/acme/tool/releases/tags/v1":
+			reply(w, http.StatusOK, object{"assets": []object{{"id": 1, "name": "SHA256SUMS"}, {"id": 2, "name": name}}})
+		case "Bearer reader /repos/acme/tool/releases/assets/2":
+			equal(t, r.Header.Get("Accept"), "application/octet-stream")
+			http.Redirect(w, r, storage.URL, http.StatusFound)
+		default:
+			http.NotFound(w, r)
+		}
+	}))
+	defer github.Close()
+	sum := sha256.Sum256([]byte(read(t, filepath.Join(dist, name))))
+	root := pinned(t, fmt.Sprintf("%x  %s/acme/tool/releases/download/v1/%s\n", sum, github.URL, name))
+	job := env{"GITHUB_SERVER_URL": github.URL, "GITHUB_API_URL": github.URL, "INPUT_TOKEN": token}
+	log, _ := runScript(t, root, "install.sh", job, 2)
+	has(t, log, "release-token")
+	for _, input := range []string{"INPUT_RELEASE_TOKEN", "INPUT_TOKEN"} {
+		job["INPUT_RELEASE_TOKEN"], job[input] = "", "reader"
+		_, binary := runScript(t, root, "install.sh", job, 0)
+		equal(t, read(t, binary), "released")
+	}
+}
+
 func TestAppArmorProfile(t *testing.T) {
 	for name, c := range map[string]struct {
 		runner, input, restricted, doctor, sudo string

@@ -19,7 +19,7 @@ func TestReleaseArchiveInstallsAndRunsTheExample(t *testing.T) {
 	dist := t.TempDir()
 	server := httptest.NewServer(http.FileServer(http.Dir(dist)))
 	defer server.Close()
-	pins := testkit.Run(t, dist, filepath.Join(testkit.ProjectRoot(), "action", "release.sh"), "v1.2.3", ".", server.URL)
+	pins := testkit.Run(t, dist, "sh", "-c", `"$0" v1.2.3 . "$1" 2>/dev/null`, filepath.Join(testkit.ProjectRoot(), "action", "release.sh"), server.URL)
 	testkit.Run(t, dist, "sha256sum", "--check", "SHA256SUMS")
 	for arch, machine := range map[string]elf.Machine{"amd64": elf.EM_X86_64, "arm64": elf.EM_AARCH64} {
 		dir := t.TempDir()
@@ -40,14 +40,17 @@ func TestReleaseArchiveInstallsAndRunsTheExample(t *testing.T) {
 	has(t, execute(t, example, env{"PATH": os.Getenv("PATH")}, 1, binary, "run", "--findings", "bandit.sarif"), "1 verified, 1 refuted")
 }
 
-func TestActionBuildsItselfAndLeavesTheUsersGoAlone(t *testing.T) {
+func TestOldGoDownloadsTheNewestAndBuilds(t *testing.T) {
 	t.Parallel()
+	testkit.Need(t, "go1.20")
 	testkit.Binary(t) // The module cache now has what a build needs.
 	home := t.TempDir()
-	_, binary := runScript(t, testkit.ProjectRoot(), "install.sh", env{
-		"HOME": home, "GOMODCACHE": testkit.Run(t, "", "go", "env", "GOMODCACHE"), "GOPROXY": "off",
+	log, binary := runScript(t, testkit.ProjectRoot(), "install.sh", env{
+		"HOME": home, "GOMODCACHE": testkit.Run(t, "", "go", "env", "GOMODCACHE"), "GOPROXY": testkit.Run(t, "", "go", "env", "GOPROXY"),
+		"PATH": programs(t, files{"go": `exec go1.20 "$@"`}), "RUNNER_TOOL_CACHE": home,
 		"GOOS": "windows", "GOFLAGS": "-mod=vendor", "GOWORK": filepath.Join(home, "go.work"),
 	}, 0)
+	lacks(t, log, "::warning")
 	has(t, testkit.Run(t, "", binary, "--version"), "proofgate")
 	equal(t, testkit.Run(t, home, "ls", "-A"), "")
 }

@@ -15,11 +15,13 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 )
 
 const (
 	token    = "ghs_standInToken0123456789"
 	repoPath = "/repos/acme/app/"
+	gitPath  = "/acme/app"
 	botLogin = "github-actions[bot]"
 	// pageSize is small, so that every list is paged.
 	pageSize = 30
@@ -37,10 +39,15 @@ type standIn struct {
 	// lists holds what each path lists, such as "issues/7/comments".
 	lists    map[string][]object
 	requests []string
+	times    []time.Time
 	// sent is every body but those of SARIF uploads.
 	sent     strings.Builder
 	faults   []*fault
 	readOnly bool
+	// permissions are the token's, or nil for all.
+	permissions env
+	// origin is the repository's directory.
+	origin string
 	// processing is the SARIF upload's status.
 	processing object
 	lastID     int
@@ -64,6 +71,8 @@ func newStandIn(t *testing.T) *standIn {
 		"POST check-runs":               s.createCheck,
 		"PATCH check-runs/{id}":         s.updateCheck,
 		"GET commits/{sha}/check-runs":  s.listChecks,
+		"GET actions/artifacts":         s.listArtifacts,
+		"GET pulls/{number}":            func(*http.Request, object) (int, any) { return http.StatusOK, s.lists["pulls"][0] },
 		"POST issues":                   s.createIssue,
 		"PATCH issues/{number}":         s.updateIssue,
 		"POST issues/{number}/comments": s.createComment,
@@ -92,6 +101,10 @@ func reply(w http.ResponseWriter, status int, answer any) {
 }
 
 func (s *standIn) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if strings.HasPrefix(r.URL.Path, gitPath+"/") {
+		s.serveGit(w, r)
+		return
+	}
 	data, _ := io.ReadAll(r.Body)
 	r.Body = io.NopCloser(bytes.NewReader(data))
 	switch f := s.answer(w, r, data); {
@@ -111,7 +124,7 @@ func (s *standIn) answer(w http.ResponseWriter, r *http.Request, data []byte) *f
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	request := r.Method + " " + strings.TrimPrefix(r.URL.Path, repoPath)
-	s.requests = append(s.requests, request)
+	s.requests, s.times = append(s.requests, request), append(s.times, time.Now())
 	if !strings.Contains(request, "sarifs") {
 		s.sent.Write(data)
 	}
@@ -122,7 +135,7 @@ func (s *standIn) answer(w http.ResponseWriter, r *http.Request, data []byte) *f
 	for _, problem := range append(brokenRules(request, data), brokenDescription(s.t, r, data)...) {
 		s.t.Errorf("%s: %s", request, problem)
 	}
-	if s.readOnly && r.Method != http.MethodGet {
+	if !s.permits(r.Method, strings.TrimPrefix(r.URL.Path, repoPath)) {
 		return &fault{status: http.StatusForbidden}
 	}
 	for _, f := range s.faults {

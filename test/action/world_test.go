@@ -57,7 +57,7 @@ type world struct {
 func newWorld(t *testing.T, onMain files) *world {
 	t.Parallel()
 	w := &world{T: t, api: newStandIn(t), origin: t.TempDir()}
-	w.remote = "file://" + w.origin
+	w.remote, w.api.origin = "file://"+w.origin, w.origin
 	w.base = w.commit(onMain)
 	w.event = object{"repository": object{"full_name": "acme/app", "default_branch": "main", "private": true}}
 	w.env = env{
@@ -117,8 +117,10 @@ func (w *world) pullRequest(changes files) object {
 	return pull
 }
 
-func (w *world) testMerge() {
-	w.git("switch", "-q", "--detach", "main")
+func (w *world) testMerge() { w.testMergeInto("main") }
+
+func (w *world) testMergeInto(branch string) {
+	w.git("switch", "-q", "--detach", branch)
 	w.git("merge", "-q", "--no-ff", "-m", "merge", "topic")
 	w.merge = w.git("rev-parse", "HEAD")
 	w.git("update-ref", "refs/pull/7/merge", w.merge)
@@ -129,6 +131,19 @@ func (w *world) testMerge() {
 func (w *world) fromFork() {
 	w.event["pull_request"].(object)["head"].(object)["repo"] = object{"full_name": "stranger/app"}
 	w.api.readOnly = true
+}
+
+// thenWorkflowRun turns a fork's pull request into the event that follows its run, and returns that run.
+func (w *world) thenWorkflowRun() object {
+	for range pageSize {
+		w.api.add("pulls", "other", object{"state": "open", "head": object{"ref": "topic", "sha": w.head, "repo": object{"full_name": "other/app"}}})
+	}
+	w.api.add("pulls", "stranger", w.event["pull_request"].(object))
+	delete(w.event, "pull_request")
+	run := object{"event": "pull_request", "head_sha": w.head, "head_branch": "topic", "head_repository": object{"full_name": "stranger/app"}}
+	w.event["workflow_run"], w.api.readOnly, w.workspace = run, false, w.TempDir()
+	w.env["GITHUB_EVENT_NAME"], w.env["GITHUB_REF"], w.env["GITHUB_SHA"] = "workflow_run", "refs/heads/main", w.base
+	return run
 }
 
 func (w *world) makePublic() { w.event["repository"].(object)["private"] = false }
@@ -171,10 +186,15 @@ func (w *world) action(wantExit int) step {
 
 func (w *world) proofgate(wantExit int, args ...string) step {
 	w.Helper()
+	return w.run(wantExit, append([]string{testkit.Binary(w)}, args...)...)
+}
+
+func (w *world) run(wantExit int, argv ...string) step {
+	w.Helper()
 	temp := w.outside(files{"event.json": toJSON(w.event), "output": "", "summary": ""})
 	all := env{"GITHUB_WORKSPACE": w.workspace, "GITHUB_EVENT_PATH": temp + "/event.json", "GITHUB_OUTPUT": temp + "/output", "GITHUB_STEP_SUMMARY": temp + "/summary"}
 	maps.Copy(all, w.env)
-	log := execute(w.T, w.workspace, all, wantExit, append([]string{testkit.Binary(w)}, args...)...)
+	log := execute(w.T, w.workspace, all, wantExit, argv...)
 	w.api.mu.Lock() // The stand-in's last request is over.
 	defer w.api.mu.Unlock()
 	return step{log, read(w.T, all["GITHUB_STEP_SUMMARY"]), readOutputs(w.T, all["GITHUB_OUTPUT"])}
@@ -183,7 +203,11 @@ func (w *world) proofgate(wantExit int, args ...string) step {
 // execute runs a program with this environment alone.
 func execute(t *testing.T, dir string, variables env, wantExit int, argv ...string) string {
 	t.Helper()
-	command := exec.Command(argv[0], argv[1:]...)
+	return finish(t, exec.Command(argv[0], argv[1:]...), dir, variables, wantExit)
+}
+
+func finish(t *testing.T, command *exec.Cmd, dir string, variables env, wantExit int) string {
+	t.Helper()
 	command.Dir = dir
 	for name, value := range variables {
 		command.Env = append(command.Env, name+"="+value)
@@ -196,6 +220,13 @@ func execute(t *testing.T, dir string, variables env, wantExit int, argv ...stri
 		t.Fatalf("exit code %d, want %d\n%s", code, wantExit, output)
 	}
 	return string(output)
+}
+
+func must(t testing.TB, errs ...error) {
+	t.Helper()
+	if err := errors.Join(errs...); err != nil {
+		t.Fatal(err)
+	}
 }
 
 func read(t *testing.T, path string) string {
