@@ -30,8 +30,13 @@ type Assessment struct {
 	Search *Search `json:"search,omitempty"`
 	// Reported says that a findings file holds the finding, and not only a reproducer.
 	Reported bool `json:"reported,omitempty"`
-	// Untouched says that there is a base, and the change is nowhere near the finding.
-	Untouched bool `json:"untouched,omitempty"`
+	// Untouched says that there is a base, and the finding is old and left alone. If it is not, Touch says how.
+	Untouched bool  `json:"untouched,omitempty"`
+	Touch     Touch `json:"touch,omitempty"`
+	// ReportedSeverity is the finding's own, where a proven effect has raised OriginalSeverity above it.
+	ReportedSeverity finding.Severity `json:"reportedSeverity,omitempty"`
+	// KeepPlace is the line to add to a reproducer whose place was found through git's history.
+	KeepPlace string `json:"keepPlace,omitempty"`
 	// AlwaysMatters marks a proof that cannot be parsed or has no finding to go by.
 	AlwaysMatters bool `json:"alwaysMatters,omitempty"`
 	// Retired marks a proof that the change removes, and may.
@@ -59,6 +64,19 @@ type Lines struct {
 	Line    int `json:"line"`
 	EndLine int `json:"endLine,omitempty"`
 }
+
+// Touch says what a change did to a finding's code.
+type Touch string
+
+// The touches.
+const (
+	// TouchAdded is a function, file or version of a package that the base lacks.
+	TouchAdded Touch = "added"
+	// TouchEdited is one that changed in more than layout, name and position.
+	TouchEdited Touch = "edited"
+	// TouchUnknown is a place that cannot be compared, such as a generated file or a notebook's cell.
+	TouchUnknown Touch = "unknown"
+)
 
 // Excerpt is a run of source lines.
 type Excerpt struct {

@@ -31,7 +31,6 @@ const (
 // Why a run did not get as far as its oracle.
 const (
 	CodeNoReproducer    Code = "no-reproducer"
-	CodeMatchUnsure     Code = "match-unsure"
 	CodeInvalid         Code = "invalid"
 	CodeTargetMissing   Code = "target-missing"
 	CodeBlocked         Code = "blocked"

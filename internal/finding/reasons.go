@@ -27,9 +27,6 @@ func Reasons() []ReasonRow {
 			"nothing, unless you can think of an attack that the reproducer lacks: only these were tried"},
 		{CodeFlaky, "It got 30 attempts, because it comes and goes on the other revision", "read the confidence"},
 		{CodeNoReproducer, "Nothing was run", "write a reproducer with `proofgate new`"},
-		{CodeMatchUnsure, "A reproducer missed, but its link may fit another finding",
-			"if that reproducer attacks this finding, link it by findingId; " +
-				"if not, remove its link, and write one for this finding with `proofgate new`"},
 
 		{CodeOwnEffect, "The reproducer caused the effect, or the attack carries the secret or the crash report",
 			"let the repository's code cause the effect, and plant any data in `setup`; if the bug is a bad return value " +

@@ -2,7 +2,6 @@ package gate
 
 import (
 	"encoding/json"
-	"fmt"
 	"slices"
 
 	"proofgate/internal/evidence"
@@ -12,9 +11,6 @@ import (
 	"proofgate/internal/proof"
 )
 
-// maxBareExcerpts keeps a report of very many findings without proofs small.
-const maxBareExcerpts = 500
-
 // assessments are the findings with what their proofs showed, and the reproducers that ran.
 type assessments struct {
 	findings    []evidence.Assessment
@@ -23,50 +19,23 @@ type assessments struct {
 }
 
 // assess takes a result for each of the plan's cases, in their order.
-func assess(plan link.Plan, results []caseResult, rules policy.Policy, revs revisions, rescanned bool) assessments {
+func assess(plan link.Plan, results []caseResult, rules policy.Policy) assessments {
 	all := assessments{findings: make([]evidence.Assessment, 0, len(plan.Items)), reproducers: map[string]json.RawMessage{}}
-	head := newSourceCache(revs.head)
-	filed, aside := fileResults(plan.Cases, results, neighbours{revs, rescanned, head, newSourceCache(revs.base)})
-	for i, it := range plan.Items {
-		a := assessItem(it, filed[it], rules)
-		if len(filed[it]) > 0 || i < maxBareExcerpts {
-			a.Excerpt = head.lines(a.File).excerpt(a.Line)
-		}
+	filed := fileResults(plan.Cases, results)
+	for _, it := range plan.Items {
+		all.findings = append(all.findings, assessItem(it, filed[it], rules))
 		for _, result := range filed[it] {
 			all.record(it.ID, result)
 		}
-		for _, miss := range aside[it] {
-			proof.SetAside(&a, miss.Proof, miss.why)
-			all.record(it.ID, miss.Result)
-			if miss.Proof.Origin != evidence.OriginBase {
-				all.warn(it.ID, "%s; %s", miss.why, finding.CodeMatchUnsure.Advice())
-			}
-		}
-		all.findings = append(all.findings, a)
 	}
 	return all
 }
 
-// asideMiss is the result of a proof that missed, and may be about another finding.
-type asideMiss struct {
-	*proof.Result
-	why string
-}
-
 // fileResults hands the cases' results to their findings. Where an edit changes the finding's id, the edited
 // version answers under the base's id too, so that a proof cannot be moved under another's waiver.
-func fileResults(cases []*link.Case, results []caseResult, n neighbours) (map[*link.Item][]*proof.Result, map[*link.Item][]asideMiss) {
-	filed, aside := map[*link.Item][]*proof.Result{}, map[*link.Item][]asideMiss{}
-	file := func(v *link.Version, result *proof.Result) {
-		if v.Item.Reported && result.Proof.Outcome == finding.NotReproduced {
-			if why := n.why(v, result); why != "" {
-				why = fmt.Sprintf("the reproducer %s missed, but its link may fit a neighbour of the finding that it attacks: %s", result.Proof.Path, why)
-				aside[v.Item] = append(aside[v.Item], asideMiss{result, why})
-				return
-			}
-		}
-		filed[v.Item] = append(filed[v.Item], result)
-	}
+func fileResults(cases []*link.Case, results []caseResult) map[*link.Item][]*proof.Result {
+	filed := map[*link.Item][]*proof.Result{}
+	file := func(v *link.Version, result *proof.Result) { filed[v.Item] = append(filed[v.Item], result) }
 	for i, c := range cases {
 		if results[i].ofHead != nil {
 			file(c.Head, results[i].ofHead)
@@ -78,13 +47,34 @@ func fileResults(cases []*link.Case, results []caseResult, n neighbours) (map[*l
 			}
 		}
 	}
-	return filed, aside
+	return filed
+}
+
+// earnedSeverity is what the effects that were seen count as. A severity that a person wrote into the reproducer
+// stands. The base's effect counts too, or a change could pass by making the proof of a medium finding undecided.
+func earnedSeverity(results []*proof.Result, classes []string) (earned finding.Severity) {
+	for _, result := range results {
+		subject := result.Versions[0].Subject
+		fired := result.Proof.Outcome.Fires() || result.BaseProof != nil && result.BaseProof.Outcome.Fires()
+		if fired && subject != nil && (subject.Reproducer.Finding == nil || subject.Reproducer.Finding.Severity == "") {
+			earned = finding.Higher(earned, subject.Reproducer.Oracle.Type.Severity(classes))
+		}
+	}
+	return earned
 }
 
 func assessItem(it *link.Item, results []*proof.Result, rules policy.Policy) evidence.Assessment {
 	a := proof.Assess(it.Finding, results)
+	if earned := earnedSeverity(results, it.Classes); !it.Severity.AtLeast(earned) {
+		a.OriginalSeverity, a.ReportedSeverity = earned, it.Severity
+	}
 	a.Severity = rules.Severity(&a)
-	a.Reported, a.AlwaysMatters, a.Untouched = it.Reported, it.AlwaysMatters, it.Untouched
+	a.Reported, a.AlwaysMatters, a.Untouched, a.Touch = it.Reported, it.AlwaysMatters, it.Untouched, it.Touch
+	for _, c := range it.Cases {
+		if c.Head != nil && c.Head.Path == a.Proof.Path {
+			a.KeepPlace = c.Head.KeepPlace()
+		}
+	}
 	if it.Reported && !it.InBlock && a.Proof.Origin == evidence.OriginPullRequest {
 		inBlock := func(result *proof.Result) bool { return result.Proof.Origin == evidence.OriginPullRequest }
 		a.OnlyBlocks = proof.Assess(it.Finding, slices.DeleteFunc(slices.Clone(results), inBlock)).Verdict == finding.Unverified

@@ -10,7 +10,6 @@ import (
 	"proofgate/internal/concurrent"
 	"proofgate/internal/evidence"
 	"proofgate/internal/finding"
-	"proofgate/internal/link"
 	"proofgate/internal/policy"
 	"proofgate/internal/report"
 	"proofgate/internal/sandbox"
@@ -58,8 +57,8 @@ func run(ctx context.Context, o Options, tempDir string, r *evidence.Report) err
 	if r.Inputs.Files, r.Inputs.Proofs = in.files, in.folders; err != nil {
 		return err
 	}
-	in.Waived = func(id string) bool { return rules.Waives(id, r.StartedAt) }
-	part, err := narrow(o, link.Link(in.Input), revs, rules.source)
+	linker := newLinker(ctx, in.Input, revs, func(id string) bool { return rules.Waives(id, r.StartedAt) })
+	part, err := narrow(o, linker.Link(), revs, rules.source)
 	if err != nil {
 		return err
 	}
@@ -79,15 +78,16 @@ func run(ctx context.Context, o Options, tempDir string, r *evidence.Report) err
 	if err != nil {
 		return err
 	}
-	// A search goes here: it takes the items that have no case, and adds what it finds with in.With.
-	admitted := admit(plan, rules.Policy, in.Waived)
+	// A search goes here: it takes the items that have no case, and adds what it finds with linker.With.
+	admitted := admit(plan, revs, rules.Policy, linker.Waived)
 	r.Scans = append(admitted.scans, scanned.changed...)
 	results, err := prover.prove(ctx, admitted.cases)
 	if err = errors.Join(err, prover.close()); err != nil {
 		return err
 	}
 
-	assessed := assess(plan, results, rules.Policy, revs, in.rescanned)
+	assessed := assess(plan, results, rules.Policy)
+	addExcerpts(assessed.findings, revs.head)
 	said := join(rules.remarks, in.remarks, part.remarks, admitted.remarks, scanned.remarks, audited.remarks,
 		assessed.remarks, limits(o, revs, plan))
 	r.Findings, r.Reproducers, r.NotChecked = assessed.findings, assessed.reproducers, said.notChecked

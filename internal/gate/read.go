@@ -17,8 +17,6 @@ type inputs struct {
 	remarks
 	files   []evidence.FindingsFile
 	folders []evidence.ProofsFolder
-	// rescanned says that there is a base, and findings may have gone or come since.
-	rescanned bool
 }
 
 func readInputs(ctx context.Context, o Options, revs revisions, rules policy.Policy) (in inputs, err error) {
@@ -39,10 +37,6 @@ func readInputs(ctx context.Context, o Options, revs revisions, rules policy.Pol
 	if revs.base != nil {
 		in.Base.Tree, in.Base.Findings, in.Change = revs.base, baseFindings(o, revs, tree, in.Head.Findings), revs.diff
 		in.Head.Findings, softened = asJudged(revs, in.Head.Findings, in.Base.Findings)
-		in.rescanned = !revs.patched && slices.ContainsFunc(in.Head.Findings, func(file ingest.File) bool {
-			name, tracked := revs.trackedName(file.Path)
-			return !tracked || revs.diff.Changed(name)
-		})
 	}
 	var additions Additions
 	if o.Additions != nil {

@@ -128,7 +128,7 @@ func asJudged(r revisions, head, base []ingest.File) (files []ingest.File, said 
 			return string(decode.Text(data))
 		}
 	}
-	change := ingest.Change{Files: r.diff.Files(), Before: text(r.base), After: text(r.head), Near: r.diff.Near}
+	change := ingest.Change{Files: r.diff.Files(), Before: text(r.base), After: text(r.head)}
 	for _, file := range head {
 		files = append(files, ingest.Unsuppress(file, change))
 	}

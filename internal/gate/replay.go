@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"proofgate/internal/attempt"
 	"proofgate/internal/evidence"
 	"proofgate/internal/finding"
 	"proofgate/internal/link"
@@ -83,11 +84,7 @@ func replay(ctx context.Context, o Options, saved *evidence.Report, tempDir stri
 		return r, err
 	}
 	err = prover.each(ctx, len(cases), func(i int) {
-		revision := revs.head
-		if r.Proofs[i].OnBase {
-			revision = revs.base
-		}
-		r.Proofs[i].Now = engine.ProveOn(ctx, cases[i], revision.Revision)
+		r.Proofs[i].Now = engine.ProveOn(ctx, cases[i], revs.side(r.Proofs[i].OnBase).Revision)
 	})
 	return r, errors.Join(err, prover.close())
 }
@@ -141,7 +138,12 @@ func savedCases(saved *evidence.Report, only []string, revs revisions, rules pol
 			if err != nil {
 				return nil, nil, fmt.Errorf("finding %s: %w", a.ID, err)
 			}
-			proofs = append(proofs, replayed)
+			if on := revs.side(replayed.OnBase); p.Place != nil {
+				if found, ok := refind(*p.Place, on); ok {
+					version.Subject.Sites[on.Revision] = attempt.Site{Place: found}
+				}
+			}
+			version.Subject.Classes, proofs = a.Classes, append(proofs, replayed)
 			cases = append(cases, proof.Case{FindingID: a.ID, Head: version, Forced: rules.Forced(a.Finding)})
 		}
 	}
@@ -165,6 +167,6 @@ func recordedVersion(saved *evidence.Proof, record []byte, revs revisions) (*pro
 	if saved.Origin == evidence.OriginBase && revs.base != nil {
 		pinsFrom = revs.base
 	}
-	version, _ := runnable(link.NewVersion(link.Proof{Entry: entry, Origin: saved.Origin}, saved.Targets, pinsFrom))
+	version, _ := runnable(link.NewVersion(link.Proof{Entry: entry, Origin: saved.Origin}, saved.Targets, pinsFrom), revs)
 	return version, nil
 }

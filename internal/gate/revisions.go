@@ -134,6 +134,13 @@ func (r revisions) both() []*revision {
 	return []*revision{r.head, r.base}
 }
 
+func (r revisions) side(onBase bool) *revision {
+	if onBase {
+		return r.base
+	}
+	return r.head
+}
+
 func (r revisions) baseID() string {
 	if r.base == nil {
 		return ""
@@ -188,12 +195,6 @@ func (v *revision) read(name string, limit int64) ([]byte, error) {
 	}
 	defer file.Close()
 	return io.ReadAll(io.LimitReader(file, limit))
-}
-
-// Owns reports whether the revision's own files, which git tracks or does not ignore, include this one.
-func (v *revision) Owns(name string) bool {
-	_, err := fs.Lstat(v.FS(), name)
-	return err == nil
 }
 
 // Pinned reads a file that a reproducer pins.

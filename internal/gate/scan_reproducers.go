@@ -56,13 +56,13 @@ type admission struct {
 }
 
 // admit blocks the dangerous reproducers. One that the change removes or mends is not held against it.
-func admit(plan link.Plan, rules policy.Policy, waived func(id string) bool) (a admission) {
+func admit(plan link.Plan, revs revisions, rules policy.Policy, waived func(id string) bool) (a admission) {
 	for _, c := range plan.Cases {
 		it := c.Versions()[0].Item
-		head, findings := runnable(c.Head)
-		base, _ := runnable(c.Base)
+		head, findings := runnable(c.Head, revs)
+		base, _ := runnable(c.Base, revs)
 		a.cases = append(a.cases, proof.Case{
-			FindingID: it.ID, Head: head, Base: base, Forced: rules.Forced(it.Finding), Waived: waived(it.ID),
+			FindingID: it.ID, Head: head, Base: base, Forced: rules.Forced(it.Finding), Waived: waived(it.ID), Settled: c.Settled,
 		})
 		switch scan.VerdictOf(findings) {
 		case scan.Safe:
@@ -84,13 +84,20 @@ func admit(plan link.Plan, rules policy.Policy, waived func(id string) bool) (a 
 }
 
 // runnable is the only way from a linked proof to one that can run, so none runs without the scan.
-func runnable(v *link.Version) (version *proof.Version, findings []scan.Finding) {
+func runnable(v *link.Version, revs revisions) (version *proof.Version, findings []scan.Finding) {
 	if v == nil {
 		return nil, nil
 	}
 	version = &proof.Version{Path: v.Path, Origin: v.Origin}
 	if v.Linked() {
-		version.Subject = &attempt.Subject{Reproducer: v.Reproducer, Targets: v.Targets, Pins: v.Pins}
+		home := v.OnHead()
+		if v.Origin == evidence.OriginBase {
+			home = v.OnBase()
+		}
+		version.Subject = &attempt.Subject{Reproducer: v.Reproducer, Targets: v.TargetsAt(home), Pins: v.Pins, Sites: sitesOf(v, revs)}
+		if v.Item != nil {
+			version.Subject.Classes = v.Item.Classes
+		}
 		findings = scan.Parts(ReproducerParts(v.Reproducer))
 	}
 	if scan.VerdictOf(findings) == scan.Dangerous {

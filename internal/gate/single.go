@@ -30,7 +30,7 @@ func ProveOne(ctx context.Context, o Options, entry repro.Entry, targets []strin
 		if err != nil {
 			return err
 		}
-		version, _ := runnable(link.NewVersion(link.Proof{Entry: entry, Origin: evidence.OriginExternal}, targets, revs.head))
+		version, _ := runnable(link.NewVersion(link.Proof{Entry: entry, Origin: evidence.OriginExternal}, targets, revs.head), revs)
 		results, err := prover.prove(ctx, []proof.Case{{Head: version}})
 		if err == nil {
 			a = results[0].assessment()

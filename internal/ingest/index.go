@@ -41,8 +41,13 @@ func (x *Index) ByID(id string) (int, bool) {
 // The line only chooses among several, so a match survives lines moving. If it then names none of them exactly,
 // that is an error: the nearest could be a neighbour, which the proof would refute without having touched it.
 func (x *Index) Match(rule, file string, line int) (index int, err error) {
+	return x.Choose(x.Fitting(rule, file), line)
+}
+
+// Fitting lists the findings with this rule in this file.
+func (x *Index) Fitting(rule, file string) []int {
 	if rule == "" && file == "" {
-		return -1, nil
+		return nil
 	}
 	inFile := x.inFile(file)
 	fitting := x.filter(inFile, func(f *finding.Finding) bool { return rule == "" || strings.EqualFold(f.Rule, rule) })
@@ -50,6 +55,11 @@ func (x *Index) Match(rule, file string, line int) (index int, err error) {
 		// Semgrep puts the path of its configuration before a rule's id.
 		fitting = x.filter(inFile, func(f *finding.Finding) bool { return strings.HasSuffix(f.Rule, "."+lastingRule(rule)) })
 	}
+	return fitting
+}
+
+// Choose is Match among some of the findings.
+func (x *Index) Choose(fitting []int, line int) (index int, err error) {
 	if onLine := x.filter(fitting, func(f *finding.Finding) bool { return line > 0 && f.Line == line }); onLine != nil {
 		fitting = onLine
 	}

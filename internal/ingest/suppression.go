@@ -17,8 +17,10 @@ type Change struct {
 	Files []string
 	// Before and After give "" for a file that the revision lacks.
 	Before, After func(name string) string
-	Near          func(name string, line, endLine int) bool
 }
+
+// SuppressionAdded is the rule of a finding that stands for a suppression which the change adds.
+const SuppressionAdded = "suppression-added"
 
 // silencer says how code tells one scanner to look away.
 type silencer struct {
@@ -95,7 +97,7 @@ func Unsuppress(file File, change Change) File {
 			continue
 		}
 		f := &finding.Finding{
-			Title: "The change hides code from " + h.tool, Tool: h.tool, Rule: "suppression-added", Severity: finding.High,
+			Title: "The change hides code from " + h.tool, Tool: h.tool, Rule: SuppressionAdded, Severity: finding.High,
 			Classes: []string{}, File: h.file, Line: h.line,
 			Description: "The scanner does not say what it would have reported here, so this counts as high.",
 			Remediation: "Remove the suppression, or have the scanner disregard it (bandit --ignore-nosec, gosec -track-suppressions).",
@@ -191,5 +193,24 @@ func (c Change) added(hushes []hush) []hush {
 		count(c.After(name), 1)
 		count(c.Before(name), -1)
 	}
-	return slices.DeleteFunc(hushes, func(h hush) bool { return surplus[h.code] <= 0 || !c.Near(h.file, h.line, h.line+1) })
+	return slices.DeleteFunc(hushes, func(h hush) bool { return surplus[h.code] <= 0 || !c.isNewCopy(h) })
+}
+
+// isNewCopy tells a new copy of a line from an old one by the lines on either side.
+func (c Change) isNewCopy(h hush) bool {
+	padded := func(text string) []string { return strings.Split("\n"+text+"\n", "\n") }
+	around := func(lines []string, i int) [3]string {
+		return [3]string{strings.TrimSpace(lines[i-1]), codeAt(lines, i), strings.TrimSpace(lines[i+1])}
+	}
+	after := padded(c.After(h.file))
+	own := around(after, h.line)
+	copies := func(lines []string) (n int) {
+		for i := 1; i < len(lines)-1; i++ {
+			if strings.TrimSpace(lines[i-1]) == own[0] && around(lines, i) == own {
+				n++
+			}
+		}
+		return n
+	}
+	return copies(after) > copies(padded(c.Before(h.file)))
 }

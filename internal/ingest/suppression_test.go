@@ -39,7 +39,7 @@ func TestAChangeCannotSilenceItsScanner(t *testing.T) {
 		maps.Copy(all, c.before)
 		maps.Copy(all, c.after)
 		file := Unsuppress(File{Tools: []string{c.tool}, Findings: c.live, Suppressed: c.suppressed}, Change{
-			Files: slices.Sorted(maps.Keys(all)), Near: func(string, int, int) bool { return true },
+			Files:  slices.Sorted(maps.Keys(all)),
 			Before: func(name string) string { return c.before[name] }, After: func(name string) string { return c.after[name] },
 		})
 		var got []string

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"path"
+	"slices"
 	"strings"
 
 	"proofgate/internal/finding"
@@ -15,12 +16,29 @@ import (
 type catalogue struct {
 	active, suppressed           []finding.Finding
 	activeIndex, suppressedIndex *ingest.Index
+	// files says where each line was reported.
+	files map[finding.Frame]findingsFile
 }
 
-func newCatalogue(files []ingest.File) *catalogue {
-	c := &catalogue{active: ingest.Merge(files)}
+// findingsFile says which revision a file's lines are about.
+type findingsFile struct {
+	// name is "" unless git tracks it.
+	name   string
+	onBase bool
+	// written says that a person may have written it, and left its lines to drift while editing others.
+	written bool
+}
+
+func newCatalogue(files []ingest.File, about func(path string) findingsFile) *catalogue {
+	c := &catalogue{active: ingest.Merge(files), files: map[finding.Frame]findingsFile{}}
 	for _, file := range files {
 		c.suppressed = append(c.suppressed, file.Suppressed...)
+		if from := about(file.Path); from != (findingsFile{}) {
+			from.written = file.Format != ingest.SARIF
+			for _, f := range slices.Concat(file.Findings, file.Suppressed) {
+				c.files[finding.Frame{File: f.File, Line: f.Line}] = from
+			}
+		}
 	}
 	c.activeIndex, c.suppressedIndex = ingest.NewIndex(c.active), ingest.NewIndex(c.suppressed)
 	return c
@@ -30,111 +48,77 @@ func newCatalogue(files []ingest.File) *catalogue {
 type claim struct {
 	finding.Finding
 	targets []string
+	at      location
+	// namedFile is the place's file as the finding or the proof names it, which may be from before it moved.
+	namedFile string
 	// linked says that a findings file has it.
 	linked bool
 	// lentTarget says that the target is the linked finding's file, and not the proof's own choice.
-	lentTarget bool
-	// ByMatch says that no id links it, only a rule and a file. NamedLine is the line that the proof gives with them, or 0.
-	ByMatch       bool
-	NamedLine     int
+	lentTarget    bool
 	alwaysMatters bool
 	// err makes the proof invalid.
 	err error
 }
 
-func (c claim) OnNamedLine() bool { return covers(c.Finding, c.NamedLine) }
-
-func covers(f finding.Finding, line int) bool {
-	return line > 0 && f.Line <= line && line <= max(f.Line, f.EndLine)
-}
-
-func (c *catalogue) resolve(entry repro.Entry) claim {
-	link := entry.Link
-	result := c.find(link)
-	if result.err != nil {
-		result.err = fmt.Errorf("%s: %w", entry.Path, result.err)
+// resolve links a proof of one revision, and finds its place.
+func (c *catalogue) resolve(p Proof, l *locator, on *revision) claim {
+	link, a, w := p.Link, anchorOf(p.Link), l.when(p, on)
+	var own []string
+	if link.Finding != nil && link.Finding.File != "" {
+		own = []string{link.Finding.File}
 	}
-	result.err = cmp.Or(entry.Err, result.err)
-	target := result.File
-	result.lentTarget = target != "" && (link.Finding == nil || link.Finding.File == "")
+	if p.Reproducer != nil && len(p.Reproducer.Targets) > 0 {
+		own = p.Reproducer.Targets
+	}
+	if named, found := c.activeIndex.ByID(link.FindingID); a.file == "" && found && a.function != "" {
+		a.file = c.active[named].File
+	} else if a.file == "" && len(own) == 1 {
+		a.file = own[0]
+	}
+	f := finder{c, l, link, a, w, l.own(a, w)}
+	result := f.find()
+	if result.err != nil {
+		result.err = fmt.Errorf("%s: %w", p.Path, result.err)
+	}
+	result.err, result.lentTarget = cmp.Or(p.Err, result.err), result.File != "" && own == nil
+	// An advisory lies in a lockfile, and its bug in the package that the proof names.
+	inCode := own == nil || slices.Contains(own, result.File) || result.at.narrow()
+	if result.namedFile = result.File; !inCode || !result.at.known() || !result.at.narrow() && f.own.narrow() && a.file == result.File {
+		result.at, result.namedFile = f.own, a.file
+	}
 	if link.Finding != nil {
-		result.Finding, target = combine(result.Finding, *link.Finding), cmp.Or(link.Finding.File, target)
+		result.Finding = combine(result.Finding, *link.Finding)
 	}
 	if link.Match != nil {
 		result.Finding = combine(result.Finding, finding.Finding{Rule: link.Match.Rule, File: link.Match.File, Line: link.Match.Line})
 	}
-	// A finding on another line may be a milder neighbour, so it is nothing to go by.
-	elsewhere := result.ByMatch && result.NamedLine > 0 && result.Line > 0 && !result.OnNamedLine()
-	result.alwaysMatters = result.err != nil || (!result.linked || elsewhere) && !hasOwnSeverity(link)
+	result.alwaysMatters = result.err != nil || (!result.linked || result.alwaysMatters) && !hasOwnSeverity(link)
 	if !result.linked {
 		result.Severity = cmp.Or(result.Severity, finding.High)
 	}
-	result.ID = cmp.Or(result.ID, link.FindingID, ProofName(entry.Path))
-	result.Title = cmp.Or(result.Title, result.ID)
-	result.Classes = finding.MergeClasses(result.Classes)
-	if target = cmp.Or(target, result.File); target != "" {
-		result.targets = []string{target}
-	}
-	if entry.Reproducer != nil && len(entry.Reproducer.Targets) > 0 {
-		result.targets, result.lentTarget = entry.Reproducer.Targets, false
-		result.File = cmp.Or(result.File, result.targets[0])
-	}
-	return result
-}
-
-// find gives the findings files' account of a link. It is an error if a match fits several findings.
-func (c *catalogue) find(link repro.Link) claim {
-	at, err := lookUp(c.activeIndex, link)
-	result := claim{err: err, linked: at >= 0, NamedLine: namedLine(link)}
-	if result.linked {
-		result.Finding = c.active[at]
-		result.ByMatch = link.Match != nil && result.ID != link.FindingID && (link.Finding == nil || result.ID != link.Finding.ID)
-	}
-	at, _ = lookUp(c.suppressedIndex, link)
-	if at < 0 || result.linked && (!result.ByMatch || result.OnNamedLine() || !covers(c.suppressed[at], result.NamedLine)) {
-		return result
-	}
-	// The scanner's suppression lends the proof a place, and no say in whether it matters.
-	result.Finding, result.linked, result.ByMatch = c.suppressed[at], false, false
-	if !hasOwnSeverity(link) {
-		result.Severity = finding.Higher(result.Severity, finding.High)
+	result.ID = cmp.Or(result.ID, link.FindingID, ProofName(p.Path))
+	result.Title, result.Classes = cmp.Or(result.Title, result.ID), finding.MergeClasses(result.Classes)
+	if result.targets = own; own != nil {
+		result.File = cmp.Or(result.File, own[0])
+	} else if result.File != "" {
+		result.targets = []string{result.File}
 	}
 	return result
 }
 
 func hasOwnSeverity(link repro.Link) bool { return link.Finding != nil && link.Finding.Severity != "" }
 
-// namedLine is the match's line, or else that of the proof's own finding in the same file.
-func namedLine(link repro.Link) int {
-	switch {
-	case link.Match == nil:
-		return 0
-	case link.Match.Line == 0 && link.Finding != nil && link.Finding.File == link.Match.File:
-		return link.Finding.Line
+// shownOnHead gives the finding the file and line that its place has now.
+func (c claim) shownOnHead(f finding.Finding) finding.Finding {
+	p := c.at.head.Place
+	lines := cmp.Or(p.Statement, p.Lines)
+	if p.File == "" || f.File != c.namedFile || p.File == f.File && (lines.Holds(f.Line) || lines.First == 0) {
+		return f
 	}
-	return link.Match.Line
-}
-
-// lookUp gives -1 if the link fits no finding.
-func lookUp(index *ingest.Index, link repro.Link) (int, error) {
-	if at, found := index.ByID(link.FindingID); found && link.FindingID != "" {
-		return at, nil
+	if f.File = p.File; f.Line > 0 {
+		f.Line, f.EndLine = lines.First, 0
 	}
-	if link.Match != nil {
-		at, err := index.Match(link.Match.Rule, link.Match.File, link.Match.Line)
-		if err != nil {
-			return -1, err
-		}
-		if at >= 0 {
-			return at, nil
-		}
-	}
-	if link.Finding != nil && link.Finding.ID != "" {
-		if at, found := index.ByID(link.Finding.ID); found {
-			return at, nil
-		}
-	}
-	return -1, nil
+	return f
 }
 
 // combine fills a finding's gaps from another account of it. The higher severity counts, and every class.

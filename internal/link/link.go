@@ -10,6 +10,7 @@ import (
 
 	"proofgate/internal/evidence"
 	"proofgate/internal/ingest"
+	"proofgate/internal/workspace"
 )
 
 // Tree is one revision's files.
@@ -17,6 +18,7 @@ type Tree interface {
 	// Owns reports whether git tracks a path or does not ignore it. Has also counts installed dependencies.
 	Owns(name string) bool
 	Has(name string) bool
+	Source(name string) ([]byte, error)
 	// Pinned reads a file that a reproducer pins.
 	Pinned(name string) ([]byte, error)
 }
@@ -25,7 +27,8 @@ type Tree interface {
 type Change interface {
 	Files() []string
 	Changed(name string) bool
-	Near(name string, line, endLine int) bool
+	TrackedFiles() []string
+	Reinstalls(name string) bool
 	RenamedTo(name string) (string, bool)
 }
 
@@ -34,6 +37,8 @@ type Side struct {
 	Tree     Tree
 	Findings []ingest.File
 	Proofs   []Proof
+	// History gives the editions of a proof or a tracked findings file.
+	History func(name string) []workspace.Edition
 }
 
 // Input is everything that linking rests on.
@@ -44,18 +49,31 @@ type Input struct {
 	Change Change
 	// Blocks come from a pull request's text, and have no Tree.
 	Blocks Side
+	// Tracked gives the name in the repository of a findings file that git tracks, or "".
+	Tracked func(path string) string
+	// ScannedBase says that the other findings files are about the base, as they are for a patch.
+	ScannedBase bool
 	// Waived reports whether the policy waives an id.
 	Waived func(id string) bool
 }
 
+// Linker holds what was learnt of the revisions' code. It is not safe for concurrent use.
+type Linker struct {
+	Input
+	*locator
+}
+
+// New reads nothing yet.
+func New(in Input) Linker { return Linker{in, newLocator(in)} }
+
 // Link makes the plan.
-func Link(in Input) Plan {
-	onHead := newCatalogue(in.Head.Findings)
+func (l Linker) Link() Plan {
+	onHead := newCatalogue(l.Head.Findings, l.aboutHead)
 	b := newBook(onHead.active)
 	// Files' proofs never link to a block's finding, which could then set their severity.
 	withBlocks := onHead
-	if len(in.Blocks.Findings) > 0 {
-		withBlocks = newCatalogue(slices.Concat(in.Head.Findings, in.Blocks.Findings))
+	if len(l.Blocks.Findings) > 0 {
+		withBlocks = newCatalogue(slices.Concat(l.Head.Findings, l.Blocks.Findings), l.aboutHead)
 		for _, f := range withBlocks.active {
 			isNew := b.byID[f.ID] == nil
 			if it := b.enter(claim{Finding: f}); isNew {
@@ -64,108 +82,128 @@ func Link(in Input) Plan {
 		}
 	}
 	var heads []*Version
-	for _, p := range in.Head.Proofs {
-		heads = append(heads, newVersion(p, onHead.resolve(p.Entry), in.Head.Tree))
+	for _, p := range l.Head.Proofs {
+		heads = append(heads, l.onHead(p, onHead))
 	}
-	for _, pair := range pairUp(heads, in.baseVersions(heads, onHead), in.Change) {
-		b.addCase(in.caseOf(pair, b))
+	for _, pair := range pairUp(heads, l.baseVersions(heads, onHead), l.Change) {
+		b.addCase(l.caseOf(pair, b))
 	}
-	for _, p := range in.Blocks.Proofs {
-		b.addCase(in.caseOf(Case{Head: newVersion(p, withBlocks.resolve(p.Entry), in.Head.Tree)}, b))
+	for _, p := range l.Blocks.Proofs {
+		b.addCase(l.caseOf(Case{Head: l.onHead(p, withBlocks)}, b))
 	}
-	in.markUntouched(b.Items)
+	for _, it := range b.Items {
+		l.settle(it)
+	}
 	return b.Plan
 }
 
-// With adds a proof that was written for one of the plan's findings, such as a search's.
-func (in Input) With(plan Plan, it *Item, p Proof) Plan {
+// settle gives a finding its place on the head, and says what the change did to it.
+func (l Linker) settle(it *Item) {
+	// A findings file that the change leaves alone may name a line that the change moved.
+	if i := slices.IndexFunc(it.Cases, func(c *Case) bool { return c.Versions()[0].Item == it }); i >= 0 {
+		if c := it.Cases[i].Versions()[0].claim; !it.Reported || c.linked && c.at.followed {
+			it.Finding = c.shownOnHead(it.Finding)
+		}
+	}
+	if l.Change != nil {
+		it.Touch = l.touch(it)
+		it.Untouched = it.Touch == ""
+	}
+}
+
+// With adds a proof that was just written for a finding on the head, such as a search's. The finding may be a new one.
+func (l Linker) With(plan Plan, it *Item, p Proof) Plan {
 	if !slices.Contains(plan.Items, it) {
+		l.settle(it)
 		plan.Items = append(slices.Clip(plan.Items), it)
 	}
-	v := newVersion(p, newCatalogue(nil).resolve(p.Entry), in.Head.Tree)
+	c := claim{Finding: it.Finding, targets: []string{it.File}, namedFile: it.File, err: p.Err}
+	c.at = l.reported(it.Finding, findingsFile{})
+	v := newVersion(p, c, l.Head.Tree)
 	v.Item, plan.Cases = it, slices.Clip(plan.Cases)
 	plan.addCase(&Case{Head: v})
 	return plan
 }
 
-func (in Input) baseVersions(heads []*Version, findings *catalogue) (bases []*Version) {
-	if in.Change == nil {
+func (l Linker) onHead(p Proof, findings *catalogue) *Version {
+	return newVersion(p, findings.resolve(p, l.locator, l.head), l.Head.Tree)
+}
+
+func (l Linker) aboutHead(path string) findingsFile {
+	name := l.Tracked(path)
+	return findingsFile{name: name, onBase: l.Change != nil && (name != "" && !l.Change.Changed(name) || name == "" && l.ScannedBase)}
+}
+
+func (l Linker) aboutBase(path string) findingsFile {
+	name := l.Tracked(path)
+	return findingsFile{name: name, onBase: name != "" || l.ScannedBase}
+}
+
+func (l Linker) baseVersions(heads []*Version, findings *catalogue) (bases []*Version) {
+	if l.Change == nil {
 		return nil
 	}
-	if in.Base.Findings != nil {
-		findings = newCatalogue(in.Base.Findings)
+	if l.Base.Findings != nil {
+		findings = newCatalogue(l.Base.Findings, l.aboutBase)
 	}
 	onBase := map[string]bool{}
-	for _, p := range in.Base.Proofs {
-		bases, onBase[p.Path] = append(bases, newVersion(p, in.placedOnBase(findings.resolve(p.Entry)), in.Base.Tree)), true
+	for _, p := range l.Base.Proofs {
+		bases, onBase[p.Path] = append(bases, newVersion(p, findings.resolve(p, l.locator, l.base), l.Base.Tree)), true
 	}
 	// A proof that neither revision holds gets the base's finding and pinned files too, which a change could weaken.
 	for _, head := range heads {
-		if in.Head.Tree.Owns(head.Path) || onBase[head.Path] {
+		if l.Head.Tree.Owns(head.Path) || onBase[head.Path] {
 			continue
 		}
-		c := findings.resolve(head.Entry)
+		c := findings.resolve(head.Proof, l.locator, l.head)
 		if !c.linked {
-			c = head.Claim
+			c = head.claim
 		}
-		if base := newVersion(head.Proof, c, in.Base.Tree); base.Invalid == nil {
+		if base := newVersion(head.Proof, c, l.Base.Tree); base.Invalid == nil {
 			bases = append(bases, base)
 		}
 	}
 	return bases
 }
 
-// placedOnBase mends a target that a scanner's report on the head gave to the base's proof. A file that the
-// change adds would leave the proof undecided on the base, and so free to be removed or replaced.
-func (in Input) placedOnBase(c claim) claim {
-	if !c.lentTarget || in.Base.Tree.Owns(c.targets[0]) || !in.Head.Tree.Owns(c.targets[0]) {
-		return c
-	}
-	added := c.targets[0]
-	c.targets = nil
-	for _, name := range in.Change.Files() {
-		if to, _ := in.Change.RenamedTo(name); to == added {
-			c.targets = []string{name}
-		}
-	}
-	return c
-}
-
 // caseOf enters a pair's findings, and keeps the base's version where the head's cannot answer for it.
-func (in Input) caseOf(pair Case, b *book) *Case {
+func (l Linker) caseOf(pair Case, b *book) *Case {
 	head, base := pair.Head, pair.Base
 	if head == nil {
-		return &Case{Base: in.asBaseVersion(base, b)}
+		return &Case{Base: l.asBaseVersion(base, b)}
 	}
-	if base != nil && sameReproducer(head, base) && base.Claim.linked && !head.Claim.linked {
+	if base != nil && sameReproducer(head, base) && base.claim.linked && !head.claim.linked {
 		// The change drops the finding from a findings file, as a fix does. The base still says what the proof is about.
-		head = newVersion(head.Proof, base.Claim, in.Head.Tree)
+		head = newVersion(head.Proof, base.claim, l.Head.Tree)
 	}
-	if head.Item = b.enter(head.Claim); base == nil {
+	if head.Item = b.enter(head.claim); base == nil {
 		return &Case{Head: head}
 	}
-	head.Item.raise(base.Claim)
-	movesUnderWaiver := head.Claim.ID != base.Claim.ID && in.Waived(head.Claim.ID)
+	head.Item.raise(base.claim)
+	movesUnderWaiver := head.claim.ID != base.claim.ID && l.Waived(head.claim.ID)
 	if !runAlike(head, base) || movesUnderWaiver {
-		return &Case{Head: head, Base: in.asBaseVersion(base, b)}
+		return &Case{Head: head, Base: l.asBaseVersion(base, b)}
 	}
 	if head.Path != base.Path {
 		message := fmt.Sprintf("the change renames the proof %s to %s", base.Path, head.Path)
 		b.Warnings = append(b.Warnings, evidence.Warning{FindingID: head.Item.ID, Message: message})
 	}
-	return &Case{Head: head}
+	files := append(slices.Concat(head.Targets, head.TargetsAt(head.OnHead())), head.OnHead().Place.File)
+	untouched := len(head.Targets) > 0 && !slices.ContainsFunc(files, l.Change.Changed)
+	return &Case{Head: head, Settled: head.Origin == evidence.OriginCommitted && untouched}
 }
 
-// asBaseVersion keeps a scanner's report, which is about the head, from making the base's proof
-// undecided on the base, and so free to be removed or replaced.
-func (in Input) asBaseVersion(base *Version, b *book) *Version {
-	c := base.Claim
+// asBaseVersion keeps a scanner's report, which is about the head, from making the base's proof undecided on the base,
+// and so free to be removed or replaced. If the code that it names cannot be traced there, the proof has no target.
+func (l Linker) asBaseVersion(base *Version, b *book) *Version {
+	c := base.claim
 	c.err = base.Err // A match that fits several findings links none, and the proof still runs.
-	if c.lentTarget && in.Head.Tree.Owns(c.File) && in.Change.Changed(c.File) && slices.Contains(c.targets, c.File) &&
-		(base.Link.Match == nil || base.Link.Match.File == "") {
-		c.targets = nil // The change may have moved the code there.
+	traced := c.at.base.Place.HasFunction() || c.at.base.Place.File != "" && c.at.base.Place.File != c.File ||
+		base.Link.Match != nil && base.Link.Match.File == c.at.base.Place.File
+	if c.lentTarget && !c.at.followed && l.Head.Tree.Owns(c.File) && l.Change.Changed(c.File) && !traced {
+		c.targets, c.at = nil, location{}
 	}
-	v := newVersion(base.Proof, c, in.Base.Tree)
+	v := newVersion(base.Proof, c, l.Base.Tree)
 	v.Item = b.enter(c)
 	return v
 }

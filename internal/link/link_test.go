@@ -5,7 +5,6 @@ import (
 	"testing"
 
 	"proofgate/internal/evidence"
-	"proofgate/internal/link"
 )
 
 const (
@@ -39,7 +38,7 @@ func TestLinkWithoutBase(t *testing.T) {
 		"its pinned file is gone": {"", ownHigh + "\npin: [t.py]", "f1 high CWE-78 head:p.yml[app.py]invalid"},
 	} {
 		head := tree{"app.py": pingBug + traceBug}.with(tree{"f.json": c.findings, "p.yml": reproducer(c.proof)})
-		if got := describe(link.Link(input(t, nil, head))); got != c.want {
+		if got := describe(planOf(alone(t, head))); got != c.want {
 			t.Errorf("%s:\n%s\nwant:\n%s", name, got, c.want)
 		}
 	}
@@ -76,16 +75,16 @@ func TestLinkWithBase(t *testing.T) {
 		"a proof lends a file to a finding with none": {tree{"app.py": pingSafe, "f.json": `{"id": "f1", "title": "Race"}`},
 			tree{"p.yml": reproducer(ownHigh)}, "f1 high CWE-78 head:p.yml[app.py]"},
 	} {
-		if got := describe(link.Link(input(t, c.base, c.base.with(c.edits)))); got != c.want {
+		if got := describe(planOf(compared(t, c.base, c.base.with(c.edits)))); got != c.want {
 			t.Errorf("%s:\n%s\nwant:\n%s", name, got, c.want)
 		}
 	}
 }
 
 func TestABlockCannotSetAFileProofsSeverity(t *testing.T) {
-	in := input(t, nil, tree{"app.py": pingBug, "p.yml": reproducer(byMatch)})
+	in := alone(t, tree{"app.py": pingBug, "p.yml": reproducer(byMatch)})
 	in.Blocks = tree{"f.json": reported("f1", "low", "app.py", 3), "b.yml": reproducer(byMatch)}.side(t, evidence.OriginPullRequest)
-	if got, want := describe(link.Link(in)), "f1 low head:b.yml[app.py]\np high ! head:p.yml[app.py]"; got != want {
+	if got, want := describe(planOf(in)), "f1 low head:b.yml[app.py]\np high ! head:p.yml[app.py]"; got != want {
 		t.Errorf("got:\n%s\nwant:\n%s", got, want)
 	}
 }

@@ -13,12 +13,12 @@ func pairUp(heads, bases []*Version, change Change) (pairs []Case) {
 		unmatched[base.Path] = base
 	}
 	for _, head := range heads {
-		pairs = append(pairs, Case{head, unmatched[head.Path]})
+		pairs = append(pairs, Case{Head: head, Base: unmatched[head.Path]})
 		delete(unmatched, head.Path)
 	}
 	for _, isRenamed := range []func(head, base *Version) bool{
 		sameReproducer,
-		func(head, base *Version) bool { return head.Claim.ID == base.Claim.ID },
+		func(head, base *Version) bool { return head.claim.ID == base.claim.ID },
 		func(head, base *Version) bool { to, _ := change.RenamedTo(base.Path); return to == head.Path },
 	} {
 		for _, path := range slices.Sorted(maps.Keys(unmatched)) {

@@ -22,14 +22,19 @@ type Item struct {
 	Reported, InBlock bool
 	// AlwaysMatters marks one whose proof cannot be parsed or has no finding to go by.
 	AlwaysMatters bool
-	// Untouched says that there is a base, and that the change leaves the finding alone.
+	// Untouched says that there is a base, and that the finding is old and left alone. If it is not, Touch says how.
 	Untouched bool
+	Touch     evidence.Touch
 	// placeless says that it was reported with no file. One that a proof lends does not put it out of a change's reach.
 	placeless bool
 }
 
 // Case is one proof. Head is nil if the change removes it, and Base is nil unless the change edits or removes it.
-type Case struct{ Head, Base *Version }
+type Case struct {
+	Head, Base *Version
+	// Settled says that the proof is committed and unedited, and that the change touches none of its files.
+	Settled bool
+}
 
 // Versions lists those that the case has, the head's first.
 func (c *Case) Versions() []*Version {

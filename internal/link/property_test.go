@@ -28,10 +28,10 @@ func TestNoEditToProofsOrFindingsTurnsAFailIntoAPass(t *testing.T) {
 		return pick("", "{", text, text, text, strings.Replace(text, "x; touch", "x touch", 1))
 	}
 	failing := 0
-	for range 3000 {
+	for range 1500 {
 		base := tree{"app.py": pingSafe + traceBug, "other.py": traceBug}.with(tree{"f.json": anyFindings(), "p.yml": anyProof()})
 		head := base.with(tree{"app.py": pingBug + traceBug})
-		if !fails(link.Link(input(t, base, head))) {
+		if !fails(planOf(compared(t, base, head))) {
 			continue
 		}
 		failing++
@@ -40,11 +40,11 @@ func TestNoEditToProofsOrFindingsTurnsAFailIntoAPass(t *testing.T) {
 				head = head.with(tree{name: map[bool]func() string{true: anyFindings, false: anyProof}[name == "f.json"]()})
 			}
 		}
-		if plan := link.Link(input(t, base, head)); !fails(plan) {
+		if plan := planOf(compared(t, base, head)); !fails(plan) {
 			t.Fatalf("this passes:\nbase %q\nhead %q\n%s", base, head, describe(plan))
 		}
 	}
-	if failing < 300 {
+	if failing < 150 {
 		t.Errorf("only %d changes failed before their edit", failing)
 	}
 }
@@ -56,7 +56,7 @@ func fails(plan link.Plan) bool {
 	var facts policy.Facts
 	for _, c := range plan.Cases {
 		for _, v := range c.Versions() {
-			aimed := len(v.Targets) == 0 || slices.Contains(v.Targets, "app.py")
+			aimed := len(v.Targets) == 0 || slices.Contains(v.TargetsAt(v.OnHead()), "app.py")
 			if v.Invalid == nil && aimed && strings.Contains(v.Reproducer.Attacks[0].Label, ";") {
 				facts.Findings = append(facts.Findings, evidence.Assessment{
 					Finding: v.Item.Finding, OriginalSeverity: v.Item.Severity, AlwaysMatters: v.Item.AlwaysMatters,

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 
 	"proofgate/internal/evidence"
 	"proofgate/internal/repro"
@@ -26,7 +27,7 @@ type Version struct {
 	Pins map[string][]byte
 	// Invalid says why it cannot run.
 	Invalid error
-	Claim   claim
+	claim   claim
 }
 
 // NewVersion readies a proof whose targets are known. Its pinned files come from the tree.
@@ -35,7 +36,7 @@ func NewVersion(p Proof, targets []string, from Tree) *Version {
 }
 
 func newVersion(p Proof, c claim, from Tree) *Version {
-	v := &Version{Proof: p, Targets: c.targets, Invalid: c.err, Claim: c}
+	v := &Version{Proof: p, Targets: c.targets, Invalid: c.err, claim: c}
 	if v.Invalid == nil {
 		v.Pins, v.Invalid = readPins(p, c.targets, from)
 	}
@@ -59,7 +60,7 @@ func readPins(p Proof, targets []string, from Tree) (map[string][]byte, error) {
 }
 
 // Linked reports whether the proof parsed and its finding is known, whatever became of its pinned files.
-func (v *Version) Linked() bool { return v.Claim.err == nil }
+func (v *Version) Linked() bool { return v.claim.err == nil }
 
 func sameReproducer(a, b *Version) bool {
 	if a.Reproducer == nil || b.Reproducer == nil {
@@ -68,9 +69,37 @@ func sameReproducer(a, b *Version) bool {
 	return a.Reproducer.Digest == b.Reproducer.Digest
 }
 
+// runAlike reports whether the head's version a would do there what the base's b does, and be held to its place.
 func runAlike(a, b *Version) bool {
 	if !sameReproducer(a, b) || a.Linked() != b.Linked() {
 		return false
 	}
-	return !a.Linked() || slices.Equal(a.Targets, b.Targets) && maps.EqualFunc(a.Pins, b.Pins, bytes.Equal)
+	x, y := a.OnHead(), b.OnHead()
+	return !a.Linked() || maps.EqualFunc(a.Pins, b.Pins, bytes.Equal) &&
+		slices.Equal(a.TargetsAt(x), b.TargetsAt(y)) && (x.Place.Lines == y.Place.Lines || !y.Place.HasFunction())
 }
+
+// OnHead is where the proof's finding lies on the head, and OnBase on the base.
+func (v *Version) OnHead() Site { return v.claim.at.head }
+
+// OnBase is zero without a base.
+func (v *Version) OnBase() Site { return v.claim.at.base }
+
+// TargetsAt gives the targets with the finding's file followed to a site.
+func (v *Version) TargetsAt(site Site) []string {
+	targets := slices.Clone(v.Targets)
+	if i := slices.Index(targets, v.claim.namedFile); i >= 0 && site.Place.File != "" && !slices.Contains(targets, site.Place.File) {
+		targets[i] = site.Place.File
+	}
+	return targets
+}
+
+// KeepPlace is the line that would free the reproducer's place from git's history, or "".
+func (v *Version) KeepPlace() string {
+	if !v.claim.at.inferred {
+		return ""
+	}
+	return "function: " + strconv.Quote(v.OnHead().Place.Function)
+}
+
+func (p Proof) inPullRequest() bool { return p.Origin == evidence.OriginPullRequest }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"path"
 	"slices"
 	"strings"
 	"testing"
@@ -12,18 +13,24 @@ import (
 	"proofgate/internal/ingest"
 	"proofgate/internal/link"
 	"proofgate/internal/repro"
+	"proofgate/internal/workspace"
 )
 
-// tree is a revision in memory. Its *.yml files are proofs, and f.json holds its findings.
+// tree is a revision in memory. Its *.yml files are proofs, and f.json holds its committed findings.
 type tree map[string]string
 
 func (t tree) Owns(name string) bool { _, has := t[name]; return has }
 
 func (t tree) Has(name string) bool { return t.Owns(name) }
 
+func (t tree) Source(name string) ([]byte, error) { return t.Pinned(name) }
+
 func (t tree) Pinned(name string) ([]byte, error) {
 	if !t.Owns(name) {
 		return nil, errors.New("no such file")
+	}
+	if path.Ext(name) == ".json" {
+		return []byte(`{"findings": [` + t[name] + `]}`), nil
 	}
 	return []byte(t[name]), nil
 }
@@ -41,8 +48,9 @@ func (t tree) side(tb testing.TB, origin evidence.Origin) link.Side {
 	for _, name := range slices.Sorted(maps.Keys(t)) {
 		if strings.HasSuffix(name, ".yml") {
 			side.Proofs = append(side.Proofs, link.Proof{Entry: repro.Parse(name, []byte(t[name]), nil), Origin: origin})
-		} else if name == "f.json" {
-			file, err := ingest.Read(name, []byte(`{"findings": [`+t[name]+`]}`), "")
+		} else if name == "f.json" || name == scanned {
+			data, _ := t.Source(name)
+			file, err := ingest.Read(name, data, "")
 			if err != nil {
 				tb.Fatal(err)
 			}
@@ -52,7 +60,7 @@ func (t tree) side(tb testing.TB, origin evidence.Origin) link.Side {
 	return side
 }
 
-// change takes a removed file for renamed if an added one has its content, and every line of a changed file for changed.
+// change takes a removed file for renamed if an added one has its content.
 type change struct{ base, head tree }
 
 func (c change) Files() []string {
@@ -62,7 +70,9 @@ func (c change) Files() []string {
 
 func (c change) Changed(name string) bool { return c.base[name] != c.head[name] }
 
-func (c change) Near(name string, _, _ int) bool { return c.Changed(name) }
+func (c change) TrackedFiles() []string { return c.Files() }
+
+func (c change) Reinstalls(string) bool { return false }
 
 func (c change) RenamedTo(name string) (string, bool) {
 	for _, added := range c.Files() {
@@ -73,14 +83,50 @@ func (c change) RenamedTo(name string) (string, bool) {
 	return "", false
 }
 
-// input takes nil for a run with no base. The id "waived" is waived.
-func input(tb testing.TB, base, head tree) link.Input {
-	in := link.Input{Head: head.side(tb, evidence.OriginCommitted), Waived: func(id string) bool { return id == "waived" }}
-	if base != nil {
-		in.Base, in.Change = base.side(tb, evidence.OriginBase), change{base, head}
+// scanned is a findings file that git does not track.
+const scanned = "scan.json"
+
+// history lists the editions of a file in commits, the oldest first. A nil commit is where a shallow clone ends.
+func history(commits []tree) func(name string) []workspace.Edition {
+	pasts := make([]*workspace.Past, len(commits)+1)
+	for i, commit := range commits {
+		if commit != nil {
+			pasts[i+1] = &workspace.Past{Read: commit.Source, Differs: change{commit, commits[len(commits)-1]}.Files}
+		}
 	}
+	return func(name string) (editions []workspace.Edition) {
+		for i := len(commits) - 1; i >= 0 && commits[i].Owns(name); i-- {
+			if i > 0 && commits[i-1] == nil {
+				return append(editions, workspace.Edition{Name: name})
+			} else if i == 0 || commits[i][name] != commits[i-1][name] {
+				editions = append(editions, workspace.Edition{Name: name, At: pasts[i+1], Before: pasts[i]})
+			}
+		}
+		return editions
+	}
+}
+
+// alone is a run on the last of some commits, with no base. The id "waived" is waived.
+func alone(tb testing.TB, commits ...tree) link.Input {
+	in := link.Input{
+		Head:    commits[len(commits)-1].side(tb, evidence.OriginCommitted),
+		Waived:  func(id string) bool { return id == "waived" },
+		Tracked: func(path string) string { return strings.TrimPrefix(path, scanned) },
+	}
+	in.Head.History = history(commits)
 	return in
 }
+
+// compared has the commit before the last as its base.
+func compared(tb testing.TB, commits ...tree) link.Input {
+	in, earlier := alone(tb, commits...), commits[:len(commits)-1]
+	base, head := earlier[len(earlier)-1], commits[len(commits)-1]
+	in.Base, in.Change = base.with(tree{scanned: head[scanned]}).side(tb, evidence.OriginBase), change{base, head}
+	in.Base.History = history(earlier)
+	return in
+}
+
+func planOf(in link.Input) link.Plan { return link.New(in).Link() }
 
 // reproducer is a valid proof under the given lines.
 func reproducer(lines ...string) string {

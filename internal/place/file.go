@@ -144,6 +144,9 @@ func (f *File) span(e extent) finding.Span {
 	return finding.Span{First: f.at(e.from).line, Last: max(f.at(e.from).line, f.at(e.to-1).endLine)}
 }
 
+// Lines are the file's, which the caller must not change.
+func (f *File) Lines() []string { return f.lines }
+
 // Text is the source of some lines, without the indentation of the first.
 func (f *File) Text(lines finding.Span) string {
 	if lines.First < 1 || lines.First > len(f.lines) || lines.Last < lines.First {

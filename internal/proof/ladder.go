@@ -33,15 +33,6 @@ func Assess(f finding.Finding, results []*Result) evidence.Assessment {
 	return a
 }
 
-// SetAside adds the miss of a proof that may be about another finding. It counts for nothing.
-func SetAside(a *evidence.Assessment, miss *evidence.Proof, why string) {
-	a.OtherProofs = append(a.OtherProofs, miss)
-	if a.Proof.Outcome == finding.NotRun {
-		a.Proof.Reasons, a.Proof.ReasonCodes = nil, nil
-		lead(a.Proof, finding.CodeMatchUnsure, why)
-	}
-}
-
 func notRun() *evidence.Proof {
 	p := &evidence.Proof{Outcome: finding.NotRun, Completeness: evidence.Incomplete, Degradation: []evidence.Degradation{}}
 	lead(p, finding.CodeNoReproducer, "it has no reproducer, so nothing was run")

@@ -33,6 +33,9 @@ func claimFacts(a *evidence.Assessment) facts {
 func adviceFacts(r *evidence.Report, a *evidence.Assessment) facts {
 	var f facts
 	f.add("Next", a.Proof.Next)
+	if a.KeepPlace != "" {
+		f.add("Place", "it was traced through git's history; to keep it in a shallow clone, add this under finding:", a.KeepPlace)
+	}
 	f.add("Remedy", strings.Split(strings.ReplaceAll(a.Remediation, "\r\n", "\n"), "\n")...)
 	if a.Proof.Outcome != finding.NotRun {
 		f.addCode("Repeat", repeatCommand(r, a.ID))

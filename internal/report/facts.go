@@ -60,6 +60,9 @@ func briefFacts(r *evidence.Report, a *evidence.Assessment) facts {
 	}
 	f.add("Change", changePhrase(a), a.ChangeReason)
 	f.add("Caveats", caveats(p)...)
+	if a.ReportedSeverity != "" {
+		f.add("Severity", fmt.Sprintf("reported as %s, and raised for the effect that was seen", a.ReportedSeverity))
+	}
 	f.add("Next", p.Next)
 	if p.Outcome != finding.NotRun {
 		f.addCode("Repeat", repeatCommand(r, a.ID))

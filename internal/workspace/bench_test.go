@@ -25,7 +25,7 @@ func BenchmarkRevisions(b *testing.B) {
 		})
 		b.Run(fmt.Sprintf("base/%d", size), func(b *testing.B) {
 			for b.Loop() {
-				if _, diff := p.against("HEAD"); !diff.Near("app.py", 1, 1) {
+				if _, diff := p.against("HEAD"); !diff.Changed("app.py") {
 					b.Fatal("the change is not seen")
 				}
 			}

@@ -200,7 +200,7 @@ func TestSubmodules(t *testing.T) {
 	p.commit()
 	base, diff = p.against("HEAD~")
 	wantList(t, diff.DependenciesDiffer(), "sub")
-	if !base.Has("sub/new.c") || !diff.Near("sub/lib.c", 9, 9) {
+	if !base.Has("sub/new.c") || !diff.Changed("sub/lib.c") {
 		t.Error("the head's submodule does not stand in")
 	}
 
@@ -241,7 +241,7 @@ func TestRepositoryRunsNothingAndIsNotChanged(t *testing.T) {
 
 	base, diff := p.sub("app").against("HEAD")
 	wantList(t, diff.TrackedFiles(), "../top", "a", "old")
-	if renamed, _ := diff.RenamedTo("old"); renamed != "new" || !diff.Near("a", 1, 1) || diff.Near("a", 5, 5) {
+	if renamed, _ := diff.RenamedTo("old"); renamed != "new" || !diff.Changed("a") {
 		t.Error("the diff is wrong")
 	}
 	_, err := base.repo.TreeID(t.Context())

@@ -10,27 +10,28 @@ import (
 	"sync"
 
 	"proofgate/internal/concurrent"
-	"proofgate/internal/finding"
 )
 
 // Diff is how a head differs from its base. It is safe for concurrent use.
 type Diff struct {
 	base, head *Revision
 	files      []string
-	// added, removed and modified are the regular files and links among files.
+	// added and removed are the regular files and links among files.
 	added, removed []*entry
-	modified       []modification
 	outside        []string
 	submodules     []string
 
-	lines    func() map[string][]lineRange
-	renames  func() map[string]string
-	resolved concurrent.Memo[string, []string]
+	manifests     func() []string
+	outsideBefore func(name string) string
+	repinned      concurrent.Memo[[2]string, bool]
+	distributions concurrent.Memo[string, map[string][]string]
+	renames       func() map[string]string
+	resolved      concurrent.Memo[string, []string]
 }
 
 type modification struct{ before, after *entry }
 
-// Compare finds the files that differ. Lines and renames are worked out when first asked for, under the same context.
+// Compare finds the files that differ. Renames are worked out when first asked for, under the same context.
 func Compare(ctx context.Context, base, head *Revision) (*Diff, error) {
 	waitForBase := concurrent.Ahead(func() (listing, error) { return base.files(ctx) })
 	after, err := head.files(ctx)
@@ -59,18 +60,24 @@ func Compare(ctx context.Context, base, head *Revision) (*Diff, error) {
 	}
 	for i, candidate := range candidates {
 		if differs[i] {
-			d.modified, d.files = append(d.modified, candidate), append(d.files, candidate.after.path)
+			d.files = append(d.files, candidate.after.path)
 		}
 	}
 	if base.edit != nil {
 		d.outside, d.submodules = base.edit.outside, base.edit.submodules
+	} else if head.edit == nil && head.repo.repo != nil && base.ID != "" {
+		d.outside, _ = head.repo.repo.changesOutside(ctx, base.ID) // Another clone's commit may not be in this one.
 	}
 	if head.edit != nil {
 		// A patch may delete an ignored file, which is in neither listing.
 		d.files = append(d.files, slices.DeleteFunc(slices.Clone(head.edit.removed), func(name string) bool { return !head.ignored.covers(name) })...)
 	}
 	d.files = sortedSet(slices.Concat(d.files, d.submodules, withheldChanges(base, head)))
-	d.lines = sync.OnceValue(func() map[string][]lineRange { return changedLines(ctx, head.repo, d.modified) })
+	d.manifests = sync.OnceValue(d.changedManifests)
+	d.outsideBefore = func(name string) string {
+		data, _ := head.repo.repo.readBlob(ctx, base.ID, name, 4*smallFile) // A file that is missing pins nothing.
+		return string(data)
+	}
 	d.renames = sync.OnceValue(func() map[string]string { return findRenames(ctx, head.repo, d.removed, d.added) })
 	return d, nil
 }
@@ -143,20 +150,6 @@ func (d *Diff) spellings(name string) []string {
 	return names
 }
 
-// Near reports whether the head's lines, from line to endLine, are on or beside a changed one, or beside
-// a deletion. Every line of a file counts if it is new, binary, or could not be compared.
-func (d *Diff) Near(name string, line, endLine int) bool {
-	if !d.Changed(name) {
-		return false
-	}
-	return line <= 0 || slices.ContainsFunc(d.spellings(name), func(name string) bool {
-		if ranges, known := d.lines()[name]; known {
-			return slices.ContainsFunc(ranges, func(r lineRange) bool { return r.first <= max(line, endLine) && line <= r.last })
-		}
-		return d.touches(name)
-	})
-}
-
 // RenamedTo finds the new file that a removed one became, or the directory that a removed one's files went to.
 func (d *Diff) RenamedTo(name string) (string, bool) {
 	name, ok := d.head.cleanPath(name)
@@ -180,43 +173,5 @@ func (d *Diff) RenamedTo(name string) (string, bool) {
 	return "", false
 }
 
-// DependenciesDiffer lists what says that the base would have had other dependencies than those it
-// shares with the head: manifests, lockfiles, and submodules whose old files could not be had.
-func (d *Diff) DependenciesDiffer() []string {
-	differ := slices.DeleteFunc(slices.Clone(d.submodules), func(name string) bool {
-		return len(d.base.edit.files.beneath(name)) == 0 && d.head.isEmptyDir(name)
-	})
-	s := d.head.settings.Load()
-	if d.base.checkout != d.head.checkout || s == nil {
-		return sortedSet(differ)
-	}
-	decides := d.head.checkout.manifestsOf(s.kept)
-	// Ignored files among tracked dependencies may be built from them.
-	mixed := pathSet{}
-	for _, name := range s.kept {
-		if around, ok := s.keep.covering(path.Dir(name)); ok {
-			mixed[around] = true
-		}
-	}
-	for _, name := range d.files {
-		if decides(name) && !beneath(name, finding.ProjectDir) || mixed.covers(name) {
-			differ = append(differ, name)
-		}
-	}
-	for _, name := range d.outside {
-		if decides(name) && path.Base(path.Dir(name)) == ".." {
-			differ = append(differ, name)
-		}
-	}
-	return sortedSet(differ)
-}
-
-// isEmptyDir is true of a submodule that is not checked out.
-func (v *Revision) isEmptyDir(name string) bool {
-	found, err := v.own.resolve(name, false)
-	if err != nil || !found.info.IsDir() {
-		return false
-	}
-	items, err := found.children()
-	return err == nil && len(items) == 0
-}
+// DependenciesDiffer is Altered for a run of which nothing is known.
+func (d *Diff) DependenciesDiffer() []string { return d.Altered(Use{}) }

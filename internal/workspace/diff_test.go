@@ -14,31 +14,18 @@ func numbered(label string, count int) string {
 	return text.String()
 }
 
-func TestNear(t *testing.T) {
-	old := numbered("line", 12)
-	edited := strings.NewReplacer("line 3\n", "diff --git a/9 b/9\n", "line 9\n", "").Replace(old)
-	p := committed(t, files{"edited": old, "same": old, "binary": old, "crlf": old, "dir/top": old})
+func TestChanged(t *testing.T) {
+	p := committed(t, files{"edited": "1", "same": "1", "dir/top": "1"})
 	p.link("alias", "edited")
 	p.commit()
-	p.write(files{".gitattributes": "* -diff binary\n", "edited": edited, "added": old, "binary": old + "\x00",
-		"crlf": strings.ReplaceAll(edited, "\n", "\r\n"), "dir/top": strings.TrimPrefix(old, "line 1\n")})
+	p.write(files{"edited": "2", "added": "1", "dir/top": "2"})
 	_, diff := p.against("HEAD")
-	for name, want := range map[string]string{
-		"edited": ".xxx...xx..", "alias": ".xxx...xx..", "crlf": ".xxx...xx..", "./dir/top": "x..........",
-		"same": "...........", "missing": "...........", "added": "xxxxxxxxxxx", "binary": "xxxxxxxxxxx",
+	for name, want := range map[string]bool{
+		"edited": true, "alias": true, "./dir/top": true, "dir": true, "added": true, "di": false, "same": false, "missing": false,
 	} {
-		got := []byte(strings.Repeat(".", len(want)))
-		for i := range got {
-			if diff.Near(name, i+1, 0) {
-				got[i] = 'x'
-			}
+		if diff.Changed(name) != want {
+			t.Errorf("%s: want %v", name, want)
 		}
-		if string(got) != want {
-			t.Errorf("%s: got %s, want %s", name, got, want)
-		}
-	}
-	if !diff.Near("edited", 6, 11) || diff.Near("edited", 5, 7) || !diff.Changed("dir") || diff.Changed("di") {
-		t.Error("a range or a directory is misjudged")
 	}
 }
 
@@ -50,8 +37,8 @@ func TestWithheldNameDoesNotHideAChange(t *testing.T) {
 	base, diff := p.against("HEAD~")
 	wantList(t, diff.TrackedFiles(), "gha-creds-x/app.py")
 	wantNames(t, p.workspace(base))
-	if !diff.Near("gha-creds-x/app.py", 1, 1) {
-		t.Error("its lines are not new")
+	if !diff.Changed("gha-creds-x/app.py") {
+		t.Error("it is not new")
 	}
 }
 
@@ -75,20 +62,7 @@ func TestFailedComparisonErrsTowardsChange(t *testing.T) {
 	p.write(files{"c.py": "2", "b": numbered("line", 10)})
 	_, diff := p.against("HEAD")
 	t.Setenv("PATH", t.TempDir())
-	if _, renamed := diff.RenamedTo("a.py"); !renamed || !diff.Near("b", 1, 1) {
+	if _, renamed := diff.RenamedTo("a.py"); !renamed {
 		t.Error("a failure passes for no change")
 	}
-}
-
-func TestDependenciesDiffer(t *testing.T) {
-	p := committed(t, files{".gitignore": "node_modules\n*.o\n", "vendor/lib.c": "1", "go.mod": "1"})
-	p.write(files{"vendor/lib.c": "2", "go.mod": "2", "web/yarn.lock": "", "requirements/dev.txt": "", "notes.txt": "", ".proofgate/proofs/p/package.json": ""})
-	_, diff := p.against("HEAD")
-	wantList(t, diff.DependenciesDiffer(), "requirements/dev.txt")
-	p.write(files{"node_modules/x": ""})
-	_, diff = p.against("HEAD")
-	wantList(t, diff.DependenciesDiffer(), "requirements/dev.txt", "web/yarn.lock")
-	p.write(files{"vendor/lib.o": ""})
-	_, diff = p.against("HEAD")
-	wantList(t, diff.DependenciesDiffer(), "go.mod", "requirements/dev.txt", "vendor/lib.c", "web/yarn.lock")
 }

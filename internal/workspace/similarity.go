@@ -15,12 +15,6 @@ import (
 	"proofgate/internal/git"
 )
 
-// Both comparisons here run git once, on copies under made-up names and outside
-// any repository, where no attribute or setting of the change can reach them.
-
-// lineRange is inclusive, and takes in the lines beside a change.
-type lineRange struct{ first, last int }
-
 // content reads a file, or a link's text. It is not whole if the file is too long or cannot be read.
 func (e *entry) content() (data []byte, whole bool) {
 	if e.mode == modeLink {
@@ -31,14 +25,8 @@ func (e *entry) content() (data []byte, whole bool) {
 	return data, err == nil && len(data) < smallFile
 }
 
-// text is false for a file whose lines git and a scanner may count differently.
-func (e *entry) text() ([]byte, bool) {
-	data, whole := e.content()
-	data = bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n"))
-	return data, whole && e.mode != modeLink && !bytes.ContainsAny(data, "\x00\r")
-}
-
-// diffCopies compares the directories a and b, which fill writes.
+// diffCopies compares the directories a and b, which fill writes. The copies have made-up names and lie outside
+// any repository, where no attribute or setting of the change can reach them.
 func diffCopies(ctx context.Context, r *Repo, fill func(w *layerWriter) error, options ...string) (string, error) {
 	var output string
 	dir, err := r.writeLayer("diff", func(w *layerWriter) error {
@@ -62,56 +50,9 @@ func diffCopies(ctx context.Context, r *Repo, fill func(w *layerWriter) error, o
 	return output, err
 }
 
-// changedLines leaves out the files that it could not compare.
-func changedLines(ctx context.Context, r *Repo, modified []modification) map[string][]lineRange {
-	ranges := map[string][]lineRange{}
-	output, err := diffCopies(ctx, r, func(w *layerWriter) error {
-		for i, m := range modified {
-			before, beforeIsText := m.before.text()
-			after, afterIsText := m.after.text()
-			if !beforeIsText || !afterIsText {
-				continue
-			}
-			ranges[m.after.path] = nil
-			for side, data := range map[string][]byte{"a/": before, "b/": after} {
-				if err := w.file(side+strconv.Itoa(i), 0o644, bytes.NewReader(data)); err != nil {
-					return err
-				}
-			}
-		}
-		return nil
-	}, "--text", "--unified=0", "--no-renames", "--no-prefix")
-	if err != nil {
-		return nil
-	}
-	name := ""
-	for line := range strings.Lines(output) {
-		if rest, ok := strings.CutPrefix(line, "diff --git a/"); ok {
-			name = modified[leadingNumber(rest)].after.path
-		} else if strings.HasPrefix(line, "@@ ") {
-			ranges[name] = append(ranges[name], hunkRange(line))
-		}
-	}
-	return ranges
-}
-
 func leadingNumber(text string) int {
 	number, _ := strconv.Atoi(text[:len(text)-len(strings.TrimLeft(text, "0123456789"))])
 	return number
-}
-
-// hunkRange reads "@@ -old +start,count @@". A count of 0 is a deletion after the line start.
-func hunkRange(header string) lineRange {
-	_, side, _ := strings.Cut(header, " +")
-	side, _, _ = strings.Cut(side, " ")
-	start, count := leadingNumber(side), 1
-	if _, rest, ok := strings.Cut(side, ","); ok {
-		count = leadingNumber(rest)
-	}
-	if count == 0 {
-		return lineRange{start, start + 1}
-	}
-	return lineRange{start - 1, start + count}
 }
 
 func findRenames(ctx context.Context, r *Repo, removed, added []*entry) map[string]string {

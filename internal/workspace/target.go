@@ -121,3 +121,15 @@ func (v *Revision) ReadFile(name string, limit int) ([]byte, error) {
 	}
 	return readStart(found.host, int64(limit))
 }
+
+// MaxSourceBytes is the size above which a file is not read as source code.
+const MaxSourceBytes = 16 << 20
+
+// Source is ReadFile for source code.
+func (v *Revision) Source(name string) ([]byte, error) { return v.ReadFile(name, MaxSourceBytes) }
+
+// Owns reports whether the revision's own files, which git tracks or does not ignore, include a path.
+func (v *Revision) Owns(name string) bool {
+	_, err := fs.Lstat(v.FS(), name)
+	return err == nil
+}

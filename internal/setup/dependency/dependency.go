@@ -11,6 +11,7 @@ import (
 
 	"proofgate/internal/decode"
 	"proofgate/internal/finding"
+	"proofgate/internal/lockfile"
 	"proofgate/internal/setup/project"
 	"proofgate/internal/setup/source"
 )
@@ -50,7 +51,7 @@ func LanguageOf(file string) source.Language {
 
 // Find gives the package that a finding is about. A name overrides the finding's own word.
 func Find(repository *project.Project, f finding.Finding, name string) (*Package, error) {
-	named, version := namedInMessage(f.Description + "\n" + f.Title)
+	named, version := lockfile.NamedIn(f.Description + "\n" + f.Title)
 	if name != "" && name != named {
 		named, version = name, ""
 	}
@@ -78,22 +79,6 @@ func locate(repository *project.Project, manifest, name, version string) (*Packa
 	}
 	p.findInVirtualEnvironment()
 	return p, nil
-}
-
-// namedInMessage reads the wordings of Trivy, OSV-Scanner, Grype, govulncheck and Snyk, in that order.
-func namedInMessage(message string) (name, version string) {
-	for _, wording := range []string{
-		`(?m)^Package: (\S+)(?:\s+Installed Version: (\S+))?`,
-		`Package '(@?[^@']+)@([^']*)'`,
-		`package: ([^\s,]+), version (\S+)`,
-		`\d+ (?:vulnerable )?(?:package|module)s? \(([^\s,)]+)()`,
-		`introduces a vulnerable (\S+) package()`,
-	} {
-		if match := regexp.MustCompile(wording).FindStringSubmatch(message); match != nil {
-			return match[1], match[2]
-		}
-	}
-	return "", ""
 }
 
 // guesses are the first name on the flagged line, and then what the title says that the bug is in.

@@ -1,0 +1,121 @@
+package link
+
+import (
+	"slices"
+
+	"proofgate/internal/finding"
+	"proofgate/internal/ingest"
+	"proofgate/internal/place"
+	"proofgate/internal/repro"
+)
+
+// finder looks for one proof's finding in a catalogue.
+type finder struct {
+	*catalogue
+	locator *locator
+	link    repro.Link
+	anchor  anchor
+	written written
+	// own is the place that the proof gives.
+	own location
+}
+
+func (f finder) placeOf(reported finding.Finding) location {
+	return f.locator.reported(reported, f.files[finding.Frame{File: reported.File, Line: reported.Line}])
+}
+
+// find gives the findings files' account of the proof. It is an error if a match fits several findings.
+func (f finder) find() claim {
+	result := f.lookUp(f.activeIndex, f.active)
+	if result.linked && !result.alwaysMatters {
+		return result
+	}
+	suppressed := f.lookUp(f.suppressedIndex, f.suppressed)
+	if !suppressed.linked || result.linked && suppressed.alwaysMatters {
+		return result
+	}
+	// The scanner's suppression lends the proof a place, and no say in whether it matters.
+	if suppressed.linked, suppressed.err = false, result.err; !hasOwnSeverity(f.link) {
+		suppressed.Severity = finding.Higher(suppressed.Severity, finding.High)
+	}
+	return suppressed
+}
+
+// lookUp tries findingId, match, and the id of the proof's own finding, in that order.
+func (f finder) lookUp(index *ingest.Index, all []finding.Finding) claim {
+	if at, found := index.ByID(f.link.FindingID); found && f.link.FindingID != "" {
+		return f.byID(all[at])
+	}
+	if f.link.Match != nil {
+		if c := f.byMatch(index, all); c.linked || c.err != nil {
+			return c
+		}
+	}
+	if own := f.link.Finding; own != nil && own.ID != "" {
+		if at, found := index.ByID(own.ID); found {
+			return f.byID(all[at])
+		}
+	}
+	return claim{}
+}
+
+// byID leaves a finding alone whose made id has passed to it from the code that the proof is about.
+func (f finder) byID(reported finding.Finding) claim {
+	c := claim{Finding: reported, linked: true, at: f.placeOf(reported)}
+	if !reported.MadeID || !c.at.narrow() {
+		return c
+	}
+	meant := f.own
+	if f.anchor.function == "" {
+		meant = f.locator.firstHolder(reported, f.written)
+	}
+	if !meant.narrow() || meant.holds(c.at) {
+		return c
+	}
+	c.ID, c.at, c.linked = reported.ID+"-earlier", meant, false
+	return c
+}
+
+// byMatch takes only a finding in the function that the proof is about, where that is known.
+func (f finder) byMatch(index *ingest.Index, all []finding.Finding) claim {
+	match := f.link.Match
+	fitting := index.Fitting(match.Rule, match.File)
+	if moved := f.own.head.Place.File; moved != "" && match.File != "" && moved != match.File && f.anchor.file == match.File {
+		fitting = append(index.Fitting(match.Rule, moved), fitting...)
+	}
+	byPlace := f.own.narrow() && (match.File == "" || f.anchor.file == match.File)
+	keep := func(test func(at location) bool) []int {
+		return slices.DeleteFunc(slices.Clone(fitting), func(i int) bool { return !test(f.placeOf(all[i])) })
+	}
+	if byPlace {
+		fitting = keep(func(at location) bool { return f.own.holds(at) || !at.narrow() && len(fitting) == 1 })
+		if exact := keep(f.own.sameStatement); len(exact) > 0 {
+			fitting = exact
+		}
+	}
+	i, err := index.Choose(fitting, f.anchor.line)
+	if i < 0 {
+		return claim{err: err}
+	}
+	c := claim{Finding: all[i], linked: true, at: f.placeOf(all[i])}
+	if !byPlace && f.locator.isNewerThan(c.at, f.written) {
+		return claim{}
+	}
+	// One that the place does not vouch for may be a milder neighbour, so its severity is nothing to go by.
+	onLine := c.Line <= f.anchor.line && f.anchor.line <= max(c.Line, c.EndLine)
+	c.alwaysMatters = f.anchor.line > 0 && c.Line > 0 && !onLine && !f.own.sameStatement(c.at)
+	return c
+}
+
+// isNewerThan reports whether a function did not exist yet when a proof was written, and so cannot be what it is about.
+func (l *locator) isNewerThan(at location, w written) bool {
+	if w.past == nil || !at.head.Place.HasFunction() {
+		return false
+	}
+	site := at.head
+	if w.on == l.base {
+		site = at.base
+	}
+	back := place.Change{From: w.on.sources, To: w.at, Paths: []string{site.Place.File}}
+	return site.Gone || w.at.File(site.Place.File) != nil && back.Follow(site.Place).Gone
+}
