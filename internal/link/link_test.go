@@ -72,6 +72,9 @@ func TestLinkWithBase(t *testing.T) {
 		"the finding moves under a waiver": {linked.with(tree{"p.yml": reproducer(byMatch)}),
 			tree{"f.json": reported("waived", "high", "app.py", 3)},
 			"waived high = head:p.yml[app.py]\nf1 high = base:p.yml[app.py]"},
+		"a removed proof's match fits two": {own.with(tree{"p.yml": reproducer(byMatch), "app.py": pingSafe + traceBug}),
+			tree{"p.yml": "", scanned: reported("a", "low", "app.py", 3) + "," + reported("b", "low", "app.py", 6)},
+			"a low =\nb low =\np high ! = base:p.yml[app.py]"},
 		"a proof lends a file to a finding with none": {tree{"app.py": pingSafe, "f.json": `{"id": "f1", "title": "Race"}`},
 			tree{"p.yml": reproducer(ownHigh)}, "f1 high CWE-78 head:p.yml[app.py]"},
 	} {
