@@ -2,6 +2,7 @@ package output
 
 import (
 	"path"
+	"slices"
 	"strings"
 	"unicode"
 )
@@ -13,6 +14,8 @@ func SandboxAdvice(log string) string {
 		return "start PostgreSQL with -k /tmp, since the sandbox lacks its usual directory for sockets"
 	case containsAny(log, "not a git repository", "unable to detect version"):
 		return "the workspace has no .git: give the build what it asks git for through workspace.env"
+	case containsAny(log, "Network access disabled by the environment"):
+		return "corepack has not downloaded this version of the package manager: run `corepack install` before the gate"
 	case containsAny(log, "ENOTCACHED", "EAI_AGAIN", "Could not resolve host", "failure in name resolution", "GOPROXY=off", "offline mode", "--offline was specified"):
 		return "the sandbox has no network: install the dependencies before the run"
 	}
@@ -52,6 +55,11 @@ func WantedPrograms(log string) (programs []string) {
 
 // WantedPath finds the one of some paths that a complaint about something missing names.
 func WantedPath(log string, paths []string) string {
+	// The go command does not know that there was a go.work, and complains of what that would have supplied.
+	if i := slices.IndexFunc(paths, func(name string) bool { return path.Base(name) == "go.work" }); i >= 0 && containsAny(log,
+		"go.mod file not found", "cannot find main module", "no required module provides", "is not in std", "module lookup disabled", "missing go.sum entry") {
+		return paths[i]
+	}
 	for line := range strings.Lines(log) {
 		lower := strings.ToLower(line)
 		_, distribution, _ := strings.Cut(strings.TrimSpace(lower), "no package metadata was found for ")

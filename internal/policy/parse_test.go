@@ -68,7 +68,7 @@ sandbox.memoryMb: 512 -> 1024
 sandbox.pids: 128 -> 256
 sandbox.diskMb: 64 -> 128
 workspace.prepare: [] -> [npm, run, build]
-workspace.keep: [node_modules, vendor, .venv, venv] -> [./deps/]
+workspace.keep: [node_modules, vendor, .venv, venv, .pnp.*, .yarn/cache, .yarn/unplugged, .yarn/install-state.gz] -> [./deps/]
 workspace.tools: [] -> [ruby]
 workspace.mounts: [] -> [~/.m2/repository]
 workspace.env.VERSION: (not set) -> 1.10

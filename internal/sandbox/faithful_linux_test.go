@@ -97,7 +97,7 @@ func TestBackendNamesWhatOnlyItRefuses(t *testing.T) {
 		r.need("python3")
 		box := r.open(Spec{})
 		for script, wish := range map[string]string{
-			"import socket; socket.socket()": "a network socket", "os.openpty()": "opening /dev/ptmx", "import pwd; pwd.getpwuid(0)": "",
+			"import socket; socket.socket()": "a network socket", "os.openpty()": "access to /dev/ptmx", "import pwd; pwd.getpwuid(0)": "",
 		} {
 			if r.backend.Info().Name != Landlock {
 				wish = ""

@@ -60,6 +60,9 @@ func CutShort(name string, exit sandbox.Exit, deadline Deadline, log string) *fi
 			"%s ran into a limit: raise sandbox.%s in the policy if it needs more", name, cmp.Or(exit.Hit, sandbox.CapMemory)).Reason
 	case exit.Stopped == sandbox.StopCancelled, exit.Stopped == sandbox.StopCap:
 		return &Fail(finding.CodeCancelled, "the sandbox stopped %s", name).Reason
+	case exit.Refused != "" && exit.Code != 0:
+		return &Fail(finding.CodeUnsupported, "%s %s after the landlock backend had refused it %s: use the namespaces or container backend",
+			name, describeExit(exit), exit.Refused).Reason
 	}
 	return nil
 }

@@ -18,7 +18,7 @@ type Options struct {
 
 // DefaultOptions is what an empty policy means.
 func DefaultOptions() Options {
-	return Options{Keep: []string{"node_modules", "vendor", ".venv", "venv"}}
+	return Options{Keep: []string{"node_modules", "vendor", ".venv", "venv", ".pnp.*", ".yarn/cache", ".yarn/unplugged", ".yarn/install-state.gz"}}
 }
 
 // EnvValue is an entry of Env. One that starts with "~/" is a path like those of Mounts, which appear where the host has them.

@@ -37,7 +37,7 @@ func (c *call) open() error {
 	} else if !writing && filetree.Contains("/etc", path.Clean(name)) {
 		fd, err = c.jail.openSetting(name)
 	} else if dir := path.Dir(name); name == "/dev/ptmx" || writing && (dir == "/tmp" || dir == "/var/tmp") {
-		c.Wish = "opening " + name
+		c.Wish = "access to " + name
 	}
 	if err != nil {
 		return err

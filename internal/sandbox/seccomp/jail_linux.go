@@ -51,8 +51,9 @@ func Jail(abi int) (Rules, []wire.Call) {
 	for _, call := range calls {
 		rules[call.Number] = brokered(call, abi)
 	}
-	// The C library tries a Unix socket for every user that it looks up, and does well without.
-	rules[unix.SYS_SOCKET] = Low(0).IfOneOf([]uint32{unix.AF_UNIX}, Refuse(unix.EAFNOSUPPORT), rules[unix.SYS_SOCKET])
+	// The C library tries a Unix socket for every user that it looks up, and HTTP clients try one of IPv6 as they load.
+	// Both do well without.
+	rules[unix.SYS_SOCKET] = Low(0).IfOneOf([]uint32{unix.AF_UNIX, unix.AF_INET6}, Refuse(unix.EAFNOSUPPORT), rules[unix.SYS_SOCKET])
 	// Their first argument can widen the second to all of a user's processes.
 	const oneProcess = 1
 	rules[unix.SYS_SETPRIORITY] = Low(0).IfOneOf([]uint32{unix.PRIO_PROCESS}, rules[unix.SYS_SETPRIORITY], denied)
