@@ -3,55 +3,30 @@
 package attempt
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"time"
 
+	"proofgate/internal/app"
 	"proofgate/internal/concurrent"
 	"proofgate/internal/finding"
-	"proofgate/internal/oracle"
 	"proofgate/internal/repro"
-	"proofgate/internal/sandbox"
-	"proofgate/internal/toolchain"
-	"proofgate/internal/witness"
+	"proofgate/internal/session"
 	"proofgate/internal/workspace"
 )
 
-// Config is what all attempts of a run share.
-type Config struct {
-	Backend sandbox.Backend
-	Repo    *workspace.Repo
-	// Checkouts are the revisions' directories on the host.
-	Checkouts []string
-	// Workspace has its Mounts resolved.
-	Workspace    workspace.Options
-	Limits       sandbox.Limits
-	Timeout      time.Duration
-	BuildTimeout time.Duration
-	// Jobs is how many attempts and builds run at once.
-	Jobs int
-}
-
 // Runner runs attempts. It is safe for concurrent use.
 type Runner struct {
-	Config
-	finder   *toolchain.Finder
-	bytecode witness.Bytecode
-	// running bounds the attempts and builds that run programs. underWay also counts the attempts whose
-	// sandboxes are being opened or read meanwhile, so that no core waits for that.
-	running, underWay slots
-	prepared          concurrent.Memo[prepareKey, *sandbox.Layer]
+	*session.Host
+	// Apps are what requests attack.
+	Apps *app.Launcher
 }
 
-// NewRunner starts nothing yet.
-func NewRunner(config Config) *Runner {
-	jobs := max(1, config.Jobs)
-	return &Runner{
-		Config:  config,
-		finder:  toolchain.NewFinder(config.Backend.Info().HostTools),
-		running: make(slots, jobs), underWay: make(slots, jobs+(jobs+1)/2),
-	}
+// NewRunner starts nothing yet. apps are the policy's.
+func NewRunner(config session.Config, apps []app.Options) *Runner {
+	host := session.NewHost(config)
+	return &Runner{Host: host, Apps: app.NewLauncher(host, apps)}
 }
 
 // Subject is one version of a proof. Its attempts share builds until Release.
@@ -67,6 +42,8 @@ type Subject struct {
 	Sites map[*workspace.Revision]Site
 
 	stages concurrent.Memo[stageKey, *stage]
+	// builder is the subject whose builds this one uses, or nil.
+	builder *Subject
 }
 
 // Site is where a finding lies on one revision.
@@ -78,12 +55,23 @@ type Site struct {
 	Gone bool
 }
 
+// With returns the subject under a reproducer that builds alike, such as one with other attacks. It shares the builds.
+func (s *Subject) With(r *repro.Reproducer) *Subject {
+	return &Subject{Reproducer: r, Targets: s.Targets, Pins: s.Pins, Classes: s.Classes, Sites: s.Sites, builder: cmp.Or(s.builder, s)}
+}
+
+// TargetsOn are the files with the bug on one revision.
+func (s *Subject) TargetsOn(revision *workspace.Revision) []string {
+	if moved := s.Sites[revision].Targets; moved != nil {
+		return moved
+	}
+	return s.Targets
+}
+
 // Release frees the subject's builds. No attempt of it may be running.
 func (s *Subject) Release() {
 	for _, stage := range s.stages.Drain() {
-		if stage != nil && stage.release != nil {
-			stage.release()
-		}
+		stage.release()
 	}
 }
 
@@ -95,55 +83,11 @@ type Job struct {
 	// Benign marks Input as the ordinary one.
 	Benign   bool
 	Knockout bool
-	// BenignCPU is what resource_exhaustion compares with.
+	// Found says that a search wrote the reproducer, so that nobody vouches for its place.
+	Found bool
+	// BenignCPU is what a slow run is compared with.
 	BenignCPU time.Duration
 }
-
-// Status says how far an attempt got.
-type Status string
-
-// The statuses.
-const (
-	Completed   Status = "completed"
-	BuildFailed Status = "build-failed"
-	Blocked     Status = "blocked"
-	Unsupported Status = "unsupported"
-	Invalid     Status = "invalid"
-	Error       Status = "error"
-)
-
-// Result is one attempt. Its texts have placeholders in place of nonces and secrets.
-type Result struct {
-	Status Status
-	oracle.Judgement
-	Exit      oracle.Exit
-	TimedOut  bool
-	CPU, Wall time.Duration
-	// The streams are cut to their two ends. Log is the servers' output, or a failed step's.
-	Stdout, Stderr, Log string
-	// Output fingerprints the whole of stdout, line by line, to compare two runs.
-	Output []uint64
-	// LastError is the last line of stderr that says something.
-	LastError string
-	// MissingModules are those that a run without effect complained of, though it may have gone on.
-	MissingModules []string
-	// StdoutSuffices says that stdout has all that an assertion asks for, however the run ended.
-	StdoutSuffices bool
-	// Served says that the ordinary input exited 0 with its text.
-	Served bool
-	// Call and Stack say where the effect happened, if that is known.
-	Call  string
-	Stack []finding.Frame
-	// OwnEffect says how the reproducer caused the effect by itself, if it did.
-	OwnEffect                            string
-	OutputCapped, Survivors, SecretKnown bool
-}
-
-// Hit reports whether the attempt counts, and had the effect.
-func (r Result) Hit() bool { return r.Status == Completed && r.Answer == oracle.Fired }
-
-// Miss reports whether the attempt counts, and did not have the effect.
-func (r Result) Miss() bool { return r.Status == Completed && r.Answer == oracle.NotFired }
 
 // Run makes one attempt in a fresh sandbox.
 func (r *Runner) Run(ctx context.Context, job Job) Result {
@@ -157,50 +101,60 @@ func (r *Runner) Run(ctx context.Context, job Job) Result {
 	return result
 }
 
-// Build does ahead of time what a job shares with others. A failure is kept for the job to report.
+// Build does ahead of time what a job may come to need, unless that takes the project's own build.
+// A failure is kept for the job to report.
 func (r *Runner) Build(ctx context.Context, job Job) {
-	_, _ = r.stage(ctx, job.Revision, job.Subject, job.Knockout)
+	if len(r.Workspace.Prepare) == 0 && job.Subject.Reproducer.Requests == nil {
+		_, _ = r.stage(ctx, job)
+	}
 }
 
 func (r *Runner) run(ctx context.Context, job Job) (Result, error) {
 	if err := ctx.Err(); err != nil {
 		return Result{}, err
 	}
-	stage, err := r.stage(ctx, job.Revision, job.Subject, job.Knockout)
+	stage, err := r.stage(ctx, job)
 	if err != nil {
 		return Result{}, err
 	}
-	defer r.underWay.take()()
-	if err := ctx.Err(); err != nil {
-		return Result{}, err
+	defer r.Admit()()
+	turn := r.NewTurn()
+	defer turn.End()
+	scene, closeScene, err := stage.openScene(ctx, job, turn)
+	defer closeScene()
+	if err != nil {
+		return Result{}, redacted(err, scene.Target)
 	}
-	return newExecution(stage, job).run(ctx)
-}
-
-// Stopped is the result of an attempt that did not get as far as its oracle.
-func Stopped(status Status, code finding.Code, text string) Result {
-	return Result{Status: status, Judgement: oracle.Judgement{Answer: oracle.Inconclusive, Reason: finding.Reason{Code: code, Text: text}}}
-}
-
-// failure is an error that the reproducer or the repository is to blame for. Any other is the sandbox's.
-type failure struct {
-	status Status
-	reason finding.Reason
-	log    string
-}
-
-func (f *failure) Error() string { return f.reason.Text }
-
-func fail(status Status, code finding.Code, format string, args ...any) *failure {
-	return &failure{status: status, reason: finding.Reason{Code: code, Text: fmt.Sprintf(format, args...)}}
-}
-
-func resultOf(err error) Result {
-	var known *failure
-	if !errors.As(err, &known) {
-		return Stopped(Error, finding.CodeSandboxError, "the sandbox failed: "+err.Error())
+	seen, err := scene.watch(ctx, scene.attack())
+	if err == nil {
+		err = scene.Servers.Stop()
 	}
-	result := Stopped(known.status, known.reason.Code, known.reason.Text)
-	result.Log, result.TimedOut = excerpt(known.log), known.reason.Code == finding.CodeTimedOut
-	return result
+	if err != nil {
+		return Result{}, redacted(err, scene.Target)
+	}
+	return conclude(scene, seen), nil
+}
+
+// RunTests runs fix.tests on a revision. It returns nil if they pass; a Code of CodeTestsFailed
+// says that they ran and failed, and any other that they did not run to their end.
+func (r *Runner) RunTests(ctx context.Context, revision *workspace.Revision, argv []string) *finding.Reason {
+	if err := errors.Join(r.runTests(ctx, revision, argv), ctx.Err()); err != nil {
+		return new(resultOf(err).Reason)
+	}
+	return nil
+}
+
+func (r *Runner) runTests(ctx context.Context, revision *workspace.Revision, argv []string) error {
+	stage, err := r.Stage(ctx, session.Plan{Revision: revision, Commands: [][]string{argv}})
+	if err != nil {
+		return err
+	}
+	turn := r.NewTurn()
+	defer turn.End()
+	box, err := stage.Open(ctx, session.Opening{Turn: turn, ForBuild: true})
+	if err != nil {
+		return err
+	}
+	defer box.Close()
+	return box.Run(ctx, session.Step{Name: "fix.tests", Code: finding.CodeTestsFailed, Command: box.Command(argv), Deadline: r.BuildDeadline()})
 }

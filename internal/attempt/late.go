@@ -3,49 +3,96 @@ package attempt
 import (
 	"context"
 	"slices"
+	"strconv"
 	"time"
 
-	"proofgate/internal/oracle"
+	"proofgate/internal/session"
+	"proofgate/internal/witness"
 )
 
 const (
-	// lateTime is how long work that outlasts the run may take to have its effect.
+	// lateTime is the wait for what the attack may not have started, such as a script's own background server.
 	lateTime = 2 * time.Second
-	// busyCPU, used within one settleTime, shows a target that is still at work.
-	busyCPU = 10 * time.Millisecond
+	// busyCPU, used within one SettleTime, shows a target that is still at work.
+	busyCPU             = 10 * time.Millisecond
+	quickPoll           = 10 * time.Millisecond
+	maxCommandLineBytes = 64 << 10
 )
 
-// awaitLateEffects keeps looking while the run's descendants live or the servers work, since an attack may be queued and acted on later.
-func (e *execution) awaitLateEffects(ctx context.Context) {
-	if len(e.servers) == 0 && !e.exit.Survivors {
-		return
-	}
-	spec, patience := e.reproducer.Oracle, lateTime
-	measuresCPU := spec.Type == oracle.ResourceExhaustion && e.job.BenignCPU > 0
-	if measuresCPU {
-		patience = e.Timeout
-	}
-	leavesTrace := spec.Canary() != "" || spec.Type == oracle.OutboundCallback
-	if e.exit.Stopped != "" || !measuresCPU && !leavesTrace && spec.Type != oracle.CrashSanitizer {
-		e.settle()
-		return
-	}
-	deadline := time.Now().Add(patience)
-	for before := e.targetCPU(); ctx.Err() == nil; {
-		time.Sleep(settleTime)
-		used, late := e.targetCPU(), time.Now().After(deadline)
-		busy := used-before >= busyCPU
-		e.stillBusy = measuresCPU && (busy && late || used >= oracle.CPUThreshold(spec, e.job.BenignCPU))
-		pending := busy || leavesTrace && e.exit.Survivors
-		if before = used; late || e.stillBusy || !pending || e.effectSeen() {
-			return
-		}
-	}
+// lateWork is what was still going on when the runner stopped looking.
+type lateWork struct {
+	// alive says that processes that the target started lived on, and carrying that one had the attack on its command line.
+	alive, carrying bool
+	// busy says that the target went on computing after the run had ended.
+	busy bool
 }
 
-// effectSeen leaves errors for the observation that follows.
-func (e *execution) effectSeen() bool {
-	files, _ := e.fileChanges()
-	called, _ := e.callbackReached()
-	return called || slices.ContainsFunc(files, func(file oracle.FileChange) bool { return file.Changed })
+// children are the processes that the server under test has started.
+func (s Scene) children() []int {
+	if len(s.Servers) == 0 {
+		return nil
+	}
+	return s.Servers[len(s.Servers)-1].Descendants()
+}
+
+// awaitWork keeps looking while what the attack started lives or computes, since an attack may be queued and acted on later.
+// idle are the server's children from before the attack. appeared is nil if no effect can come late.
+func (s Scene) awaitWork(ctx context.Context, ran run, idle []int, appeared func() bool) (late lateWork) {
+	if len(s.Servers) == 0 && !ran.exit.Survivors {
+		if len(s.reproducer.Setup) == 0 {
+			s.turn.End()
+		}
+		return late
+	}
+	limit := s.cpuLimit()
+	if ran.exit.Stopped != "" || appeared == nil && limit == 0 {
+		return late
+	}
+	started := func() []int {
+		if len(s.Servers) == 0 {
+			return ran.process.Descendants()
+		}
+		return slices.DeleteFunc(s.children(), func(id int) bool { return slices.Contains(idle, id) })
+	}
+	if s.stage == nil {
+		// A search makes thousands of tries. What it passes over here is only a hit that it does not find.
+		for end := time.Now().Add(lateTime); appeared != nil && !appeared() && len(started()) > 0 && time.Now().Before(end); {
+			time.Sleep(quickPoll)
+		}
+		return late
+	}
+	if limit == 0 {
+		// Waiting needs no core.
+		s.turn.End()
+	}
+	ofTarget := len(s.Servers) > 0 || s.Log != nil && startedProcess(s.Log())
+	for begin, before := time.Now(), ran.targetCPU(); ctx.Err() == nil && (appeared == nil || !appeared()); {
+		time.Sleep(session.SettleTime)
+		ids, used := started(), ran.targetCPU()
+		carrying := !s.job.Benign && s.carriedBy(ids)
+		late = lateWork{alive: len(ids) > 0 && (ofTarget || carrying), carrying: carrying, busy: used-before >= busyCPU}
+		patience := lateTime
+		if !s.job.Benign && (late.alive || limit > 0) {
+			patience = s.stage.Host.Timeout
+		}
+		if late.busy = late.busy || limit > 0 && used >= limit; len(ids) == 0 && !late.busy || limit > 0 && (used >= limit || !late.busy) ||
+			time.Since(begin) > patience {
+			late.alive, late.busy = late.alive && limit == 0, late.busy && limit > 0
+			return late
+		}
+		before = used
+	}
+	return lateWork{}
+}
+
+func startedProcess(log witness.Log) bool {
+	return slices.ContainsFunc(log.Sinks, func(sink witness.Sink) bool { return family(sink.Kind) == witness.Shell && sink.ByRepository() })
+}
+
+func (s Scene) carriedBy(ids []int) bool {
+	attack := s.newMarks()
+	return slices.ContainsFunc(ids, func(id int) bool {
+		line, _ := s.Target.ReadFile("/proc/"+strconv.Itoa(id)+"/cmdline", maxCommandLineBytes) // It may have just ended.
+		return attack.in(string(line))
+	})
 }

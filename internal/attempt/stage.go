@@ -1,26 +1,19 @@
 package attempt
 
 import (
-	"bytes"
+	"cmp"
 	"context"
-	"crypto/sha256"
-	"fmt"
 	"maps"
-	"path"
 	"slices"
 	"strings"
+	"sync"
 
+	"proofgate/internal/app"
 	"proofgate/internal/finding"
 	"proofgate/internal/repro"
-	"proofgate/internal/sandbox"
-	"proofgate/internal/toolchain"
+	"proofgate/internal/session"
+	"proofgate/internal/witness"
 	"proofgate/internal/workspace"
-)
-
-const (
-	maxSourceBytes = 256 << 10
-	// MaxPinBytes bounds a pinned file.
-	MaxPinBytes = 8 << 20
 )
 
 type stageKey struct {
@@ -30,193 +23,135 @@ type stageKey struct {
 
 // stage is what a subject's attempts on one revision start from, with or without its target.
 type stage struct {
-	*Runner
-	stageKey
-	subject    *Subject
-	reproducer *repro.Reproducer
-	targets    []workspace.Target
-	// tree is the revision, knocked out and prepared, before the reproducer's files.
-	tree    *sandbox.Tree
-	request toolchain.Request
-	kit     toolchain.Kit
+	*session.Stage
+	// app is nil unless requests go to the policy's application, or log in as it says.
+	app *app.App
+	// places are what the witness looks at, by their paths in the workspace.
+	places []finding.Place
 	// built holds the reproducer's files and its build's output, where attempts can share those.
-	built   *build
-	release func()
+	built session.Built
+	// instruments names the sanitizers that what was built has.
+	instruments func() []string
 }
 
-func (r *Runner) stage(ctx context.Context, revision *workspace.Revision, subject *Subject, knockout bool) (*stage, error) {
-	key := stageKey{revision, knockout}
-	return subject.stages.Get(key, func() (*stage, error) {
-		s := &stage{Runner: r, stageKey: key, subject: subject, reproducer: subject.Reproducer}
-		for _, step := range []func(context.Context) error{s.checkBackend, s.locateTargets, s.checkWatch, s.checkShadows, s.findTools, s.assemble, s.buildShared} {
-			if err := step(ctx); err != nil {
-				return nil, err
-			}
+func (s *stage) release() {
+	if s.built.Release != nil {
+		s.built.Release()
+	}
+}
+
+func (r *Runner) stage(ctx context.Context, job Job) (*stage, error) {
+	subject := cmp.Or(job.Subject.builder, job.Subject)
+	return subject.stages.Get(stageKey{job.Revision, job.Knockout}, func() (*stage, error) {
+		reproducer, plan := subject.Reproducer, planOf(subject, job)
+		if err := cmp.Or(checkWatch(reproducer, plan), checkShadows(reproducer, plan)); err != nil {
+			return nil, err
 		}
-		return s, nil
+		s, err := r.stageOf(ctx, subject, job, plan)
+		if err != nil {
+			return nil, err
+		}
+		if len(reproducer.Build) > 0 && !buildsPerAttempt(reproducer) {
+			s.built, err = s.Build(ctx, nil, func(box *session.Box) error { return s.build(ctx, box, reproducer) })
+		}
+		s.instruments = sync.OnceValue(func() []string { return instrumentsOf(reproducer, s.over(s.built)) })
+		return s, err
 	})
 }
 
-func (s *stage) checkBackend(context.Context) error {
-	if info := s.Backend.Info(); !info.Loopback && (s.reproducer.Callback || len(s.reproducer.Services) > 0) {
-		return fail(Unsupported, finding.CodeUnsupported,
-			"the %s backend has no private loopback, which callbacks and services need: use the namespaces or container backend", info.Name)
+func (r *Runner) stageOf(ctx context.Context, subject *Subject, job Job, plan session.Plan) (s *stage, err error) {
+	s = &stage{places: placesOf(plan, subject.Sites[job.Revision].Place)}
+	if s.app, err = r.appOf(ctx, subject, job); err != nil {
+		return nil, err
 	}
-	return nil
+	if s.app != nil && len(subject.Reproducer.Services) == 0 {
+		s.Stage, err = s.app.Stage(ctx, plan, app.Build{Watch: &witness.Watch{Places: s.places, Targets: plan.Targets}})
+	} else {
+		s.Stage, err = r.Stage(ctx, plan)
+	}
+	return s, err
 }
 
-func (s *stage) locateTargets(context.Context) error {
-	for _, name := range s.subject.Targets {
-		target, found := s.revision.Locate(name)
-		if !found {
-			if hidden := s.revision.HiddenAround(name); hidden != "" {
-				return fail(Invalid, finding.CodeTargetMissing,
-					"the target %s does not exist in the workspace, since git ignores %s: make the source that it is built from the target", name, hidden)
-			}
-			return fail(Invalid, finding.CodeTargetMissing, "the target %s does not exist in the workspace", name)
-		}
-		s.targets = append(s.targets, target)
+func planOf(subject *Subject, job Job) session.Plan {
+	r := subject.Reproducer
+	plan := session.Plan{
+		Revision: job.Revision, Targets: subject.TargetsOn(job.Revision), Knockout: job.Knockout, Lang: r.Lang,
+		Commands: r.Commands(), Texts: r.Texts(), Files: r.Files, Pins: subject.Pins,
+		Portable: r.Portable, Sources: r.Sources, Loopback: r.Callback || len(r.Services) > 0,
 	}
-	return nil
+	for _, attack := range r.Attacks {
+		plan.Texts = append(plan.Texts, attack.Texts()...)
+	}
+	if r.Benign != nil {
+		plan.Texts = append(plan.Texts, r.Benign.Input.Texts()...)
+	}
+	return plan
+}
+
+// placesOf is the finding's function or, with none, each of the targets. It is nil if the witness cannot see them all.
+func placesOf(s session.Plan, place finding.Place) (places []finding.Place) {
+	if target, found := s.Revision.Locate(place.File); found && place.HasFunction() {
+		place.File = target.Path
+		places = []finding.Place{place}
+	} else {
+		for _, name := range s.Targets {
+			target, _ := s.Revision.Locate(name)
+			places = append(places, finding.Place{File: target.Path})
+		}
+	}
+	for i := range places {
+		for name, origin := range s.Sources {
+			if origin == places[i].File {
+				places[i].File = name
+				break
+			}
+		}
+	}
+	if s.Knockout || slices.ContainsFunc(places, func(p finding.Place) bool { return !witness.Sees(p.File) }) {
+		return nil
+	}
+	return places
+}
+
+func (s *stage) over(built session.Built) *session.Stage {
+	if built.Layer == nil {
+		return s.Stage
+	}
+	return s.Over(built.Layer)
+}
+
+// buildsPerAttempt reports whether the build holds an attempt's nonce, secret or input.
+func buildsPerAttempt(r *repro.Reproducer) bool {
+	return len(r.Build) > 0 && repro.UsesIn(r.Oracle, r.Build, repro.TextsOf(r.Files)).PerAttempt()
+}
+
+// build tries again without Go's witness, so that the witness never fails a build that would have worked.
+func (s *stage) build(ctx context.Context, box *session.Box, r *repro.Reproducer) error {
+	if err := box.Lay(r.Files); err != nil {
+		return err
+	}
+	plain := session.Step{Name: "build", Code: finding.CodeBuildFailed, Command: box.Command(r.Build, r.Env), Deadline: s.Host.BuildDeadline()}
+	watched, w := plain, box.NewWatch()
+	w.Places = s.places
+	var overlaid bool
+	var err error
+	if watched.Command, overlaid, err = box.OverlayGo(w, plain.Command); err != nil || overlaid && box.Run(ctx, watched) == nil {
+		return err
+	}
+	return box.Run(ctx, plain)
 }
 
 // checkWatch refuses a watched file that no attack could change.
-func (s *stage) checkWatch(context.Context) error {
-	r := s.reproducer
-	name := r.Watch[r.Oracle.Canary()]
-	readOnly := s.targetPaths()
+func checkWatch(r *repro.Reproducer, plan session.Plan) error {
+	name, readOnly := r.Watch[r.Oracle.Canary()], plan.Targets
 	if r.Portable {
 		readOnly = slices.Collect(maps.Keys(r.Sources))
 	}
 	for _, target := range readOnly {
 		if strings.HasPrefix(strings.TrimPrefix(name, "{{ROOT}}/")+"/", target+"/") {
-			return fail(Invalid, finding.CodeInvalid, "watch names %s, which is read-only since %s is a target: aim the attack at another file, or at {{CANARY}}", name, target)
+			return session.Fail(finding.CodeInvalid,
+				"watch names %s, which is read-only since %s is a target: aim the attack at another file, or at {{CANARY}}", name, target)
 		}
 	}
 	return nil
-}
-
-func (s *stage) findTools(context.Context) (err error) {
-	used := usedBy(s.reproducer, repro.Input{})
-	for _, attack := range s.reproducer.Attacks {
-		maps.Copy(used, usedIn(s.reproducer, inputText(attack)))
-	}
-	if benign := s.reproducer.Benign; benign != nil {
-		maps.Copy(used, usedIn(s.reproducer, inputText(benign.Input)))
-	}
-	s.request = s.toolRequest(s.revision, used, commands(s.reproducer)...)
-	s.request.Lang, s.request.Files = s.reproducer.Lang, s.reproducer.Files
-	if s.reproducer.Portable {
-		s.request.Root, s.request.Absent = "", s.request.Root
-	}
-	s.kit, err = s.findKit(s.request)
-	return err
-}
-
-func (s *stage) assemble(ctx context.Context) (err error) {
-	if s.reproducer.Portable {
-		s.tree, err = s.portableTree()
-		return err
-	}
-	for name := range s.reproducer.Files {
-		if _, pinned := s.subject.Pins[name]; pinned || s.revision.Has(name) {
-			return replacesFile(name)
-		}
-	}
-	paths := s.targetPaths()
-	if s.tree, err = s.revision.Tree(paths); err != nil {
-		return err
-	}
-	repositoryRemoved := s.knockout && len(paths) == 0
-	if repositoryRemoved {
-		s.tree.Layers = nil
-	}
-	pins := s.pinsToLay(repositoryRemoved)
-	if err := s.addLayer(pins); err != nil || repositoryRemoved {
-		return err
-	}
-	key := prepareKey{revision: s.revision, pins: digestOf(pins)}
-	if s.knockout {
-		emptied, err := s.revision.Emptied(paths)
-		if err != nil {
-			return err
-		}
-		s.tree.Layers, key.emptied = append(slices.Clip(s.tree.Layers), emptied), emptied
-	}
-	if err := s.prepare(ctx, key, s.tree); err != nil {
-		return err
-	}
-	s.tree.ReadOnly = slices.Concat(s.readOnlyAround(paths), slices.DeleteFunc(slices.Clone(s.kit.ReadOnly), func(name string) bool { return !s.revision.Has(name) }))
-	return nil
-}
-
-// readOnlyAround protects a directory entry by entry where the reproducer lays a file in it, such as a package's test.
-func (s *stage) readOnlyAround(paths []string) (readOnly []string) {
-	files := slices.Collect(maps.Keys(s.reproducer.Files))
-	for _, name := range paths {
-		if slices.ContainsFunc(files, func(file string) bool { return strings.HasPrefix(file, name+"/") }) {
-			readOnly = append(readOnly, s.readOnlyAround(s.revision.Entries(name))...)
-		} else {
-			readOnly = append(readOnly, name)
-		}
-	}
-	return readOnly
-}
-
-func replacesFile(name string) error {
-	return fail(Invalid, finding.CodeInvalid, "files has %s, which the workspace already holds: a reproducer never replaces the code under test, so give it another name", name)
-}
-
-func (s *stage) targetPaths() []string {
-	var paths []string
-	for _, target := range s.targets {
-		paths = append(paths, target.Path)
-	}
-	return paths
-}
-
-// pinsToLay picks the pinned files that this revision lacks or has otherwise.
-// They go under workspace.prepare, which may be what compiles them.
-func (s *stage) pinsToLay(all bool) map[string][]byte {
-	pins := map[string][]byte{}
-	for name, pinned := range s.subject.Pins {
-		if own, err := s.revision.ReadFile(name, MaxPinBytes); all || err != nil || !bytes.Equal(own, pinned) {
-			pins[name] = pinned
-		}
-	}
-	return pins
-}
-
-func (s *stage) addLayer(files map[string][]byte) error {
-	if len(files) == 0 {
-		return nil
-	}
-	layer, err := s.Repo.NewLayer(files, nil)
-	s.tree.Layers = append(slices.Clip(s.tree.Layers), layer)
-	return err
-}
-
-func (s *stage) portableTree() (*sandbox.Tree, error) {
-	s.tree = &sandbox.Tree{Path: s.Repo.Root()}
-	sources := map[string][]byte{}
-	for name, origin := range s.reproducer.Sources {
-		data, err := s.revision.ReadFile(path.Clean(origin), maxSourceBytes)
-		if err != nil {
-			return nil, fail(Invalid, finding.CodeInvalid, "the source %s must be a regular file of the repository, of at most 256 KiB", origin)
-		}
-		if s.knockout {
-			data = nil
-		}
-		sources[name] = data
-		s.tree.ReadOnly = append(s.tree.ReadOnly, name)
-	}
-	return s.tree, s.addLayer(sources)
-}
-
-func digestOf(files map[string][]byte) [sha256.Size]byte {
-	hash := sha256.New()
-	for _, name := range slices.Sorted(maps.Keys(files)) {
-		fmt.Fprintf(hash, "%q %d %s", name, len(files[name]), files[name])
-	}
-	return [sha256.Size]byte(hash.Sum(nil))
 }

@@ -160,6 +160,7 @@ const (
 	TimedOut            Degradation = "timed-out"
 	SurvivingProcesses  Degradation = "surviving-processes"
 	DependenciesDiffer  Degradation = "dependencies-differ"
+	LineUnchecked       Degradation = "line-unchecked"
 	TestsNotRun         Degradation = "tests-not-run"
 	Cancelled           Degradation = "cancelled"
 )
@@ -190,7 +191,7 @@ type Attempts struct {
 
 // Attempt is one run in one sandbox.
 type Attempt struct {
-	// Role is attack, replay, knockout or benign.
+	// Role is attack, replay, stranger, knockout or benign.
 	Role string `json:"role"`
 	// Attack indexes Proof.Attacks; it is -1 for the ordinary input.
 	Attack int `json:"attack"`

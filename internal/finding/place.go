@@ -1,5 +1,7 @@
 package finding
 
+import "fmt"
+
 // Place is where a finding lies on one revision: a statement, else its function, else its file.
 type Place struct {
 	File string `json:"file"`
@@ -16,6 +18,19 @@ func (p Place) HasFunction() bool { return p.Lines != Span{} }
 
 // HasStatement reports whether the place is narrower than its function.
 func (p Place) HasStatement() bool { return p.Statement != Span{} }
+
+// String names the place in a sentence.
+func (p Place) String() string {
+	switch {
+	case p.HasStatement():
+		return fmt.Sprintf("%s:%d", p.File, p.Statement.First)
+	case p.Function != "":
+		return fmt.Sprintf("%s in %s", p.Function, p.File)
+	case p.HasFunction():
+		return fmt.Sprintf("the function at %s:%d", p.File, p.Lines.First)
+	}
+	return p.File
+}
 
 // Span is a range of lines, counted from 1, with both ends in it.
 type Span struct {

@@ -61,9 +61,22 @@ const (
 	CodeFlaky             Code = "flaky"
 )
 
+// What the witness saw.
+const (
+	CodeFiredElsewhere Code = "fired-elsewhere"
+	CodeNotEntered     Code = "not-entered"
+	CodeStoodIn        Code = "stood-in"
+	CodeSecretRead     Code = "secret-read"
+	CodeRanAsCode      Code = "ran-as-code"
+	CodeStillAtWork    Code = "still-at-work"
+	CodeOracleBlind    Code = "oracle-blind"
+)
+
 // What the base and the head showed together.
 const (
 	CodeFixed           Code = "fixed"
+	CodeOutputChanged   Code = "output-changed"
+	CodeVariantHit      Code = "variant-hit"
 	CodeTestsFailed     Code = "tests-failed"
 	CodeProofEdited     Code = "proof-edited"
 	CodeAttackInherited Code = "attack-inherited"

@@ -17,6 +17,7 @@ import (
 	"proofgate/internal/proof"
 	"proofgate/internal/report"
 	"proofgate/internal/sandbox"
+	"proofgate/internal/session"
 	"proofgate/internal/workspace"
 )
 
@@ -128,7 +129,7 @@ func (p *prover) runner(ctx context.Context) (_ *attempt.Runner, err error) {
 	if p.opened != nil {
 		return p.opened, nil
 	}
-	config := attempt.Config{
+	config := session.Config{
 		Repo: p.revs.repo, Workspace: p.rules.Workspace, Limits: p.options.Limits,
 		Timeout: p.rules.Proof.Timeout, BuildTimeout: p.options.BuildTimeout, Jobs: p.jobs,
 	}
@@ -141,6 +142,6 @@ func (p *prover) runner(ctx context.Context) (_ *attempt.Runner, err error) {
 	if config.Backend, err = sandbox.Select(ctx, p.options, p.tempDir); err != nil {
 		return nil, errors.Join(errors.New("no sandbox works here, so nothing was run"), err)
 	}
-	p.opened = attempt.NewRunner(config)
+	p.opened = attempt.NewRunner(config, p.rules.Apps)
 	return p.opened, nil
 }

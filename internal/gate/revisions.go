@@ -10,9 +10,9 @@ import (
 	"path/filepath"
 	"slices"
 
-	"proofgate/internal/attempt"
 	"proofgate/internal/finding"
 	"proofgate/internal/report"
+	"proofgate/internal/session"
 	"proofgate/internal/workspace"
 )
 
@@ -199,9 +199,9 @@ func (v *revision) read(name string, limit int64) ([]byte, error) {
 
 // Pinned reads a file that a reproducer pins.
 func (v *revision) Pinned(name string) ([]byte, error) {
-	data, err := v.ReadFile(name, attempt.MaxPinBytes)
+	data, err := v.ReadFile(name, session.MaxPinBytes)
 	if err != nil {
-		return nil, fmt.Errorf("the pinned file %s must be a file of the repository, of at most %d MiB", name, attempt.MaxPinBytes>>20)
+		return nil, fmt.Errorf("the pinned file %s must be a file of the repository, of at most %d MiB", name, session.MaxPinBytes>>20)
 	}
 	return data, nil
 }

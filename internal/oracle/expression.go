@@ -20,19 +20,19 @@ func evaluation(_ Spec, o Observation) Judgement {
 	switch {
 	case o.Value.Stdout || o.Value.Stderr:
 		return fired("the value of a fresh expression appeared in the output")
-	case follows(o.Series):
+	case len(o.Series) >= SeriesLength && MayFollow(o.Series):
 		return fired("the replies followed a series of %d fresh true and false conditions", len(o.Series))
 	}
 	return missUnlessUnarmed(o, "nothing showed that the expression was evaluated", "nothing uses {{EXPRESSION}} or {{CONDITION}}")
 }
 
-// follows looks for a word that every true reply has one number of times, and every false reply another.
+// MayFollow looks for a word that every true reply has one number of times, and every false reply another.
 // Echoes, tokens and times differ from reply to reply, and so never do.
-func follows(series []Reply) bool {
+func MayFollow(series []Reply) bool {
 	firstTrue := slices.IndexFunc(series, func(r Reply) bool { return r.Truth })
 	firstFalse := slices.IndexFunc(series, func(r Reply) bool { return !r.Truth })
-	if len(series) < SeriesLength || firstTrue < 0 || firstFalse < 0 {
-		return false
+	if firstTrue < 0 || firstFalse < 0 {
+		return len(series) < SeriesLength
 	}
 	counts := make([]map[string]int, len(series))
 	for i, reply := range series {

@@ -23,6 +23,9 @@ func HeapFull(log string) bool {
 		"System.OutOfMemoryException", "Out of memory.\n")
 }
 
+// ConnectionRefused sees a client say that nothing listened.
+func ConnectionRefused(text string) bool { return containsAny(text, "onnection refused", "ECONNREFUSED") }
+
 // FirstError picks the line of a build's log to quote: compilers put the cause first.
 func FirstError(log string) string {
 	if !strings.Contains(log, "Traceback (most recent call last)") {

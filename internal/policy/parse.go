@@ -85,12 +85,13 @@ func readArgv(v decode.Value) []string {
 
 func readProofOptions(v decode.Value, options *proof.Options) {
 	const maxAttempts = 10
-	v.Keys("attempts", "required", "independentReplay", "timeout")
+	v.Keys("attempts", "required", "independentReplay", "variants", "timeout")
 	options.Attempts = v.Get("attempts").Int(options.Attempts, 1, maxAttempts)
 	options.Required = v.Get("required").Int(options.Attempts, 1, maxAttempts)
 	if options.Required > options.Attempts {
 		v.Get("required").Fail(fmt.Sprintf("%d hits cannot come from %d attempts", options.Required, options.Attempts), "lower required, or raise attempts")
 	}
+	options.Variants = v.Get("variants").Bool(options.Variants)
 	options.IndependentReplay = v.Get("independentReplay").Bool(options.IndependentReplay)
 	options.Timeout = v.Get("timeout").Duration(options.Timeout, time.Second, 2*time.Minute)
 }

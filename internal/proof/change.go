@@ -1,13 +1,19 @@
 package proof
 
 import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"proofgate/internal/attempt"
+	"proofgate/internal/evidence"
 	"proofgate/internal/finding"
 )
 
 // comparison is how the head differs from the base for one proof.
 type comparison struct {
 	change finding.Change
-	// reason explains a change of unknown.
+	// reason explains the change, where the word alone would mislead.
 	reason string
 	// unsettled is set when an attack is undecided on the head and the base does not excuse it.
 	unsettled string
@@ -17,25 +23,35 @@ type comparison struct {
 func compare(head, base *record, doubt string) comparison {
 	onHead, worst := head.judge()
 	onBase, worstOnBase := base.judge()
-	switch outcome, baseOutcome := onHead[worst].outcome, onBase[worstOnBase].outcome; {
-	case outcome == finding.NotReproduced && baseOutcome == finding.Confirmed:
+	switch now, before := onHead[worst], onBase[worstOnBase]; {
+	case now.outcome == finding.NotReproduced && before.outcome == finding.Confirmed:
 		return comparison{change: finding.Fixed}
-	case outcome == finding.NotReproduced && !baseOutcome.Fires():
-		return comparison{change: finding.Absent}
-	case outcome == finding.NotReproduced:
+	case now.outcome == finding.NotReproduced && before.outcome.Fires():
 		return comparison{change: finding.Unknown, reason: "it fired on the base, but was not confirmed there"}
-	case !outcome.Fires():
+	case now.outcome == finding.NotReproduced && before.outcome.Undecided() && !base.lacksCode():
+		return comparison{change: finding.Unknown, reason: "no fix is shown, since the base gave no answer: " + before.Text}
+	case now.outcome == finding.NotReproduced:
+		return comparison{change: finding.Absent}
+	case !now.outcome.Fires():
 		return comparison{change: finding.Unknown, reason: "the proof is undecided on the head"}
-	case base.lacksTarget():
+	case base.lacksCode():
 		return comparison{change: finding.Introduced}
 	}
 	result := comparison{change: finding.Preexisting}
 	for i, attack := range head.attacks {
 		before := conclude(finding.NotRun, finding.CodeUnarmed, "the base's version of the proof has no such attack")
-		if j := base.counterpart(attack); j >= 0 {
+		j := base.counterpart(attack)
+		if j >= 0 {
 			before = onBase[j]
 		}
 		switch now := onHead[i]; {
+		case before.outcome.Fires() && now.outcome.Fires():
+			if why := whyAnotherBug(head, base, attack, base.attacks[j]); why != "" {
+				return comparison{change: finding.Introduced, reason: why}
+			}
+			if head.access(attack) == evidence.AccessUser && base.access(base.attacks[j]) == evidence.AccessStranger && result.change == finding.Preexisting {
+				result.reason = "the change puts it behind the login, and any user can still do it"
+			}
 		case before.outcome.Fires():
 		case now.outcome.Fires() && before.outcome == finding.NotReproduced:
 			return comparison{change: finding.Introduced}
@@ -51,7 +67,63 @@ func compare(head, base *record, doubt string) comparison {
 	return result
 }
 
+// lacksCode reports whether the revision is without the file, the function or the route, and so without the bug.
+func (r *record) lacksCode() bool {
+	answered := !r.anyRun(func(run attempt.Result) bool { return !run.Miss() })
+	noRoute := r.byRequests && answered && !r.anyRun(func(run attempt.Result) bool { return run.Reach.FunctionRan }) && r.witnessed()
+	return r.lacksTarget() || noRoute || r.gone && !r.anyHit() && !r.hostFailed()
+}
+
 // missesAlike reports whether an attack ran to its end without effect on both revisions, and is undecided for one flaw of the reproducer.
 func missesAlike(now, before verdict) bool {
-	return now.Code == before.Code && (now.Code == finding.CodeUnarmed || now.Code == finding.CodeAttemptFailed)
+	return now.Code == before.Code && slices.Contains([]finding.Code{
+		finding.CodeUnarmed, finding.CodeAttemptFailed, finding.CodeNotEntered, finding.CodeRanAsCode, finding.CodeSecretRead,
+	}, now.Code)
+}
+
+// whyAnotherBug is "" if an attack that fires on both revisions does the same thing there.
+func whyAnotherBug(head, base *record, now, before attackRecord) string {
+	hit, _ := first(now.runs, attempt.Result.Hit)
+	old, _ := first(before.runs, attempt.Result.Hit)
+	switch {
+	case head.access(now) == evidence.AccessStranger && base.access(before) == evidence.AccessUser:
+		return "on the base it took a login, and the change opens it to strangers"
+	case hit.Reach.Seen && old.Elsewhere != "" && hit.Elsewhere == "" && !sameFunction(head, base, hit, old):
+		return "on the base, " + old.Elsewhere
+	case hit.Elsewhere != "" && old.Reach.Seen && !sameFunction(head, base, hit, old):
+		return "on the head, " + hit.Elsewhere
+	case head.byCrash && (crashKind(hit.Call) != crashKind(old.Call) || !sameFunction(head, base, hit, old)):
+		return fmt.Sprintf("the base crashes otherwise: %s in %s", crashKind(old.Call), innermost(old).Function)
+	}
+	return ""
+}
+
+func innermost(run attempt.Result) finding.Frame {
+	if i := slices.IndexFunc(run.Stack, func(frame finding.Frame) bool { return frame.Owner == finding.OwnerRepository }); i >= 0 {
+		return run.Stack[i]
+	}
+	return finding.Frame{}
+}
+
+// sameFunction takes the place's function for one, whatever the change has named it.
+func sameFunction(head, base *record, hit, old attempt.Result) bool {
+	now, before := innermost(hit), innermost(old)
+	in := func(place finding.Place, frame finding.Frame) bool {
+		return place.File == frame.File && place.Lines.Holds(frame.Line)
+	}
+	name := func(frame finding.Frame) string { return frame.Function[strings.LastIndex(frame.Function, ".")+1:] }
+	return name(now) == name(before) || in(head.place, now) && in(base.place, before)
+}
+
+// crashKind is a report's headline without its addresses, sizes and places.
+func crashKind(headline string) string {
+	if _, after, found := strings.Cut(headline, "runtime error: "); found {
+		headline = after
+	}
+	words := strings.Fields(headline)
+	if end := slices.IndexFunc(words, func(word string) bool { return word == "on" || strings.ContainsAny(word, "0123456789'\"(/") }); end > 0 {
+		words = words[:end]
+	}
+	const most = 3
+	return strings.Join(words[:min(len(words), most)], " ")
 }

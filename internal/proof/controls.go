@@ -20,15 +20,15 @@ func (r *record) knockoutControl(attack attackRecord) evidence.Control {
 	case shown.knockout == nil:
 		return evidence.Control{Status: statusNotRun}
 	case unfinished(*shown.knockout):
-		return evidence.Control{statusInconclusive, shown.knockout.Text}
+		return evidence.Control{Status: statusInconclusive, Detail: shown.knockout.Text}
 	case attack.hits() > 0 && r.knockoutFired(attack):
-		return evidence.Control{statusFailed, "with the target emptied, it still fires"}
+		return evidence.Control{Status: statusFailed, Detail: "with the target emptied, it still fires"}
 	case attack.hits() > 0:
-		return evidence.Control{statusPassed, "with the target emptied, it does not fire"}
+		return evidence.Control{Status: statusPassed, Detail: "with the target emptied, it does not fire"}
 	case shown.endsDifferently():
-		return evidence.Control{statusPassed, "with the target emptied, the run ends differently"}
+		return evidence.Control{Status: statusPassed, Detail: "with the target emptied, the run ends differently"}
 	}
-	return evidence.Control{statusFailed, "with the target emptied, the run ends the same"}
+	return evidence.Control{Status: statusFailed, Detail: "with the target emptied, the run ends the same"}
 }
 
 func (r *record) benignControl() evidence.Control {
@@ -36,22 +36,22 @@ func (r *record) benignControl() evidence.Control {
 	case len(r.benign.runs) == 0:
 		return evidence.Control{Status: statusNotRun}
 	case r.benign.hits() > 0:
-		return evidence.Control{statusFailed, "the ordinary input fires too"}
+		return evidence.Control{Status: statusFailed, Detail: "the ordinary input fires too"}
 	case r.benignServed():
-		return evidence.Control{statusPassed, "the ordinary input is served, and does not fire"}
+		return evidence.Control{Status: statusPassed, Detail: "the ordinary input is served, and does not fire"}
 	}
-	return evidence.Control{statusInconclusive, "the ordinary input was not served: " + whyNotServed(r.benign.runs[0])}
+	return evidence.Control{Status: statusInconclusive, Detail: "the ordinary input was not served: " + r.whyNotServed()}
 }
 
 func witnessControl(attack attackRecord) evidence.Control {
 	if own, found := ownEffect(attack.runs); found {
-		return evidence.Control{statusFailed, own}
+		return evidence.Control{Status: statusFailed, Detail: own}
 	}
 	if hit, found := first(attack.runs, func(run attempt.Result) bool { return run.Hit() && len(run.Stack) > 0 }); found {
-		return evidence.Control{statusPassed, hit.Call}
+		return evidence.Control{Status: statusPassed, Detail: hit.Call}
 	}
 	if attack.hits() > 0 {
-		return evidence.Control{statusNotRun, "the stack at the effect is unknown"}
+		return evidence.Control{Status: statusNotRun, Detail: "the stack at the effect is unknown"}
 	}
 	return evidence.Control{Status: statusNotRun}
 }

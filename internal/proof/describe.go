@@ -61,7 +61,17 @@ func (t *trial) evidence(environment evidence.Environment) *evidence.Proof {
 func (t *trial) describeSubject(p *evidence.Proof, verdicts []verdict) {
 	subject := t.version.Subject
 	r := subject.Reproducer
-	p.Oracle, p.ReproducerDigest, p.Targets = string(r.Oracle.Type), r.Digest, subject.Targets
+	p.Oracle, p.ReproducerDigest, p.Targets = string(r.Oracle.Type), r.Digest, subject.TargetsOn(t.revision)
+	decisive := t.attacks[p.Decisive]
+	if t.place.File != "" {
+		p.Place = new(t.place)
+	}
+	if t.witnessed() {
+		p.Reach = t.reach(decisive)
+	}
+	if p.Outcome.Fires() {
+		p.Access = t.access(decisive)
+	}
 	for i, attack := range t.attacks {
 		shown, found := first(attack.runs, attempt.Result.Hit)
 		if !found && len(attack.runs) > 0 {
@@ -80,7 +90,7 @@ func (t *trial) describeSubject(p *evidence.Proof, verdicts []verdict) {
 			p.ArtifactHashes[name] = hashOf(data)
 		}
 	}
-	for _, name := range subject.Targets {
+	for _, name := range p.Targets {
 		if data, err := t.revision.ReadFile(name, maxHashedBytes); err == nil {
 			p.ArtifactHashes[name] = hashOf(data)
 		}
@@ -98,7 +108,7 @@ func (t *trial) copiesNote(code finding.Code) string {
 		return ""
 	}
 	var copies []string
-	for _, target := range t.version.Subject.Targets {
+	for _, target := range t.version.Subject.TargetsOn(t.revision) {
 		copies = append(copies, t.revision.Copies(target)...)
 	}
 	if len(copies) == 0 {
@@ -137,7 +147,8 @@ func (t *trial) degradations(environment evidence.Environment) (all []evidence.D
 	}
 	add(evidence.NoBenignControl, !t.benignServed() && t.benign.hits() == 0)
 	add(evidence.BenignNotServed, t.hasBenign && !t.benignServed())
-	add(evidence.SelfReported, t.oracle().Type == oracle.ArbitraryAssertion)
+	add(evidence.SelfReported, t.oracle().Mechanism() == oracle.ByAssertion)
+	add(evidence.LineUnchecked, !t.witnessed() || !t.place.HasFunction())
 	add(evidence.SinkInReproducer, t.version.Subject.Reproducer.SinkInReproducer)
 	add(evidence.LowerAssurance, environment.Assurance == string(sandbox.Lower))
 	for _, attack := range t.attacks {
@@ -195,6 +206,9 @@ func (t *trial) detail() []evidence.Attempt {
 	for i, attack := range t.attacks {
 		addExercise("attack", i, attack.exercise)
 		add("replay", i, attack.replays...)
+		if attack.stranger != nil {
+			add("stranger", i, *attack.stranger)
+		}
 	}
 	addExercise("benign", -1, t.benign)
 	return details

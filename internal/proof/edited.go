@@ -14,9 +14,8 @@ import (
 // proveEdited runs both versions, so that an edit cannot get a bug through.
 func (e *Engine) proveEdited(ctx context.Context, c Case) (ofHead, ofBase *Result) {
 	edited := withAttacksOf(c.Head, c.Base)
-	defer edited.release()
 	old := e.runPair(ctx, c, c.Base)
-	onHead := e.newTrial(c, edited, e.Head).settle(ctx)
+	onHead := e.settleOn(ctx, c, edited, e.Head)
 	ofBase = e.result(ctx, old)
 	answersForBase := edited
 	if old.head.outcome().Undecided() {
@@ -26,10 +25,9 @@ func (e *Engine) proveEdited(ctx context.Context, c Case) (ofHead, ofBase *Resul
 			lead(ofBase.Proof, finding.CodeProofEdited, "the base's version of this proof is undecided on the head, and the edited one cannot answer for it: "+why)
 		} else if !old.base.outcome().Undecided() {
 			answersForBase = withAttacksOf(c.Base, edited)
-			defer answersForBase.release()
 		}
 	}
-	ofHead = e.result(ctx, e.against(ctx, c, onHead, answersForBase))
+	ofHead = e.result(ctx, e.vary(ctx, c, e.against(ctx, c, onHead, answersForBase)))
 	if ofHead.Proof.Outcome.Undecided() && edited != c.Head && ofHead.Proof.Decisive >= len(c.Head.Subject.Reproducer.Attacks) {
 		lead(ofHead.Proof, finding.CodeAttackInherited, "an attack that only the base's version of this proof has gave no answer: "+ofHead.Proof.Reasons[0])
 	}
@@ -73,7 +71,7 @@ func (e *Engine) whyChangeMayHaveBroken(base *trial) string {
 
 // withAttacksOf adds another version's attacks, but for those that the scan blocked or that could never have set the oracle off.
 func withAttacksOf(version, other *Version) *Version {
-	if version.Unusable != nil || other.Subject == nil || other.blocked() || !attempt.TakesInput(version.Subject.Reproducer) {
+	if version.Unusable != nil || other.Subject == nil || other.blocked() || !version.Subject.Reproducer.TakesInput() {
 		return version
 	}
 	own, theirs := version.Subject.Reproducer, other.Subject.Reproducer
@@ -84,9 +82,7 @@ func withAttacksOf(version, other *Version) *Version {
 	if len(joined.Attacks) == len(own.Attacks) {
 		return version
 	}
-	extended := *version
-	extended.Subject = &attempt.Subject{Reproducer: joined, Targets: version.Subject.Targets, Pins: version.Subject.Pins}
-	return &extended
+	return version.with(joined)
 }
 
 // proveRemoved runs the base's version one last time.
@@ -124,13 +120,17 @@ func (e *Engine) whyRetired(c Case, p pair) string {
 		return "the base's policy waives it"
 	case p.base.outcome().Undecided() && !p.base.hostFailed() && e.whyChangeMayHaveBroken(p.base) == "":
 		return "it was undecided on the base"
-	case c.Base.Subject != nil && e.allDeleted(c.Base.Subject.Targets):
+	case c.Base.Subject != nil && e.isGone(c.Base.Subject):
 		return "its target was deleted"
 	}
 	return ""
 }
 
-func (e *Engine) allDeleted(targets []string) bool {
+func (e *Engine) isGone(subject *attempt.Subject) bool {
+	if site, placed := subject.Sites[e.Head]; placed {
+		return site.Gone
+	}
+	targets := subject.Targets
 	return len(targets) > 0 && !slices.ContainsFunc(targets, func(name string) bool {
 		_, exists := e.Head.Locate(name)
 		_, renamed := e.Diff.RenamedTo(name)

@@ -16,6 +16,7 @@ func Assess(f finding.Finding, results []*Result) evidence.Assessment {
 		worst = slices.MaxFunc(results, func(x, y *Result) int { return slices.Compare(x.weight(), y.weight()) })
 	}
 	a.Proof, a.BaseProof, a.Change, a.ChangeReason = worst.Proof, worst.BaseProof, worst.Change, worst.ChangeReason
+	a.Access = worst.Proof.Access
 	a.Retired, a.Unsettled = worst.Retired || worst.Superseded, worst.Unsettled
 	for _, other := range results {
 		if other == worst {

@@ -21,9 +21,43 @@ type record struct {
 	// byExitCode says that the oracle asserts an exit code, which a broken run has too.
 	byExitCode bool
 	hasBenign  bool
-	attacks    []attackRecord
+	// byRequests, needsLogin, hasService and byCrash are what the reproducer is like.
+	byRequests, needsLogin, hasService, byCrash bool
+	// place is the finding's on this revision, and gone says that its function is not there.
+	place   finding.Place
+	gone    bool
+	attacks []attackRecord
 	// benign's own is the control; the knockout and the rerun show that the code was exercised.
 	benign exercise
+	// plain is a run with a plain word, where there is no ordinary input to compare an attack's run with.
+	plain *attempt.Result
+	// base is zero on the base, and without one.
+	base baseFacts
+	// variantFault keeps a miss from counting for what a variant showed.
+	variantFault *finding.Reason
+}
+
+// baseFacts is what the base showed that bears on a miss on the head.
+type baseFacts struct {
+	// attacks are those that it confirmed, and sameScript says that it did so with the head's reproducer.
+	attacks         []repro.Input
+	sameScript      bool
+	failsAfterPlace bool
+}
+
+func (r *record) facts(sameScript bool) baseFacts {
+	facts := baseFacts{sameScript: sameScript, failsAfterPlace: r.failsAfterPlace()}
+	verdicts, _ := r.judge()
+	for i, v := range verdicts {
+		if v.outcome == finding.Confirmed {
+			facts.attacks = append(facts.attacks, r.attacks[i].input)
+		}
+	}
+	return facts
+}
+
+func (b baseFacts) confirmed(attack attackRecord) bool {
+	return slices.ContainsFunc(b.attacks, attack.is)
 }
 
 type attackRecord struct {
@@ -32,6 +66,12 @@ type attackRecord struct {
 	clean int
 	exercise
 	replays []attempt.Result
+	// stranger is the attack without the reproducer's login.
+	stranger *attempt.Result
+}
+
+func (a attackRecord) is(input repro.Input) bool {
+	return a.input.Raw == input.Raw && slices.Equal(a.input.Data, input.Data)
 }
 
 // exercise is the runs of one input.
@@ -63,7 +103,7 @@ func count(results []attempt.Result, counts func(attempt.Result) bool) (n int) {
 // first picks among the results that fit by their text, so that their order does not matter.
 func first(results []attempt.Result, fits func(attempt.Result) bool) (picked attempt.Result, found bool) {
 	for _, result := range results {
-		if fits(result) && (!found || string(result.Code)+result.Text+result.OwnEffect < string(picked.Code)+picked.Text+picked.OwnEffect) {
+		if fits(result) && (!found || string(result.Code)+result.Text+result.OwnEffect+result.Elsewhere < string(picked.Code)+picked.Text+picked.OwnEffect+picked.Elsewhere) {
 			picked, found = result, true
 		}
 	}
@@ -110,7 +150,5 @@ func (e exercise) all() []attempt.Result {
 
 // counterpart finds the same attack in another revision's record.
 func (r *record) counterpart(attack attackRecord) int {
-	return slices.IndexFunc(r.attacks, func(other attackRecord) bool {
-		return other.input.Raw == attack.input.Raw && slices.Equal(other.input.Data, attack.input.Data)
-	})
+	return slices.IndexFunc(r.attacks, func(other attackRecord) bool { return other.is(attack.input) })
 }

@@ -21,11 +21,13 @@ func whyNoRefactoring(ctx context.Context, old pair, edited *trial) string {
 	switch {
 	case !sameOracle(before, after):
 		return "it has another oracle, so move the code and change the oracle in separate changes"
-	case hadAttacks && !attempt.TakesInput(after):
+	case hadAttacks && !after.TakesInput():
 		return "it no longer takes the base's attacks through {{INPUT}} or {{INPUT_FILE}}"
 	case old.head.anyHit() && !edited.outcome().Fires():
 		return "the base's attack still has its effect on the head"
-	case hadAttacks && edited.outcome() == finding.NotReproduced && !edited.heedsInput(ctx) &&
+	case defuses(old.base, edited):
+		return "an attack that reached the base's code as it is written no longer reaches the head's that way: pass it on unchanged"
+	case hadAttacks && edited.outcome() == finding.NotReproduced && !edited.witnessed() && !edited.heedsInput(ctx) &&
 		(old.base.outcome().Undecided() || old.base.heedsInput(ctx)):
 		return "its run ends the same for every attack as for an ordinary input, so nothing shows that the attacks reach the code: " +
 			"pass them on, print the result, and give a benign input that gets another answer"
@@ -44,14 +46,18 @@ func sameOracle(a, b *repro.Reproducer) bool {
 
 // heedsInput reports whether some attack's run ends otherwise than the benign one or, with none, than one with a plain word.
 func (t *trial) heedsInput(ctx context.Context) bool {
-	ordinary := t.benign.runs
-	if len(ordinary) == 0 {
-		ordinary = []attempt.Result{t.runner.Run(ctx, t.attackJob(&attackRecord{input: repro.Input{Data: []byte("proofgate")}}))}
-	}
-	if unfinished(ordinary[0]) {
-		return false
-	}
-	return slices.ContainsFunc(t.attacks, func(attack attackRecord) bool { return attack.endsUnlike(ordinary[0]) })
+	t.runPlain(ctx)
+	ordinary := *t.ordinary()
+	return !unfinished(ordinary) && slices.ContainsFunc(t.attacks, func(attack attackRecord) bool { return attack.endsUnlike(ordinary) })
+}
+
+// defuses reports whether the edited script changes an attack that the base's handed to the code whole.
+func defuses(base, edited *trial) bool {
+	whole := func(run attempt.Result) bool { return run.Reach.Whole }
+	return edited.witnessed() && slices.ContainsFunc(base.attacks, func(attack attackRecord) bool {
+		i := edited.counterpart(attack)
+		return i >= 0 && slices.ContainsFunc(attack.runs, whole) && edited.attacks[i].allMissed() && !slices.ContainsFunc(edited.attacks[i].runs, whole)
+	})
 }
 
 // endsUnlike compares only what the input's own runs agree on.

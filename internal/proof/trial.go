@@ -35,7 +35,12 @@ func (e *Engine) newTrial(c Case, version *Version, revision *workspace.Revision
 	}
 	r := version.Subject.Reproducer
 	t.hasBenign = r.Benign != nil
-	t.byExitCode = r.Oracle.BrokenRunsFire()
+	t.byExitCode, t.byCrash = r.Oracle.BrokenRunsFire(), r.Oracle.Mechanism() == oracle.ByCrash
+	t.byRequests, t.needsLogin, t.hasService = r.Requests != nil, r.Login, len(r.Services) > 0
+	t.place, t.gone = version.Subject.Sites[revision].Place, version.Subject.Sites[revision].Gone
+	if targets := version.Subject.TargetsOn(revision); t.place.File == "" && len(targets) > 0 {
+		t.place.File = targets[0]
+	}
 	for _, input := range attacksOf(r) {
 		t.attacks = append(t.attacks, attackRecord{input: input, clean: clean})
 	}
@@ -53,8 +58,8 @@ func attacksOf(r *repro.Reproducer) []repro.Input {
 func (t *trial) oracle() oracle.Spec { return t.version.Subject.Reproducer.Oracle }
 
 func (t *trial) attackJob(attack *attackRecord) attempt.Job {
-	job := attempt.Job{Revision: t.revision, Subject: t.version.Subject, Input: attack.input}
-	if t.oracle().Type == oracle.ResourceExhaustion {
+	job := attempt.Job{Revision: t.revision, Subject: t.version.Subject, Input: attack.input, Found: t.version.Found}
+	if t.oracle().Mechanism() == oracle.ByCPU {
 		job.BenignCPU = baseline(t.benign.runs[0])
 	}
 	return job
@@ -80,7 +85,7 @@ func (t *trial) settle(ctx context.Context) *trial {
 	t.measureBaseline(ctx)
 	var beside sync.WaitGroup
 	beside.Go(func() { t.runBenign(ctx) })
-	// A hit and a miss both lead to a knockout, so its build need not wait for them.
+	// A hit leads to a knockout, so its build need not wait for one.
 	beside.Go(func() {
 		t.runner.Build(ctx, attempt.Job{Revision: t.revision, Subject: t.version.Subject, Knockout: true})
 	})
@@ -91,11 +96,26 @@ func (t *trial) settle(ctx context.Context) *trial {
 		}
 	})
 	beside.Wait()
-	t.eachAttack(func(attack *attackRecord) { t.control(ctx, attack) })
-	if t.benignServed() && slices.ContainsFunc(t.attacks, attackRecord.allMissed) {
+	witnessed := t.witnessed()
+	t.eachAttack(func(attack *attackRecord) { t.control(ctx, attack, witnessed) })
+	missed := slices.ContainsFunc(t.attacks, attackRecord.allMissed)
+	if !witnessed && missed && t.benignServed() {
 		t.showExercised(ctx, &t.benign, benignJob(t.revision, t.version.Subject))
 	}
+	unseen := func(attack attackRecord) bool {
+		return attack.allMissed() && len(attack.input.Data) > 0 && !t.entered(attack)
+	}
+	if witnessed && slices.ContainsFunc(t.attacks, unseen) {
+		t.runPlain(ctx)
+	}
 	return t
+}
+
+// runPlain gives the attacks' runs something to be compared with.
+func (t *trial) runPlain(ctx context.Context) {
+	if t.ordinary() == nil {
+		t.plain = new(t.runner.Run(ctx, attempt.Job{Revision: t.revision, Subject: t.version.Subject, Input: repro.NewInput("proofgate"), Benign: true}))
+	}
 }
 
 // hitsAtAll attacks only until the required hits are out of reach, or one comes.
@@ -113,7 +133,7 @@ func (t *trial) hitsAtAll(ctx context.Context) bool {
 }
 
 func (t *trial) measureBaseline(ctx context.Context) {
-	if t.oracle().Type == oracle.ResourceExhaustion {
+	if t.oracle().Mechanism() == oracle.ByCPU {
 		t.runBenign(ctx)
 	}
 }
@@ -143,9 +163,9 @@ func (t *trial) topUp(ctx context.Context, attack *attackRecord, total int) {
 	attack.runs = append(attack.runs, more...)
 }
 
-func (t *trial) control(ctx context.Context, attack *attackRecord) {
+func (t *trial) control(ctx context.Context, attack *attackRecord, witnessed bool) {
 	if attack.hits() == 0 {
-		if _, unsound := t.whyNotSound(*attack); attack.allMissed() && !t.hasBenign && !unsound {
+		if _, unsound := t.whyNotSound(*attack); attack.allMissed() && !t.hasBenign && !unsound && !witnessed {
 			t.showExercised(ctx, &attack.exercise, t.attackJob(attack))
 		}
 		return
@@ -160,6 +180,7 @@ func (t *trial) control(ctx context.Context, attack *attackRecord) {
 		beside.Go(func() { replays = t.replays(ctx, input) })
 	}
 	t.knockOut(ctx, &attack.exercise, t.attackJob(attack))
+	t.tryAsStranger(ctx, attack)
 	beside.Wait()
 	if _, refused := t.refuse(*attack); due && !refused {
 		attack.replays = replays

@@ -136,6 +136,8 @@ func (r *record) confirm(attack attackRecord) verdict {
 	hit, _ := first(attack.runs, attempt.Result.Hit)
 	seen := fmt.Sprintf("%s in %d of %d attempts", hit.Text, attack.hits(), len(attack.runs))
 	switch broken, _ := first(attack.runs, func(run attempt.Result) bool { return !run.Hit() && !run.Miss() }); {
+	case !slices.ContainsFunc(attack.runs, func(run attempt.Result) bool { return run.Hit() && run.Elsewhere == "" }):
+		return conclude(finding.ReproducedUnverified, finding.CodeFiredElsewhere, "%s, but %s", seen, hit.Elsewhere)
 	case attack.incomplete() > 0:
 		return conclude(finding.ReproducedBelowThreshold, finding.CodeBelowThreshold, "%s, but not every attempt finished: %s", seen, broken.Text)
 	case !r.meetsThreshold(attack):
@@ -146,78 +148,4 @@ func (r *record) confirm(attack attackRecord) verdict {
 		return conclude(finding.ReproducedUnverified, finding.CodeReplayMissed, "%s, but not in the independent replay", seen)
 	}
 	return conclude(finding.Confirmed, finding.CodeConfirmed, "%s, and again in an independent replay; the controls passed", seen)
-}
-
-// refute asks, of an attack that always missed, whether the code was exercised at all.
-func (r *record) refute(attack attackRecord) verdict {
-	shown, whose := attack.exercise, "the attack's run"
-	if r.hasBenign {
-		shown, whose = r.benign, "the ordinary input's run"
-	}
-	if fault, faulty := r.whyNotSound(attack); faulty {
-		return fault
-	}
-	if missing := r.missingOnlyUnder(attack); missing != "" {
-		return conclude(finding.Inconclusive, finding.CodeCouldNotLoad,
-			"the attack missed, but its run could not load %s, and no ordinary input shows that the code does without it", missing)
-	}
-	if why := whyUnfinished(shown.knockout); why != "" {
-		return conclude(finding.Inconclusive, finding.CodeControlUnfinished, "the attack missed, but the knockout gave no answer: %s", why)
-	}
-	if !shown.endsDifferently() {
-		if why := whyUnfinished(shown.rerun); why != "" && shown.needsRerun() {
-			return conclude(finding.Inconclusive, finding.CodeControlUnfinished, "the attack missed, but a second run to compare with the knockout gave no answer: %s", why)
-		}
-		return conclude(finding.Inconclusive, finding.CodeNotExercised, "%s ends the same with the target emptied, so nothing shows that it reaches the code", whose)
-	}
-	miss, _ := first(attack.runs, attempt.Result.Miss)
-	return conclude(finding.NotReproduced, finding.CodeNotReproduced, "%s; all %d attempts missed, and the code was exercised", miss.Text, len(attack.runs))
-}
-
-// missingOnlyUnder names a module that an attack's run looked for in vain. One that the ordinary input's lacks too is optional.
-func (r *record) missingOnlyUnder(attack attackRecord) string {
-	var missing []string
-	for _, run := range attack.runs {
-		missing = append(missing, run.MissingModules...)
-	}
-	for _, run := range r.benign.runs {
-		missing = slices.DeleteFunc(missing, func(name string) bool { return slices.Contains(run.MissingModules, name) })
-	}
-	if len(missing) == 0 {
-		return ""
-	}
-	return slices.Min(missing)
-}
-
-// whyNotSound asks for one run that shows the reproducer working: the ordinary input's, or else the attack's own.
-func (r *record) whyNotSound(attack attackRecord) (verdict, bool) {
-	if !r.hasBenign {
-		failed, found := first(attack.runs, func(run attempt.Result) bool { return run.Exit.Code != 0 })
-		return conclude(finding.Inconclusive, finding.CodeAttemptFailed,
-			"the run exited %d%s, and with no benign input a rejected attack cannot be told from a broken script", failed.Exit.Code, inBrackets(failed.LastError)), found
-	}
-	if why := r.whyBenignUnfinished(); why != "" {
-		return conclude(finding.Inconclusive, finding.CodeControlUnfinished, "the attack missed, but the ordinary input gave no answer: %s", why), true
-	}
-	return conclude(finding.Inconclusive, finding.CodeBenignNotServed,
-		"the attack missed, but the ordinary input was not served either: %s", whyNotServed(r.benign.runs[0])), !r.benignServed()
-}
-
-func whyNotServed(run attempt.Result) string {
-	switch {
-	case run.Hit():
-		return "it set the oracle off"
-	case !run.Miss():
-		return run.Text
-	case run.Exit.Code != 0:
-		return fmt.Sprintf("it exited %d%s", run.Exit.Code, inBrackets(run.LastError))
-	}
-	return "its output lacks the text that benign names"
-}
-
-func inBrackets(text string) string {
-	if text == "" {
-		return ""
-	}
-	return " (" + text + ")"
 }

@@ -8,6 +8,7 @@ import (
 	"unicode/utf8"
 
 	"proofgate/internal/oracle"
+	"proofgate/internal/request"
 )
 
 // Under gives a placeholder without an argument the one that the oracle watches.
@@ -86,7 +87,7 @@ func (r *Reproducer) Texts() []string {
 	for _, service := range r.Services {
 		texts = slices.AppendSeq(texts, maps.Values(service.Env))
 	}
-	return texts
+	return append(texts, request.Texts(r.Requests...)...)
 }
 
 // TextsOf leaves out the files that are only bytes.

@@ -85,7 +85,7 @@ func (f *Fresh) Value(p repro.Placeholder) string {
 		value = "s" + token(16)
 	case "CANARY":
 		// In a directory of its own, it is seen under whatever suffix the code adds.
-		value = path.Join(f.Dir, token(3), "canary"+token(4))
+		value = path.Join(f.Canaries(), token(3), "canary"+token(4))
 	case "CANARY_VAR":
 		return "$" + canaryVariable + strings.TrimSuffix("."+strconv.Itoa(f.try), ".0")
 	case "SECRET_FILE":
@@ -103,8 +103,21 @@ func (f *Fresh) Value(p repro.Placeholder) string {
 	return value
 }
 
+// Marks are the fresh values that were used, each cut to the part that survives the code's handling of a path or a URL.
+func (f *Fresh) Marks() (marks []string) {
+	for p, value := range f.values {
+		if p.Name != "SECRET" {
+			marks = append(marks, path.Base(value))
+		}
+	}
+	return marks
+}
+
+// Canaries is the directory, with its final slash, that holds those of every try in the box, and nothing else.
+func (f *Fresh) Canaries() string { return f.Dir + "/c/" }
+
 // VariableCanary is the path behind {{CANARY_VAR}}. A server's environment cannot change, so tries share its directory.
-func (f *Fresh) VariableCanary() string { return path.Join(f.Dir, "v", "canary") }
+func (f *Fresh) VariableCanary() string { return path.Join(f.Canaries(), "v", "canary") }
 
 func (f *Fresh) canaryVariable() string { return canaryVariable + "=" + f.VariableCanary() }
 

@@ -31,10 +31,8 @@ type Config struct {
 // Host finds tools and builds revisions, each once. It is safe for concurrent use.
 type Host struct {
 	Config
-	// Bytecode is the witness, compiled for each Python that a stage has.
-	Bytecode witness.Bytecode
-
-	finder *toolchain.Finder
+	bytecode witness.Bytecode
+	finder   *toolchain.Finder
 	// running bounds the attempts and builds that run programs. underWay also counts the attempts whose
 	// sandboxes are being opened or read meanwhile, so that no core waits for that.
 	running, underWay slots

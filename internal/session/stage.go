@@ -108,7 +108,7 @@ func (s *Stage) warm(ctx context.Context) {
 	if s.Kit.Compiles() {
 		defer h.running.take()()
 	}
-	_ = h.Bytecode.Prepare(ctx, h.Backend, h.finder, s.request, s.Kit)
+	_ = h.bytecode.Prepare(ctx, h.Backend, h.finder, s.request, s.Kit)
 	_ = h.finder.Warm(ctx, h.Backend, s.Tree, s.request, s.Kit)
 }
 

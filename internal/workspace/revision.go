@@ -119,6 +119,12 @@ func (v *Revision) files(ctx context.Context) (listing, error) {
 // FS has the revision's own files, tracked or not ignored. It follows no link out of them.
 func (v *Revision) FS() fs.FS { return viewFS{v.own} }
 
+// WorkspaceFS has what an attempt on these targets sees, installed dependencies too.
+func (v *Revision) WorkspaceFS(targets []string) fs.FS {
+	seen, _ := v.workspace(v.resolveAll(targets)...)
+	return viewFS{seen.view}
+}
+
 // DependencyDir is the host directory whose installed dependencies the revision uses: Root, or the base's own directory.
 func (v *Revision) DependencyDir() string { return v.checkout.root }
 

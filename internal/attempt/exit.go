@@ -11,24 +11,22 @@ import (
 )
 
 // exitOf asks whether the program was a shell only for an exit code that may stand for a signal.
-func (e *execution) exitOf(exit sandbox.Exit, argv []string) oracle.Exit {
+func exitOf(scene Scene, exit sandbox.Exit, argv []string) oracle.Exit {
 	const lastPlainCode = 128
-	return oracle.Exit{Ended: exit.Stopped == "", Code: exit.Code, Signal: exit.Signal, Shell: exit.Code > lastPlainCode && e.startsShell(argv)}
+	shell := exit.Code > lastPlainCode && len(argv) > 0 && startsShell(scene, argv)
+	return oracle.Exit{Ended: exit.Stopped == "", Code: exit.Code, Signal: exit.Signal, Shell: shell}
 }
 
 // startsShell looks through env, and at the first line of a script.
-func (e *execution) startsShell(argv []string) bool {
-	if runsShell(argv) {
-		return true
-	}
-	name := path.Clean(strings.TrimPrefix(argv[0], "{{ROOT}}/"))
-	script, laid := e.reproducer.Files[name]
+func startsShell(scene Scene, argv []string) bool {
+	name := path.Clean(strings.TrimPrefix(strings.TrimPrefix(argv[0], "{{ROOT}}/"), scene.Target.Root()+"/"))
+	script, laid := scene.reproducer.Files[name]
 	if !laid {
-		script, _ = e.revision.ReadFile(name, maxSourceBytes)
+		script, _ = scene.Target.Stage.Revision.ReadFile(name, maxTargetBytes)
 	}
 	first, _, _ := bytes.Cut(script, []byte("\n"))
 	interpreter, isScript := strings.CutPrefix(string(first), "#!")
-	return isScript && runsShell(strings.Fields(interpreter))
+	return runsShell(argv) || isScript && runsShell(strings.Fields(interpreter))
 }
 
 func runsShell(argv []string) bool {

@@ -1,0 +1,144 @@
+package attempt
+
+import (
+	"cmp"
+	"fmt"
+	"hash/fnv"
+	"maps"
+	"slices"
+	"strings"
+
+	"proofgate/internal/finding"
+	"proofgate/internal/oracle"
+	"proofgate/internal/output"
+	"proofgate/internal/repro"
+	"proofgate/internal/sandbox"
+	"proofgate/internal/session"
+	"proofgate/internal/witness"
+)
+
+const maxLineBytes = 240
+
+// conclude has the oracle judge an attack whose servers have stopped, and writes up what was seen.
+func conclude(scene Scene, seen sight) Result {
+	r, log := scene.reproducer, ""
+	for _, server := range scene.Servers {
+		log += server.Log.String()
+	}
+	seen.Fault = fault(scene, seen)
+	if !scene.job.Benign && !scene.job.Knockout {
+		seen.Unsound = cmp.Or(spoilt(seen), unsound(scene, seen, log))
+	}
+	result := Result{
+		Status: Completed, Judgement: oracle.Judge(r.Oracle, seen.Observation), Exit: seen.Exit, CPU: seen.cpu, Wall: seen.exit.Wall,
+		TimedOut: seen.exit.Stopped == sandbox.StopTimeout, Call: seen.call, Stack: seen.stack, Reach: seen.trace.Reach,
+		Served: scene.job.Benign && seen.Fault == nil && served(scene, seen), LeftWork: seen.late.alive,
+		OutputCapped: seen.Capped, Survivors: seen.exit.Survivors, StdoutSuffices: r.Oracle.StdoutSuffices(seen.stdout.String(), seen.Assert),
+		SecretKnown: r.Oracle.Secret() != "" && (seen.ScriptHoldsSecret || repro.UsesIn(r.Oracle, slices.Collect(maps.Values(clientEnv(r)))).Has("SECRET")),
+	}
+	if seen.trace.Started {
+		result.Loaded = append([]string{}, seen.trace.Loaded...)
+	}
+	switch {
+	case seen.Fault != nil && seen.Fault.Code == finding.CodeTargetChanged:
+		result.Status, result.Judgement = Invalid, oracle.Judgement{Answer: oracle.Inconclusive, Reason: *seen.Fault}
+	case result.Hit():
+		result.Call, result.Stack, result.OwnEffect = attribute(scene, seen)
+		result.Elsewhere = seen.trace.elsewhere(scene.stage.places, result.Stack, scene.job)
+	case !scene.job.Knockout:
+		result.Weak, result.MissingModules = weakness(scene, seen), missingModules(r, seen, log)
+	}
+	return withOutput(result, scene.Target.Redactor(), seen.stdout.String(), seen.errors(), log)
+}
+
+func served(scene Scene, seen sight) bool {
+	want := scene.benignTexts()
+	shown := seen.saw(want)
+	return seen.exit.Code == 0 && (want.stdout == "" || shown.Stdout) && (want.stderr == "" || shown.Stderr)
+}
+
+// attribute says where a hit's effect came from, and how that was the reproducer itself, if it was.
+// Of several calls that may be the cause, it takes one that the code under test made.
+func attribute(scene Scene, seen sight) (call string, stack []finding.Frame, own string) {
+	call, stack, own = seen.call, seen.stack, seen.own
+	var byScript finding.Frame
+	if cause := seen.trace.cause(); cause != nil {
+		call, stack = cause.Call, scene.owned(cause.Stack)
+		if frame, isOwn := ownFrame(stack, scene.stage.Located); isOwn && !cause.Uncertain {
+			byScript = frame
+		}
+	} else if suspects := seen.trace.suspects(); len(stack) == 0 && len(suspects) > 0 {
+		call, stack = suspects[0].Call, scene.owned(suspects[0].Stack)
+	}
+	standIn, stoodIn := seen.trace.standIn()
+	switch {
+	case own != "" || scene.reproducer.SinkInReproducer:
+	case byScript.File != "" && !seen.trace.compiledAttack():
+		own = fmt.Sprintf("the reproducer's own call to %s at %s:%d caused the effect, with none of the repository's code on the stack",
+			cmp.Or(call, "the system"), byScript.File, byScript.Line) + libraryNote(scene.stage.Stage, stack)
+	case seen.trace.computedByScript():
+		own = "the reproducer itself evaluated the attack, so the value does not come from the repository's code"
+	case stoodIn:
+		own = "the attack went through the reproducer's own stand-in for " + standIn.Name + ", so the effect is not the repository's"
+	case seen.trace.outside:
+		own = "the effect came while none of the repository's code was running, so the reproducer's own shell caused it"
+	}
+	return call, stack, own
+}
+
+func (t Trace) computedByScript() bool {
+	return t.spec.Mechanism() == oracle.ByExpression && slices.ContainsFunc(t.Sinks, func(sink witness.Sink) bool {
+		return !sink.ByRepository() && t.ranAsCode(sink) && slices.ContainsFunc(sink.Stack, func(frame finding.Frame) bool { return frame.Owner == finding.OwnerReproducer })
+	})
+}
+
+// compiledAttack reports whether the repository made code of the attack, which its caller may then run.
+func (t Trace) compiledAttack() bool {
+	sink, found := t.asCode()
+	return found && compiles(sink)
+}
+
+// libraryNote names the installed file through which the script had its effect, since that may be the target that was meant.
+func libraryNote(stage *session.Stage, stack []finding.Frame) string {
+	i := slices.IndexFunc(stack, func(frame finding.Frame) bool { return frame.Owner == finding.OwnerDependency })
+	if i < 0 {
+		return ""
+	}
+	for _, target := range stage.Targets {
+		if slices.Contains(stage.Revision.Copies(target), stack[i].File) {
+			return fmt.Sprintf("; it went through %s, a copy of the target: install the project as a link or in editable mode", stack[i].File)
+		}
+	}
+	return fmt.Sprintf("; it went through %s: if the bug is in that dependency, name the file under targets", stack[i].File)
+}
+
+func withOutput(result Result, redactor *strings.Replacer, stdout, stderr, log string) Result {
+	stdout, stderr = redactor.Replace(stdout), redactor.Replace(stderr)
+	result.Stdout, result.Stderr, result.Log = session.Excerpt(stdout), session.Excerpt(stderr), session.Excerpt(redactor.Replace(log))
+	result.Output, result.LastError = lineHashes(stdout), finding.Clip(output.LastError(stderr, stdout), maxLineBytes)
+	texts := []*string{&result.Text, &result.Call, &result.OwnEffect, &result.Elsewhere}
+	if result.Weak != nil {
+		texts = append(texts, &result.Weak.Text)
+	}
+	for _, list := range [][]string{result.MissingModules, result.Reach.Given, result.Reach.Used} {
+		for i := range list {
+			texts = append(texts, &list[i])
+		}
+	}
+	for i := range result.Stack {
+		texts = append(texts, &result.Stack[i].File, &result.Stack[i].Function)
+	}
+	for _, text := range texts {
+		*text = redactor.Replace(*text)
+	}
+	return result
+}
+
+func lineHashes(text string) (hashes []uint64) {
+	for line := range strings.Lines(text) {
+		hash := fnv.New64a()
+		hash.Write([]byte(line))
+		hashes = append(hashes, hash.Sum64())
+	}
+	return hashes
+}

@@ -1,0 +1,56 @@
+package attempt
+
+import (
+	"context"
+	"math/rand/v2"
+
+	"proofgate/internal/oracle"
+	"proofgate/internal/repro"
+	"proofgate/internal/sandbox"
+)
+
+func expressionObserver() observer {
+	return observer{
+		begin: lookForValue,
+		armed: func(_ *repro.Reproducer, used repro.Uses) bool {
+			return used.Any("EXPRESSION") || used.Has("CONDITION")
+		},
+	}
+}
+
+func lookForValue(_ context.Context, scene Scene) (look lookout, _ error) {
+	fresh := scene.Target.Fresh
+	for p := range scene.used.All() {
+		if p.Name == "EXPRESSION" {
+			fresh.Value(p)
+		}
+	}
+	for _, value := range fresh.Results() {
+		look.texts = append(look.texts, onBoth(value))
+	}
+	var series []oracle.Reply
+	if scene.used.Has("CONDITION") {
+		look.around = func(once func() (run, error)) (ran run, err error) {
+			for _, i := range rand.Perm(oracle.SeriesLength) {
+				fresh.Suppose(i%2 == 0)
+				if ran, err = once(); err != nil || ran.exit.Stopped == sandbox.StopTimeout {
+					break
+				}
+				series = append(series, oracle.Reply{Truth: fresh.Truth, Text: ran.stdout.String()})
+				if !oracle.MayFollow(series) {
+					break
+				}
+			}
+			return ran, err
+		}
+	}
+	look.end = func(_ context.Context, s *sight) error {
+		s.Series = series
+		for _, value := range fresh.Results() {
+			seen := s.saw(onBoth(value))
+			s.Value = oracle.Sighting{Stdout: s.Value.Stdout || seen.Stdout, Stderr: s.Value.Stderr || seen.Stderr}
+		}
+		return nil
+	}
+	return look, nil
+}

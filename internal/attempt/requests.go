@@ -1,0 +1,92 @@
+package attempt
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"strconv"
+
+	"proofgate/internal/app"
+	"proofgate/internal/finding"
+	"proofgate/internal/repro"
+	"proofgate/internal/request"
+	"proofgate/internal/session"
+)
+
+// visitor is Proofgate's own client, ready to send a reproducer's requests.
+type visitor struct {
+	*request.Client
+	// delivered says that a request with the input in it got an answer.
+	delivered bool
+}
+
+// appOf finds the application that a reproducer attacks or logs in to. It is nil if the reproducer needs none.
+func (r *Runner) appOf(ctx context.Context, subject *Subject, job Job) (*app.App, error) {
+	reproducer := subject.Reproducer
+	if reproducer.Requests == nil || len(reproducer.Services) > 0 && !reproducer.Login {
+		return nil, nil
+	}
+	file := subject.Sites[job.Revision].Place.File
+	if targets := subject.TargetsOn(job.Revision); file == "" && len(targets) > 0 {
+		file = targets[0]
+	}
+	found, err := r.Apps.For(ctx, job.Revision, file)
+	if errors.Is(err, app.ErrNone) {
+		return nil, session.Fail(finding.CodeServiceNotReady,
+			"the requests have no application to go to: say how it starts under app in the policy, or give the reproducer a service")
+	}
+	return found, err
+}
+
+// startApp starts the policy's application after the reproducer's own set-up, and comes to it as a visitor.
+func startApp(ctx context.Context, scene Scene) (session.Servers, *visitor, error) {
+	box, r := scene.Target, scene.reproducer
+	if len(r.Setup) > 0 {
+		if err := box.Run(ctx, scene.step("setup", finding.CodeSetupFailed, r.Setup)); err != nil {
+			return nil, nil, err
+		}
+	}
+	box.Env = box.Command(nil, r.Env).Env
+	running, err := scene.stage.app.Start(ctx, box, scene.watching)
+	if err != nil {
+		return nil, nil, err
+	}
+	client := running.Stranger()
+	if r.Login {
+		client, err = running.User(ctx)
+	}
+	return running.Servers, &visitor{Client: client}, err
+}
+
+// visitService comes to the reproducer's own last service.
+func visitService(ctx context.Context, scene Scene) (*visitor, error) {
+	box, port := scene.Target, scene.Servers[len(scene.Servers)-1].Port
+	client := request.NewClient(request.Server{Dial: box.Dial, Address: "localhost:" + strconv.Itoa(port), Timeout: box.Stage.Host.Timeout})
+	if known := scene.stage.app; scene.reproducer.Login && known != nil {
+		if err := client.Login(ctx, request.Login{Requests: known.Login, Headers: known.Headers, Fill: app.Fill(box)}); err != nil {
+			return nil, session.Fail(finding.CodeSetupFailed, "%v; correct app.login in the policy", err)
+		}
+	}
+	return &visitor{Client: client}, nil
+}
+
+// sendRequests fails, as a script would, if a request gets no answer, or the ordinary input gets a server's error.
+func (s Scene) sendRequests(ctx context.Context, out io.Writer) error {
+	r := s.reproducer
+	for _, next := range r.Requests {
+		reply, err := s.visitor.Do(ctx, next, app.Fill(s.Target))
+		if reply != nil {
+			fmt.Fprint(out, reply.Text())
+			s.visitor.delivered = s.visitor.delivered || repro.UsesIn(r.Oracle, request.Texts(next)).PerAttempt()
+		}
+		if err != nil {
+			return err
+		}
+		if s.job.Benign && reply.First().Status >= http.StatusInternalServerError && s.benignTexts().stdout == "" {
+			return fmt.Errorf("%s was answered with %s", next, reply.First().Summary())
+		}
+	}
+	return nil
+}

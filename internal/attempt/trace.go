@@ -1,0 +1,136 @@
+package attempt
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"proofgate/internal/finding"
+	"proofgate/internal/oracle"
+	"proofgate/internal/witness"
+)
+
+// Trace is what the witness saw of one attack. All that is asked of it is pure.
+type Trace struct {
+	witness.Log
+	marks
+	Reach Reach
+
+	spec oracle.Spec
+	// outside says that the effect came before the first watched process began, or after the last had ended.
+	outside bool
+}
+
+// marks are what shows that a text was made from the input.
+type marks struct {
+	// Input has its placeholders filled.
+	Input string
+	// fresh are the values that nothing but this attack can have brought.
+	fresh []string
+}
+
+// shortestInput is the length below which an input turns up by chance.
+const shortestInput = 3
+
+func (m marks) in(text string) bool {
+	return len(m.Input) >= shortestInput && witness.Values{text}.Hold(m.Input) ||
+		slices.ContainsFunc(m.fresh, func(value string) bool { return strings.Contains(text, value) })
+}
+
+func (m marks) inAny(values []string) bool {
+	return m.Input != "" && slices.Contains(values, m.Input) || slices.ContainsFunc(values, m.in)
+}
+
+func (m marks) inSink(sink witness.Sink) bool { return m.in(sink.Text) || m.inAny(sink.Args) }
+
+func (s Scene) newMarks() marks {
+	input := s.Target.Input()
+	// A fresh value that only the script holds shows nothing of the input, unless the attack is written into the script.
+	fresh := slices.DeleteFunc(s.Target.Fresh.Marks(), func(value string) bool { return input != "" && !strings.Contains(input, value) })
+	return marks{Input: input, fresh: fresh}
+}
+
+func (s Scene) newTrace() Trace {
+	t := Trace{marks: s.newMarks(), spec: s.reproducer.Oracle}
+	if s.Log != nil {
+		t.Log = s.Log()
+	}
+	if s.watching != nil {
+		t.Reach = t.reach(s.watching.Places, len(s.Servers) > 0)
+		t.Reach.Entered = t.Reach.Entered || s.visitor != nil && s.visitor.delivered
+	}
+	return t
+}
+
+// Reach is how far one run got.
+type Reach struct {
+	// Seen says that the witness could see the place. Without it, a silence below shows nothing.
+	Seen bool
+	// Entered says that the input was seen to pass into the repository's code, and Whole that it did so unchanged.
+	Entered, Whole bool
+	// Given is all that the repository's code was given. What differs from the ordinary input's run was made from the input.
+	Given []string
+	// Ran is for the place: the statement or, with none, the function or the file.
+	FunctionRan, Ran bool
+	// Used are the values that the statement used, and Arrived says that the input was among them.
+	Used     []string
+	Arrived  bool
+	LastLine int
+}
+
+func (t Trace) reach(places []finding.Place, served bool) (r Reach) {
+	for _, entry := range t.Entries {
+		r.Given = append(r.Given, entry.Values...)
+		// A program of the repository's that is run directly has the run's environment and standard input too.
+		r.Entered = r.Entered || entry.Via == witness.ViaProgram && !served && !slices.ContainsFunc(t.Entries, isCall)
+	}
+	for _, sink := range t.Sinks {
+		if sink.ByRepository() {
+			r.Given = append(append(r.Given, sink.Text), sink.Args...)
+		}
+	}
+	for i, visit := range t.Visits {
+		place := places[i]
+		r.Seen, r.FunctionRan = r.Seen || visit.Seen, r.FunctionRan || visit.FunctionRan || !place.HasFunction() && t.acted(place.File)
+		r.Ran = r.Ran || visit.StatementRan || !place.HasStatement() && r.FunctionRan
+		r.Given, r.Used = slices.Concat(r.Given, visit.Arguments, visit.Values), append(r.Used, visit.Values...)
+		r.Arrived = r.Arrived || t.Arrived(i, place)
+		r.LastLine = cmp.Or(visit.LastLine, r.LastLine)
+	}
+	r.Whole = t.Input != "" && witness.Values(r.Given).Hold(t.Input)
+	// An attack that is written into the script has no input to follow.
+	r.Entered = r.Entered || t.inAny(r.Given) || t.Input == "" && r.FunctionRan
+	// Whether the input entered is then not known.
+	r.Seen = r.Seen && (r.Entered || !t.Partial)
+	return r
+}
+
+func isCall(entry witness.Entry) bool { return entry.Via == witness.ViaCall }
+
+// acted reports whether a file was run as a program, or made a call that is watched, from its top level too.
+func (t Trace) acted(file string) bool {
+	return slices.ContainsFunc(t.Entries, func(entry witness.Entry) bool { return entry.Into.File == file }) ||
+		slices.ContainsFunc(t.Sinks, func(sink witness.Sink) bool {
+			return t.inSink(sink) && slices.ContainsFunc(sink.Stack, func(frame finding.Frame) bool { return frame.File == file })
+		})
+}
+
+// Arrived reports whether the input was in a value that the watch's nth place uses.
+func (t Trace) Arrived(n int, place finding.Place) bool {
+	visit := t.Visits[n]
+	return t.inAny(visit.Values) || !place.HasStatement() && t.inAny(visit.Arguments) || slices.ContainsFunc(t.sinksAt(n), t.inSink)
+}
+
+func (t Trace) sinksAt(n int) []witness.Sink {
+	return slices.DeleteFunc(slices.Clone(t.Sinks), func(sink witness.Sink) bool { return !slices.Contains(sink.Running, n) })
+}
+
+// standIn finds a function of the reproducer that got the input in place of a real one.
+// An assertion is exempt: a mock is how a test looks, and the proof is marked as the script's own word.
+func (t Trace) standIn() (witness.StandIn, bool) {
+	i := slices.IndexFunc(t.StandIns, func(s witness.StandIn) bool { return t.inAny(s.Values) })
+	if i < 0 || t.spec.Mechanism() == oracle.ByAssertion {
+		return witness.StandIn{}, false
+	}
+	return t.StandIns[i], true
+}

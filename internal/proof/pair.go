@@ -1,0 +1,110 @@
+package proof
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"reflect"
+	"slices"
+
+	"proofgate/internal/attempt"
+	"proofgate/internal/evidence"
+	"proofgate/internal/finding"
+)
+
+// pair is a proof's trials on the two revisions. base is nil without a base.
+type pair struct {
+	head, base *trial
+	// stoppedEarly says that the base's attacks were given up, since they could no longer be confirmed.
+	stoppedEarly bool
+	variants     *evidence.Variants
+	// fixFailed says that the base has the bug, the head stops its attacks, and a variant gets through.
+	fixFailed bool
+}
+
+func (e *Engine) runPair(ctx context.Context, c Case, version *Version) pair {
+	return e.against(ctx, c, e.settleOn(ctx, c, version, e.Head), version)
+}
+
+// against has a version answer for the base.
+func (e *Engine) against(ctx context.Context, c Case, head *trial, version *Version) pair {
+	if e.Base == nil {
+		return pair{head: head}
+	}
+	base := e.newTrial(c, version, e.Base)
+	if head.outcome() == finding.NotReproduced && !base.hitsAtAll(ctx) && base.missesLike(&head.record) {
+		return pair{head: head, base: base, stoppedEarly: true}
+	}
+	base = e.acrossLogin(ctx, c, base.settle(ctx))
+	head.base = base.facts(sameScript(head.version, version))
+	head.matchFlakiness(ctx, base)
+	base.matchFlakiness(ctx, head)
+	return pair{head: head, base: base}
+}
+
+// missesLike reports whether the few runs that were made ended as the other revision's did, so that the code ran here too.
+func (r *record) missesLike(other *record) bool {
+	return r.lacksTarget() || !slices.ContainsFunc(r.attacks, func(attack attackRecord) bool {
+		i := other.counterpart(attack)
+		return i >= 0 && slices.ContainsFunc(attack.runs, func(run attempt.Result) bool {
+			theirs := other.attacks[i].runs[0]
+			return !run.Miss() || run.Exit != theirs.Exit || run.LastError != theirs.LastError || run.Reach.FunctionRan != theirs.Reach.FunctionRan
+		})
+	})
+}
+
+func sameScript(a, b *Version) bool {
+	if a.Subject == nil || b.Subject == nil {
+		return false
+	}
+	x, y := a.Subject.Reproducer, b.Subject.Reproducer
+	return reflect.DeepEqual([]any{x.Files, x.Run, x.Requests, x.Benign}, []any{y.Files, y.Run, y.Requests, y.Benign})
+}
+
+// matchFlakiness makes more attempts where the other revision shows that a few misses mean little.
+func (t *trial) matchFlakiness(ctx context.Context, other *trial) {
+	lowestRate := math.Inf(1)
+	for _, attack := range other.attacks {
+		if i := t.counterpart(attack); i >= 0 && attack.flaky() && t.attacks[i].allMissed() {
+			t.attacks[i].clean = flakyAttempts
+			lowestRate = min(lowestRate, float64(attack.hits())/float64(len(attack.runs)))
+		}
+	}
+	if !math.IsInf(lowestRate, 1) && t.settle(ctx).outcome() == finding.NotReproduced {
+		t.confidence = 1 - math.Pow(1-lowestRate, flakyAttempts)
+	}
+}
+
+func (e *Engine) result(ctx context.Context, p pair) *Result {
+	result := &Result{Proof: p.head.evidence(e.Environment), Versions: []*Version{p.head.version}}
+	if result.Proof.Variants = p.variants; p.variants != nil && p.variants.Hit != "" {
+		who := map[bool]string{true: "the fix", false: "the code"}[p.fixFailed]
+		stops := fmt.Sprintf("%s stops %q and not %q: %s", who, p.variants.Stopped, p.variants.Hit, result.Proof.Reasons[0])
+		if lead(result.Proof, finding.CodeVariantHit, stops); p.fixFailed {
+			result.Warnings = append(result.Warnings, fmt.Sprintf("the fix stops %q and not %q", p.variants.Stopped, p.variants.Hit))
+		}
+	}
+	if p.base == nil {
+		return result
+	}
+	c := comparison{change: finding.Absent}
+	if p.fixFailed {
+		c = comparison{change: finding.Preexisting, reason: "the change stops the known attacks, and leaves the bug"}
+	} else if !p.stoppedEarly {
+		c = compare(&p.head.record, &p.base.record, e.doubt(p.base))
+	}
+	result.Change, result.ChangeReason, result.Unsettled = c.change, c.reason, c.unsettled
+	if !p.stoppedEarly {
+		result.BaseProof, result.Versions = p.base.evidence(e.Environment), append(result.Versions, p.base.version)
+	}
+	if len(e.Diff.DependenciesDiffer()) > 0 {
+		degrade(result.Proof, evidence.DependenciesDiffer)
+	}
+	if c.change == finding.Fixed {
+		e.verifyFix(ctx, p, result)
+	} else if result.Proof.Outcome == finding.NotReproduced {
+		result.ChangeReason = cmp.Or(e.whyNoFixShown(), c.reason)
+	}
+	return result
+}

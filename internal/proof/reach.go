@@ -1,0 +1,90 @@
+package proof
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"proofgate/internal/attempt"
+	"proofgate/internal/evidence"
+)
+
+// witnessed reports whether the witness saw the place, so that reach needs no knockout.
+func (r *record) witnessed() bool {
+	return r.anyRun(func(run attempt.Result) bool { return run.Reach.Seen })
+}
+
+// anyRun looks at the attacks' runs and the ordinary input's.
+func (r *record) anyRun(fits func(attempt.Result) bool) bool {
+	return slices.ContainsFunc(r.benign.runs, fits) ||
+		slices.ContainsFunc(r.attacks, func(attack attackRecord) bool { return slices.ContainsFunc(attack.runs, fits) })
+}
+
+// failsAfterPlace reports whether the ordinary input ran the place, and was then not served.
+func (r *record) failsAfterPlace() bool {
+	return len(r.benign.runs) > 0 && r.benign.runs[0].Reach.Ran && !r.benign.runs[0].Served && !r.benign.runs[0].Hit()
+}
+
+// ordinary is the run to compare an attack's with, if there is one.
+func (r *record) ordinary() *attempt.Result {
+	if len(r.benign.runs) > 0 {
+		return &r.benign.runs[0]
+	}
+	return r.plain
+}
+
+// entered reports whether the attack, or something that was made from it, was passed into the repository's code.
+func (r *record) entered(attack attackRecord) bool {
+	if slices.ContainsFunc(attack.runs, func(run attempt.Result) bool { return run.Reach.Entered }) {
+		return true
+	}
+	ordinary := r.ordinary()
+	if ordinary == nil || unfinished(*ordinary) || len(attack.runs) == 0 {
+		return false
+	}
+	return slices.ContainsFunc(attack.runs[0].Reach.Given, func(value string) bool {
+		steady := !slices.ContainsFunc(attack.runs, func(run attempt.Result) bool { return !slices.Contains(run.Reach.Given, value) })
+		// A time or a token differs from run to run, and keeps its length. So does an encoded canary, which the ordinary input has not.
+		return !slices.ContainsFunc(ordinary.Reach.Given, func(usual string) bool { return usual == value || !steady && isLike(usual, value) })
+	})
+}
+
+func isLike(a, b string) bool {
+	const slack = 3
+	return max(len(a)-len(b), len(b)-len(a)) <= slack
+}
+
+// reach says how far an attack got, on a record that is witnessed.
+func (r *record) reach(attack attackRecord) *evidence.Reach {
+	reach, function := &evidence.Reach{Entered: r.entered(attack)}, false
+	for _, run := range attack.runs {
+		reach.Ran, reach.Arrived = reach.Ran || run.Reach.Ran, reach.Arrived || run.Reach.Arrived
+		reach.LastLine, function = max(reach.LastLine, run.Reach.LastLine), function || run.Reach.FunctionRan
+	}
+	name, line := cmp.Or(r.place.File, "the target"), r.place.Statement.First
+	if r.place.Function != "" {
+		name = "`" + r.place.Function + "`"
+	}
+	switch {
+	case !reach.Entered && reach.Ran:
+		reach.Summary = fmt.Sprintf("%s ran, and the attack was not seen to enter the repository's code", name)
+	case !reach.Entered && !function:
+		reach.Summary = fmt.Sprintf("the attack was not passed into the repository's code, and %s never ran", name)
+	case !function:
+		reach.Summary = fmt.Sprintf("the attack entered the repository's code, and %s never ran", name)
+	case !r.place.HasStatement():
+		reach.Summary = "the attack entered " + name
+	case reach.Arrived:
+		reach.Summary = fmt.Sprintf("the attack entered %s, and arrived at line %d", name, line)
+	case reach.Ran:
+		reach.Summary = fmt.Sprintf("the attack entered %s, and line %d ran without it", name, line)
+	case reach.LastLine > 0 && reach.LastLine < line:
+		reach.Summary = fmt.Sprintf("the attack entered %s, and stopped at line %d, before line %d", name, reach.LastLine, line)
+	default:
+		reach.Summary = fmt.Sprintf("the attack entered %s, and took a way that leaves out line %d", name, line)
+	}
+	if reach.Ran {
+		reach.LastLine = 0
+	}
+	return reach
+}

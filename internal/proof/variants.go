@@ -1,0 +1,195 @@
+package proof
+
+import (
+	"bytes"
+	"context"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
+	"proofgate/internal/attempt"
+	"proofgate/internal/evidence"
+	"proofgate/internal/finding"
+	"proofgate/internal/oracle"
+	"proofgate/internal/payload"
+	"proofgate/internal/place"
+	"proofgate/internal/repro"
+	"proofgate/internal/request"
+)
+
+const (
+	// maxVariantBytes fits a command line.
+	maxVariantBytes = 100 << 10
+	// Each of so many other fields of the requests gets the reproducer's attacks, and so many of the class's.
+	maxOtherFields, attacksPerField = 4, 4
+)
+
+// variant is a reproducer whose last attack is a further one.
+type variant struct {
+	*repro.Reproducer
+	attack repro.Input
+}
+
+// vary tries further attacks before a proof is called refuted or fixed. One that hits is proved in its place.
+func (e *Engine) vary(ctx context.Context, c Case, p pair) pair {
+	fixed := p.base != nil && p.base.outcome().Fires()
+	if !e.Options.Variants || p.head.outcome() != finding.NotReproduced || c.Settled && p.base != nil && !fixed {
+		return p
+	}
+	variants := p.head.variants()
+	runs := make([]attempt.Result, len(variants))
+	var all sync.WaitGroup
+	for i, v := range variants {
+		job := attempt.Job{Revision: e.Head, Subject: p.head.version.Subject.With(v.Reproducer), Input: v.attack}
+		if v.Oracle.Mechanism() == oracle.ByCPU && p.head.hasBenign {
+			job.BenignCPU = baseline(p.head.benign.runs[0])
+		}
+		all.Go(func() { runs[i] = e.Runner.Run(ctx, job) })
+	}
+	all.Wait()
+	if len(variants) > 0 {
+		p.variants = &evidence.Variants{Tried: count(runs, func(run attempt.Result) bool { return run.Status == attempt.Completed })}
+	}
+	for i, v := range variants {
+		if !replayed(runs[i]) {
+			continue
+		}
+		version := p.head.version.with(v.Reproducer)
+		if head := e.newTrial(c, version, e.Head).settle(ctx); head.outcome().Fires() {
+			return e.withVariant(ctx, c, p, head, v)
+		}
+	}
+	// A variant that the script cannot handle shows nothing either way. One that was lost, or half worked, does.
+	if run, found := first(runs, func(run attempt.Result) bool {
+		return run.Status == attempt.Error || run.Code == finding.CodeSecretRead
+	}); found {
+		p.head.variantFault = &finding.Reason{Code: run.Code, Text: "the reproducer's attacks missed, but under a variant of them " + run.Text}
+	}
+	return p
+}
+
+func (e *Engine) withVariant(ctx context.Context, c Case, p pair, head *trial, v variant) pair {
+	own := p.head.version.Subject.Reproducer
+	hit := evidence.Variants{Tried: p.variants.Tried, Hit: v.attack.Label, Stopped: own.Attacks[0].Label}
+	if v.Oracle.Type != own.Oracle.Type {
+		hit.Oracle = string(v.Oracle.Type)
+	}
+	// The variant that gets past a fix need not work without it, and the bug is the old one all the same.
+	varied := pair{head: head, base: p.base, fixFailed: true}
+	if p.base == nil || !p.base.outcome().Fires() {
+		varied = e.against(ctx, c, head, head.version)
+	}
+	varied.variants = &hit
+	return varied
+}
+
+// variants are the class's attacks, the reproducer's own spelt in other ways, and both in the requests' other fields.
+func (t *trial) variants() (all []variant) {
+	subject := t.version.Subject
+	r := subject.Reproducer
+	if len(r.Attacks) == 0 {
+		return nil
+	}
+	var own []string
+	for _, attack := range r.Attacks {
+		own = append(own, attack.Texts()...)
+	}
+	var attacks []payload.Attack
+	if class, known := classOf(subject.Classes, r.Oracle); known {
+		attacks = slices.DeleteFunc(class.Variants(t.variantContext(), own, r.Oracle), func(a payload.Attack) bool {
+			return a.Series() && !t.byRequests || len(a.Text) > maxVariantBytes || strings.Contains(a.Text, "\x00") && !t.byRequests ||
+				a.Oracle.Type.Row().Mechanism == "" || a.Oracle.Mechanism() == oracle.ByCPU && !t.hasBenign
+		})
+	}
+	add := func(r *repro.Reproducer, attacks []payload.Attack) {
+		for _, a := range attacks {
+			input := repro.NewInput(a.Text)
+			all = append(all, variant{r.WithVariant(input, a.Oracle), input})
+		}
+	}
+	add(r, attacks)
+	for _, field := range t.otherFields() {
+		swapped := r.WithRequests(swapInput(r.Requests, field, string(r.Benign.Input.Data)), field)
+		for _, attack := range r.Attacks[:min(len(r.Attacks), attacksPerField)] {
+			all = append(all, variant{swapped, attack})
+		}
+		add(swapped, attacks[:min(len(attacks), attacksPerField)])
+	}
+	return all
+}
+
+// classOf goes by the oracle where the finding names no class that has attacks.
+func classOf(classes []string, spec oracle.Spec) (payload.Class, bool) {
+	if named := payload.For(finding.Finding{Classes: classes}); len(named) > 0 {
+		return named[0], true
+	}
+	for _, class := range payload.Classes() {
+		if slices.ContainsFunc(class.Attacks(payload.Context{}), func(a payload.Attack) bool { return a.Oracle.Type == spec.Type }) {
+			return class, true
+		}
+	}
+	return payload.Class{}, false
+}
+
+func (t *trial) variantContext() payload.Context {
+	context := payload.Context{Lang: string(place.LanguageOf(t.place.File))}
+	if benign := t.version.Subject.Reproducer.Benign; benign != nil && !benign.Input.Raw && !bytes.Contains(benign.Input.Data, []byte("{{")) {
+		context.Ordinary = string(benign.Input.Data)
+	}
+	if source, err := t.revision.ReadFile(t.place.File, maxHashedBytes); err == nil && t.place.HasStatement() {
+		file := place.Parse(t.place.File, source)
+		context.Source, context.Patterns = file.Text(t.place.Statement), file.Patterns(t.place.Statement)
+	}
+	return context
+}
+
+// otherFields are the requests' fixed values that the place used in the ordinary input's run.
+func (t *trial) otherFields() (fields []string) {
+	if !t.byRequests || !t.hasBenign {
+		return nil
+	}
+	var values []string
+	for _, r := range t.version.Subject.Reproducer.Requests {
+		for _, lists := range []request.Fields{r.Query, r.Form} {
+			values = append(values, slices.Concat(slices.Collect(maps.Values(lists))...)...)
+		}
+		values = slices.AppendSeq(slices.AppendSeq(appendLeaves(values, r.JSON), maps.Values(r.Cookies)), maps.Values(r.Headers))
+	}
+	for _, value := range slices.Compact(slices.Sorted(slices.Values(values))) {
+		arrives := func(used string) bool { return strings.Contains(used, value) }
+		if value != "" && !strings.Contains(value, "{{") && slices.ContainsFunc(t.benign.runs[0].Reach.Used, arrives) {
+			fields = append(fields, value)
+		}
+	}
+	return fields[:min(len(fields), maxOtherFields)]
+}
+
+func appendLeaves(texts []string, value any) []string {
+	switch value := value.(type) {
+	case string:
+		return append(texts, value)
+	case []any:
+		for _, item := range value {
+			texts = appendLeaves(texts, item)
+		}
+	case map[string]any:
+		for _, item := range value {
+			texts = appendLeaves(texts, item)
+		}
+	}
+	return texts
+}
+
+// swapInput puts the input where a fixed value stood, and the ordinary input where it stood itself.
+func swapInput(requests []request.Request, value, ordinary string) (swapped []request.Request) {
+	for _, r := range requests {
+		swapped = append(swapped, r.Map(func(text string) string {
+			if text == value {
+				return "{{INPUT}}"
+			}
+			return strings.ReplaceAll(text, "{{INPUT}}", ordinary)
+		}))
+	}
+	return swapped
+}

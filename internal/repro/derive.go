@@ -1,0 +1,53 @@
+package repro
+
+import (
+	"encoding/json"
+	"maps"
+	"reflect"
+
+	"proofgate/internal/oracle"
+	"proofgate/internal/request"
+)
+
+// NewInput is an input with placeholders.
+func NewInput(text string) Input { return Input{Data: []byte(text), Label: text} }
+
+// WithVariant returns a copy that has one more attack. Under another oracle, that is its only one.
+func (r *Reproducer) WithVariant(attack Input, spec oracle.Spec) *Reproducer {
+	if spec.Type == r.Oracle.Type && (reflect.DeepEqual(spec.Params, oracle.Params{}) || reflect.DeepEqual(spec.Params, r.Oracle.Params)) {
+		return r.WithAttacks([]Input{attack})
+	}
+	changed := *r
+	changed.Attacks, changed.Oracle = []Input{attack}, spec
+	keys := map[string]any{"attacks": []any{attack.recorded()}, "oracle": spec}
+	if spec.Mechanism() == oracle.ByCallback {
+		changed.Callback, keys["network"] = true, "callback"
+	}
+	return changed.rewritten(keys)
+}
+
+// WithLogin returns a copy whose requests are a user's, or a stranger's.
+func (r *Reproducer) WithLogin(login bool) *Reproducer {
+	changed := *r
+	changed.Login = login
+	return changed.rewritten(map[string]any{"login": login})
+}
+
+// WithRequests returns a copy that sends other requests, with another ordinary input.
+func (r *Reproducer) WithRequests(requests []request.Request, ordinary string) *Reproducer {
+	changed := *r
+	changed.Requests, changed.Benign = requests, &Benign{Input: NewInput(ordinary)}
+	return changed.rewritten(map[string]any{"requests": requests, "benign": map[string]string{"input": ordinary}})
+}
+
+// rewritten seals a changed copy, with some keys of its document set anew.
+func (r *Reproducer) rewritten(keys map[string]any) *Reproducer {
+	var plain map[string]any
+	text, _ := json.Marshal(keys) // They are our own types, which always encode and decode.
+	_ = json.Unmarshal(text, &plain)
+	document := map[string]any{}
+	maps.Copy(document, r.document)
+	maps.Copy(document, plain)
+	r.seal(document)
+	return r
+}
