@@ -108,7 +108,7 @@ function learnRole(stop) {
   const { place, script, lines } = stop.copy;
   const sites = callSites().filter((site) => scriptAt(site.getFileName() || "").file === script.file);
   const start = (sites[0] && framesAt(sites[0])[0].start) || 0;
-  const isOutside = place.last ? start < place.first - (place.first > 1 && script.map ? 1 : 0) || start === 0 : !place.start && start === 0;
+  const isOutside = place.last ? start < place.first || start === 0 : !place.start && start === 0;
   stop.role = isOutside ? "outside" : place.start && start >= place.start && start > place.first && stop.line > start ? "callback" : "body";
   const from = { lineNumber: sites[0]?.getEnclosingLineNumber() - 1, columnNumber: sites[0]?.getEnclosingColumnNumber() - 1 };
   const isFirst = stop.role === "body" && (!place.last || !stop.copy.stops.some((other) => other.parameters));

@@ -5,18 +5,18 @@ import os
 import sys
 
 from .journal import HERE, TIMED, TYPE_CHECKING, WATCH, log, log_state, look_away, quietly, read_start, spent
-from .libraries import watch_module
+from .libraries import NATIVE_SINKS, OBSERVERS, PYTHON_SINKS, watch_module
 from .sinks import CHANGES, SPAWNS, observe
 from .stack import REPOSITORY, RUNTIME, frame_fields, getframe, locate, nearest, source_of
-from .tracer import MONITORING, end_tracing, is_tracing, start_tracing, trace_call
+from .tracer import IMPORTLIB, MONITORING, end_tracing, monitor_loaded, start_tracing, trace_call, will_run
 from .values import describe
 
 if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any
 
-SINK_EVENTS = ("open", "compile", "socket.connect", "urllib.Request", *CHANGES, *SPAWNS)
-EVENTS = frozenset((*SINK_EVENTS, "sys.settrace", "_thread.start_new_thread", "sys.excepthook"))
+SINK_EVENTS = () if TIMED else ("open", "compile", "socket.connect", "urllib.Request", *CHANGES, *SPAWNS)
+EVENTS = frozenset((*SINK_EVENTS, "exec", "sys.settrace", "_thread.start_new_thread", "sys.excepthook"))
 
 
 class Witness:
@@ -51,7 +51,10 @@ def audit(event: str, args: "tuple[Any, ...]", events: "frozenset[str]" = EVENTS
 
 
 def on_event(frame: "Any", event: str, args: "Any") -> None:
-    if event == "sys.excepthook":
+    if event == "exec":
+        if hasattr(args[0], "co_filename"):
+            will_run(args[0], frame is None)
+    elif event == "sys.excepthook":
         log_uncaught(args[2], args[3])
     elif event == "sys.settrace":
         # A debugger or a coverage tool takes the tracer's place.
@@ -104,8 +107,6 @@ def run_plugin(act: "Any", *args: object) -> None:
 
 
 def close() -> None:
-    if not is_tracing():
-        look_away()
     end_tracing()
     log_state("exit")
     closed.append(True)
@@ -116,16 +117,16 @@ def start() -> None:
     atexit.register(quietly, close)
     vars(sys)["_proofgate"] = witness
     vars(IMPORTLIB)["_verbose_message"] = verbose_message
-    for name in list(sys.modules):
-        if name in ("threading", "socket", "subprocess"):
-            on_loaded(name)
-    if not TIMED:
-        sys.addaudithook(audit)
     start_tracing()
+    for name in list(sys.modules):
+        # A .pth file may have imported it.
+        if name in PYTHON_SINKS or name in OBSERVERS or name in NATIVE_SINKS or name == "subprocess":
+            on_loaded(name)
+            monitor_loaded(sys.modules[name], [*PYTHON_SINKS.get(name, ()), *OBSERVERS.get(name, ())])
+    sys.addaudithook(audit)
 
 
 closed: "list[bool]" = []
-IMPORTLIB = sys.modules["_frozen_importlib"]
 say_verbosely = vars(IMPORTLIB)["_verbose_message"]
 sys.path[:] = [entry for entry in sys.path if entry != HERE]
 if sys.hexversion >= 0x03080000:

@@ -84,7 +84,7 @@ class Place:
             if len(running) > 256:
                 running.clear()
             running[frame, self] = []
-            if not TIMED and sys.getprofile() is None:
+            if not TIMED and not holds_input(values) and sys.getprofile() is None:
                 spent["profile"] = 0
                 sys.setprofile(profile)
 
@@ -115,7 +115,7 @@ def stop_profile() -> None:
 def profile(frame: "FrameType", event: str, value: object) -> None:
     """While a statement runs, sees what it passes to Python functions and the texts that they return."""
     if event == "call" or event == "return":
-        if not afford("profile", 2000):
+        if not afford("profile", 1000):
             stop_profile()
         for (caller, place), logged in list(running.items()):
             if caller is frame.f_back:
