@@ -90,6 +90,8 @@ func (w warming) fill(ctx context.Context, box sandbox.Box) error {
 		// The module is broken, at least without the reproducer's files. The standard library still helps.
 		packages = slices.DeleteFunc(slices.Clone(w.use.packages), func(name string) bool { return strings.Contains(name, ".") })
 	}
+	// The witness that is added to a build imports these.
+	packages = append(packages, "os", "reflect", "runtime/debug", "strings")
 	if _, _, err := w.runGo(ctx, box, []string{"build"}, packages); err != nil {
 		return err
 	}

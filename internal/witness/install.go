@@ -13,7 +13,7 @@ import (
 	"proofgate/internal/sandbox"
 )
 
-//go:embed python/*.py node/*.cjs
+//go:embed python/*.py node/*.cjs golang/*.go
 var scripts embed.FS
 
 // Install gives the files for a box, which start an empty log: write them once. The first process that
@@ -22,6 +22,7 @@ func Install(w Watch) []sandbox.File {
 	files := []sandbox.File{
 		{Path: w.LogPath(), Mode: 0o666},
 		{Path: path.Join(w.home(), "watch"), Data: w.settings(), Mode: 0o644},
+		{Path: path.Join(w.home(), "watch.go"), Data: w.goSettings(), Mode: 0o644},
 		pythonFile(path.Join(w.home(), "python")),
 	}
 	names, _ := fs.Glob(scripts, "node/*")
@@ -46,6 +47,16 @@ func Env(w Watch, env []string) []string {
 
 func (w Watch) pluginPath(plugin Plugin) string { return path.Join(w.home(), "plugins", plugin.Name) }
 
+func (w Watch) mode() string {
+	switch {
+	case w.Explore:
+		return "explore"
+	case w.Timed:
+		return "timed"
+	}
+	return "proof"
+}
+
 func script(name string) string {
 	data, _ := scripts.ReadFile(name) // The names are ours.
 	return string(data)
@@ -63,17 +74,10 @@ func (w Watch) settings() []byte {
 	for _, p := range w.Places {
 		places = append(places, []any{w.absolute(p.File), p.Lines.First, p.Lines.Last, p.Statement.First, p.Statement.Last})
 	}
-	mode := "proof"
-	if w.Explore {
-		mode = "explore"
-	} else if w.Timed {
-		mode = "timed"
-	}
-	input := []rune(w.Input)
 	data, _ := json.Marshal(map[string]any{ // Strings and numbers always encode.
 		"root": w.Root + "/", "own": own, "packages": append([]string{}, w.packages()...), "places": places,
 		"canaries": append([]string{}, w.Canaries...), "secrets": append([]string{}, w.SecretFiles...), "port": w.CallbackPort,
-		"input": string(input[:min(len(input), 200)]), "mode": mode, "plugins": plugins, "limit": logLimit,
+		"input": start(w.Input), "mode": w.mode(), "plugins": plugins, "limit": logLimit,
 	})
 	return data
 }

@@ -87,9 +87,14 @@ type Values []string
 
 // Hold reports whether a value holds the text, or its start if it is long.
 func (v Values) Hold(text string) bool {
-	start := []rune(text)
-	text = string(start[:min(len(start), 200)])
+	text = start(text)
 	return text != "" && slices.ContainsFunc(v, func(value string) bool { return strings.Contains(value, text) })
+}
+
+// start is as much of a long text as is looked for.
+func start(text string) string {
+	characters := []rune(text)
+	return string(characters[:min(len(characters), 200)])
 }
 
 // Sink is a call that interprets its text.

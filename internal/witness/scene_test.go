@@ -3,6 +3,7 @@ package witness
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"net"
 	"net/http"
@@ -53,7 +54,7 @@ func newStage(t testing.TB, files map[string]string) *stage {
 		CallbackPort: server.Listener.Addr().(*net.TCPAddr).Port,
 	}}
 	s.fill = strings.NewReplacer("{{CANARY}}", s.Canaries[0], "{{SECRET_FILE}}", s.SecretFiles[0], "{{URL}}", server.URL, "{{PORT}}", fmt.Sprint(s.CallbackPort))
-	testkit.WriteFiles(t, dir, map[string]string{"out/.keep": "", "secret-91bc": "s3cret"})
+	s.reset(t)
 	for name, text := range files {
 		testkit.WriteFiles(t, s.Root, map[string]string{name: s.fill.Replace(text)})
 		if strings.HasPrefix(name, "poc") {
@@ -61,6 +62,26 @@ func newStage(t testing.TB, files map[string]string) *stage {
 		}
 	}
 	return s
+}
+
+// reset takes the canary away, and makes the secret file unread.
+func (s *stage) reset(t testing.TB) {
+	if err := errors.Join(os.RemoveAll(s.Canaries[0]), os.RemoveAll(s.SecretFiles[0]), os.MkdirAll(filepath.Dir(s.Canaries[0]), 0o755),
+		os.WriteFile(s.SecretFiles[0], []byte("s3cret"), 0o644)); err != nil {
+		t.Fatal(err)
+	}
+}
+
+// goCommand runs go with the overlay, and with the user's own build cache.
+func (s *stage) goCommand(t testing.TB, args ...string) string {
+	testkit.Need(t, "go")
+	files, env := GoOverlay(s.Watch, os.DirFS(s.Root), os.Environ())
+	write(t, append(files, Install(s.Watch)...))
+	output, err := s.command(t, slices.Concat(os.Environ(), env, Env(s.Watch, nil)), append([]string{"go"}, args...)...).CombinedOutput()
+	if err != nil {
+		t.Fatalf("go %s: %v\n%s", args[0], err, output)
+	}
+	return string(output)
 }
 
 // place finds the statement that is marked @name, or @name+N if it has N more lines. Its function is its paragraph.

@@ -116,7 +116,8 @@ func installedPackage(file, root string) string {
 			if languageOf(file) != "go" {
 				continue
 			}
-			end = len(parts) - 1
+			// Most modules have a host, an owner and a name.
+			end = min(i+4, len(parts)-1)
 		default:
 			continue
 		}

@@ -1,0 +1,84 @@
+package witness
+
+import (
+	"go/ast"
+	"go/token"
+	"hash/crc32"
+	"slices"
+	"strings"
+)
+
+// mentionedIn gives the names in the reproducer's files. Only a function of such a name can be called by it.
+func mentionedIn(sources []*goSource) map[string]bool {
+	names := map[string]bool{}
+	for _, source := range sources {
+		if !source.own {
+			continue
+		}
+		for node := range ast.Preorder(source.file) {
+			if name, ok := node.(*ast.Ident); ok && name.Obj == nil {
+				names[name.Name] = true
+			}
+		}
+	}
+	return names
+}
+
+// watchEntries marks where a program begins and ends, and the functions that a reproducer or a server calls.
+func (s *goSource) watchEntries(mentioned map[string]bool) {
+	replaced := s.replacements()
+	for _, f := range s.functions() {
+		at, key := f.body.Lbrace+1, crc32.ChecksumIEEE([]byte(s.name+f.name))>>8
+		declaration, _ := f.Node.(*ast.FuncDecl)
+		switch isMain := f.name == "main" && s.file.Name.Name == "main" && declaration.Recv == nil; {
+		case isMain && s.own:
+			s.insert(at, "defer @Exit(); ")
+		case isMain:
+			s.insert(at, "defer @Exit(); @Program(); ")
+		case s.own && replaced[f.Node] != "":
+			s.insert(at, "if @Wanted(%d) { @StandIn(%q%s) }; ", key, replaced[f.Node], f.arguments())
+		case s.own:
+		case s.requestOf(f) != "":
+			s.insert(at, "@Served(%s); ", s.requestOf(f))
+		case mentioned[f.name] && f.name != "init" && f.arguments() != "":
+			s.insert(at, "if @Wanted(%d) { @Entered(%s) }; ", key, f.arguments()[1:])
+		}
+	}
+}
+
+// requestOf names the parameter that holds a handler's request.
+func (s *goSource) requestOf(f function) string {
+	for _, field := range f.parameters {
+		kind := field.Type
+		if pointer, ok := kind.(*ast.StarExpr); ok {
+			kind = pointer.X
+		}
+		isRequest := s.qualified(kind) == "net/http.Request" && len(f.parameters) > 1
+		if (isRequest || slices.Contains([]string{"gin.Context", "echo.Context", "fiber.Ctx"}, s.textOf(kind))) && len(field.Names) > 0 && field.Names[0].Name != "_" {
+			return field.Names[0].Name
+		}
+	}
+	return ""
+}
+
+// replacements are the reproducer's functions that it assigns to variables which it did not declare, with those names.
+func (s *goSource) replacements() map[ast.Node]string {
+	replaced := map[ast.Node]string{}
+	for node := range ast.Preorder(s.file) {
+		assignment, ok := node.(*ast.AssignStmt)
+		if !ok || !s.own || assignment.Tok != token.ASSIGN || len(assignment.Lhs) != len(assignment.Rhs) {
+			continue
+		}
+		for i, target := range assignment.Lhs {
+			if name, ok := target.(*ast.Ident); !(ok && name.Obj == nil && name.Name != "_") && !strings.Contains(s.qualified(target), ".") {
+				continue
+			}
+			var value ast.Node = assignment.Rhs[i]
+			if name, ok := value.(*ast.Ident); ok && name.Obj != nil {
+				value, _ = name.Obj.Decl.(ast.Node)
+			}
+			replaced[value] = s.textOf(target)
+		}
+	}
+	return replaced
+}
