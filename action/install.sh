@@ -9,6 +9,8 @@ set -euo pipefail
 token=${INPUT_TOKEN:-} release_token=${INPUT_RELEASE_TOKEN:-${INPUT_TOKEN:-}}
 unset INPUT_TOKEN INPUT_RELEASE_TOKEN
 
+trusted_events='^(push|schedule|workflow_dispatch)$'
+
 use() {
   output binary "$1"
   exit 0
@@ -52,21 +54,29 @@ source_digest() {
 # A build is kept as an artifact, since GitHub says which run made one. The Actions cache would not do: a pull
 # request's own entry hides the default branch's, and unpacking it can write over any file of the job.
 try_kept_build() {
-  local id
+  local actions=${GITHUB_REPOSITORY:-}/actions id run
+  while read -r id run; do
+    # A run that a comment or another run starts counts as the default branch's, and may run a pull request's code.
+    [[ $(api "$token" "$actions/runs/$run" | jq -r .event) =~ $trusted_events ]] || continue
+    api "$token" "$actions/artifacts/$id/zip" >"$work/kept.zip" && unzip -p "$work/kept.zip" proofgate >"$work/kept" &&
+      chmod +x "$work/kept" && "$work/kept" --version >/dev/null || return 0
+    echo "Using the build that a run on $default_branch kept."
+    mv "$work/kept" "$work/proofgate"
+    use "$work/proofgate"
+  done < <(kept_builds 2>/dev/null)
+}
+
+kept_builds() {
   # shellcheck disable=SC2016 # They are jq's variables.
-  id=$(api "$token" "${GITHUB_REPOSITORY:-}/actions/artifacts?name=$artifact&per_page=100" 2>/dev/null |
-    jq -e --arg name "$artifact" --arg branch "$default_branch" 'first(.artifacts[]
+  api "$token" "${GITHUB_REPOSITORY:-}/actions/artifacts?name=$artifact&per_page=100" |
+    jq -r --arg name "$artifact" --arg branch "$default_branch" '.artifacts[]
       | select(.name == $name and (.expired | not) and .workflow_run.head_branch == $branch)
-      | select(.workflow_run | .repository_id != null and .head_repository_id == .repository_id).id)' 2>/dev/null) &&
-    api "$token" "$GITHUB_REPOSITORY/actions/artifacts/$id/zip" >"$work/kept.zip" &&
-    unzip -p "$work/kept.zip" proofgate >"$work/proofgate" && chmod +x "$work/proofgate" &&
-    "$work/proofgate" --version >/dev/null || return 0
-  echo "Using the build that a run on $default_branch kept."
-  use "$work/proofgate"
+      | select(.workflow_run | .repository_id != null and .head_repository_id == .repository_id)
+      | "\(.id) \(.workflow_run.id)"'
 }
 
 on_default_branch() {
-  [[ ${GITHUB_EVENT_NAME:-} =~ ^(push|schedule|workflow_dispatch)$ && ${GITHUB_REF:-} == "refs/heads/$default_branch" ]]
+  [[ ${GITHUB_EVENT_NAME:-} =~ $trusted_events && ${GITHUB_REF:-} == "refs/heads/$default_branch" ]]
 }
 
 [[ $(uname -s) == Linux ]] || fail "Reproducers run on Linux only. Give this job a Linux runner."

@@ -42,6 +42,9 @@ func Merge(reports []*evidence.Report) (*evidence.Report, error) {
 	merged.Scans = union(shards, func(r *evidence.Report) []evidence.Scan { return r.Scans }, func(s evidence.Scan) [4]string {
 		return [4]string{s.Path, s.Profile, s.Verdict, string(s.Origin)}
 	})
+	merged.Apps = union(shards, func(r *evidence.Report) []evidence.App { return r.Apps }, func(app evidence.App) [2]string {
+		return [2]string{app.Dir, app.Error}
+	})
 	merged.Gate = mergeGates(shards, merged.Findings)
 	return &merged, nil
 }

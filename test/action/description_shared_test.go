@@ -59,8 +59,8 @@ func brokenDescription(t *testing.T, r *http.Request, data []byte) (broken []str
 		}
 		return broken
 	}
-	// The description leaves out artifacts, pull requests, reviews and their comments.
-	if r.Method != http.MethodGet || !regexp.MustCompile(repoPath+"(pulls|actions/artifacts)").MatchString(r.URL.Path) {
+	// The description leaves out runs, artifacts, pull requests, reviews and their comments.
+	if r.Method != http.MethodGet || !regexp.MustCompile(repoPath+"(pulls|actions/)").MatchString(r.URL.Path) {
 		t.Errorf("%s %s is not described", r.Method, r.URL.Path)
 	}
 	return nil

@@ -53,8 +53,9 @@ func TestEveryWorkflowOnAHostedRunner(t *testing.T) {
 	// A pull request commits programs of its own, and keeps builds of its own under the same name.
 	const decoy = "#!/bin/sh\n: >\"$ARTIFACTS/decoy-ran\"\nexit 9\n"
 	name := r.api.last("artifacts", 1)["name"].(string)
-	r.api.keep(name, "main", repositoryID+1, zipOf(t, files{"proofgate": decoy}))
-	r.api.keep(name, "topic", repositoryID, zipOf(t, files{"proofgate": decoy}))
+	r.api.keep(name, "push", "main", repositoryID+1, zipOf(t, files{"proofgate": decoy}))
+	r.api.keep(name, "issue_comment", "main", repositoryID, zipOf(t, files{"proofgate": decoy}))
+	r.api.keep(name, "push", "topic", repositoryID, zipOf(t, files{"proofgate": decoy}))
 	programs := files{}
 	for name := range strings.FieldsSeq("bash sh git curl jq unzip env uname sysctl sudo systemd-run timeout mktemp") {
 		programs["tools/"+name] = decoy

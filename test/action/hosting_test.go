@@ -32,10 +32,13 @@ func (s *standIn) serveGit(w http.ResponseWriter, r *http.Request) {
 }
 
 // keep adds an artifact, as a run on a branch of some repository made it. The newest is listed first.
-func (s *standIn) keep(name, branch string, headRepository int, archive string) {
+func (s *standIn) keep(name, event, branch string, headRepository int, archive string) {
 	s.lastID++
-	run := object{"head_branch": branch, "repository_id": repositoryID, "head_repository_id": headRepository}
+	run := object{"id": s.lastID, "head_branch": branch, "repository_id": repositoryID, "head_repository_id": headRepository}
 	s.lists["artifacts"] = slices.Insert(s.lists["artifacts"], 0, object{"id": s.lastID, "name": name, "expired": false, "workflow_run": run})
+	s.mux.HandleFunc(fmt.Sprintf("GET %sactions/runs/%d", repoPath, s.lastID), func(w http.ResponseWriter, _ *http.Request) {
+		reply(w, http.StatusOK, object{"event": event})
+	})
 	s.mux.HandleFunc(fmt.Sprintf("GET %sactions/artifacts/%d/zip", repoPath, s.lastID), func(w http.ResponseWriter, _ *http.Request) {
 		_, _ = io.WriteString(w, archive) // The client may have gone.
 	})

@@ -38,6 +38,9 @@ func inOwnMachine(t *testing.T) bool {
 	}
 	t.Parallel()
 	testkit.Need(t, "act", "unshare", "go1.24", "go1.20", "curl", "jq", "unzip", "python3", "npm")
+	if _, err := os.Stat(filepath.Join(testkit.ProjectRoot(), "vendor")); err == nil {
+		testkit.Skip(t, "the runner's builds need the module cache, and this copy is vendored")
+	}
 	// The runner's builds find their packages in this cache.
 	testkit.Run(t, testkit.ProjectRoot(), "env", "CGO_ENABLED=0", "go", "build", "-trimpath", "./internal/cli")
 	flags := "-rnm"
@@ -205,7 +208,7 @@ func (r *runner) run(t *testing.T, wantExit int, workflow string) string {
 	builds, _ := filepath.Glob(r.path("artifacts", fmt.Sprint(r.runID), "*", "proofgate"))
 	for _, build := range builds {
 		branch := strings.TrimPrefix(r.env["GITHUB_REF"], "refs/heads/")
-		r.api.keep(filepath.Base(filepath.Dir(build)), branch, repositoryID, zipOf(t, files{"proofgate": read(t, build)}))
+		r.api.keep(filepath.Base(filepath.Dir(build)), r.env["GITHUB_EVENT_NAME"], branch, repositoryID, zipOf(t, files{"proofgate": read(t, build)}))
 	}
 	return log
 }
