@@ -96,7 +96,11 @@ func readPatch(patchFile string) (string, error) {
 	if first, _, _ := bytes.Cut(data, []byte{'\n'}); decode.CheckText(patchFile, first) != nil {
 		return "", decode.CheckText(patchFile, data)
 	}
-	return string(data), nil
+	if !bytes.Contains(data, []byte{'\n'}) && bytes.Contains(data, []byte{'\r'}) {
+		return "", fmt.Errorf("%q ends its lines in CR alone; save it with LF or CRLF", patchFile)
+	}
+	// The shell's $(git diff) and some editors drop the last line's end.
+	return strings.TrimSuffix(string(data), "\n") + "\n", nil
 }
 
 // apply copies the files that a patch names into a new directory, and patches them there.
