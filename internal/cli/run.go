@@ -32,10 +32,8 @@ Exit codes: 0 pass, 1 policy violated, 2 could not run, 3 undecided.`,
 			return fmt.Errorf("run takes no argument, and was given %q\ngive each file its own --findings, or put the pattern in quotes: --findings 'results/*.sarif'", args[0])
 		},
 		RunE: func(command *cobra.Command, _ []string) error {
-			// Progress names each finding before it is known which must be withheld.
-			if !log.withholds() {
-				options.Progress = report.NewProgress(os.Stderr)
-			}
+			options.Progress = report.NewProgress(os.Stderr)
+			options.Progress.Discreet = log.withholds()
 			result := gate.Run(command.Context(), options)
 			report.Terminal(os.Stdout, log.printable(os.Stdout, result), report.UseColor(os.Stdout))
 			return exitWith(result.Gate.ExitCode())

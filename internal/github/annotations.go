@@ -11,6 +11,7 @@ import (
 
 	"proofgate/internal/evidence"
 	"proofgate/internal/finding"
+	"proofgate/internal/report"
 )
 
 // The levels of an annotation, as the API spells them.
@@ -57,9 +58,9 @@ func annotationsOf(r *evidence.Report) (all []annotation) {
 			all = append(all, a)
 		}
 	}
-	for i := range r.Findings {
-		a := &r.Findings[i]
-		add(a.File, a.Line, a.EndLine, findingLevel(a, blocks[a.ID] != nil), fmt.Sprintf("%s: %s", a.Verdict, cmp.Or(a.Title, a.ID)), findingLines(a, blocks[a.ID]))
+	// GitHub shows only the first few of each level, so those of the change come first.
+	for _, a := range report.InReadingOrder(r) {
+		add(a.File, a.Line, a.EndLine, findingLevel(a, blocks[a.ID] != nil), findingTitle(a), findingLines(a, blocks[a.ID]))
 	}
 	for _, scan := range r.Scans {
 		for _, match := range scan.Findings {
@@ -98,20 +99,18 @@ func matchLevel(scan evidence.Scan, match evidence.ScanFinding, blocks bool) str
 	return levelNotice
 }
 
+// findingTitle leads with the verdict and the change.
+func findingTitle(a *evidence.Assessment) string {
+	lead := string(a.Verdict)
+	if change := report.ChangeWord(a); change != "" {
+		lead += ", " + change
+	}
+	return lead + ": " + cmp.Or(a.Title, a.ID)
+}
+
+// findingLines names the finding too, because a log shows an annotation without its title.
 func findingLines(a *evidence.Assessment, violations []string) []string {
-	p := a.Proof
-	facts := without([]string{a.ID, string(a.Severity), string(p.Outcome), string(a.Change)}, func(fact string) bool { return fact == "" })
-	lines := []string{fmt.Sprintf("%s (%s)", cmp.Or(a.Title, "Finding"), strings.Join(facts, ", "))}
-	lines = append(lines, violations...)
-	for _, reason := range p.Reasons {
-		if !slices.ContainsFunc(violations, func(violation string) bool { return strings.Contains(violation, reason) }) {
-			lines = append(lines, "Why: "+reason)
-		}
-	}
-	if p.Outcome.Fires() && 0 <= p.Decisive && p.Decisive < len(p.Attacks) && p.Attacks[p.Decisive].Input != "" {
-		lines = append(lines, "Attack: "+p.Attacks[p.Decisive].Input)
-	}
-	return append(lines, p.Next)
+	return slices.Concat([]string{fmt.Sprintf("%s (%s, %s)", findingTitle(a), a.ID, a.Severity)}, report.Brief(a), violations)
 }
 
 // plainText is a message. GitHub renders no markup in one.

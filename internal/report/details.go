@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -26,20 +27,20 @@ func claimFacts(a *evidence.Assessment) facts {
 		related = append(related, place(frame.File, frame.Line))
 	}
 	f.addCode("Related", related...)
-	f.add("Change", changePhrase(a), a.ChangeReason)
 	return f
 }
 
+// summaryFacts is what leads a finding's whole evidence.
+func summaryFacts(a *evidence.Assessment) facts {
+	return slices.Concat(leadFacts(a), searchFacts(a.Search), variantFacts(a.Proof.Variants))
+}
+
 func adviceFacts(r *evidence.Report, a *evidence.Assessment) facts {
-	var f facts
-	f.add("Next", a.Proof.Next)
+	f := nextFacts(r, a)
 	if a.KeepPlace != "" {
 		f.add("Place", "it was traced through git's history; to keep it in a shallow clone, add this under finding:", a.KeepPlace)
 	}
 	f.add("Remedy", strings.Split(strings.ReplaceAll(a.Remediation, "\r\n", "\n"), "\n")...)
-	if a.Proof.Outcome != finding.NotRun {
-		f.addCode("Repeat", repeatCommand(r, a.ID))
-	}
 	return f
 }
 
@@ -47,23 +48,30 @@ func adviceFacts(r *evidence.Report, a *evidence.Assessment) facts {
 type side struct {
 	title string
 	proof *evidence.Proof
+	// leads says that its reasons and reach are among the summaryFacts.
+	leads bool
 }
 
 func sidesOf(a *evidence.Assessment) []side {
-	sides := []side{{"Evidence", a.Proof}}
+	var sides []side
 	if a.BaseProof != nil {
-		sides = []side{{"On the head", a.Proof}, {"On the base", a.BaseProof}}
+		sides = []side{{"On the head", a.Proof, true}, {"On the base", a.BaseProof, false}}
+	} else if a.Proof.Outcome != finding.NotRun {
+		sides = []side{{"Evidence", a.Proof, true}}
 	}
 	for _, other := range a.OtherProofs {
-		sides = append(sides, side{"Another reproducer", other})
+		sides = append(sides, side{"Another reproducer", other, false})
 	}
 	return sides
 }
 
 // attackFacts is what a proof tried, and what came of it.
-func attackFacts(p *evidence.Proof) facts {
-	var f facts
-	f.add("Why", p.Reasons...)
+func attackFacts(s side) (f facts) {
+	p := s.proof
+	if !s.leads {
+		f.add("Why", p.Reasons...)
+		f.add("Reach", reachPhrase(p))
+	}
 	for i, attack := range p.Attacks {
 		f.addCode(attackName(p, i), cmp.Or(attack.Input, "(written into the script)"))
 		f.add("Effect", strings.TrimSuffix(fmt.Sprintf("%d of %d hit: %s", attack.Hits, attack.Run, attack.Effect), ": "))
@@ -86,6 +94,9 @@ func trustFacts(p *evidence.Proof) facts {
 	f.add("Caveats", caveats(p)...)
 	f.add("Proof", joinWords(p.Path, string(p.Origin)))
 	f.add("Oracle", p.Oracle)
+	if at := p.Place; at != nil {
+		f.add("Place", joinWords(place(at.File, cmp.Or(at.Statement.First, at.Lines.First)), at.Function))
+	}
 	f.add("Targets", strings.Join(p.Targets, ", "))
 	if sandbox := p.Environment; sandbox.Backend != "" {
 		f.add("Sandbox", sandbox.Backend+", "+sandbox.Assurance+" assurance")

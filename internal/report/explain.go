@@ -68,6 +68,7 @@ func lookUp(r *evidence.Report, id string) ([]*evidence.Assessment, error) {
 
 func (p *printer) explain(r *evidence.Report, a *evidence.Assessment) {
 	p.heading(a)
+	p.facts(summaryFacts(a))
 	p.facts(claimFacts(a))
 	p.facts(facts{{Label: "Ladder", Lines: []string{ladderPhrase(a)}}})
 	p.excerpt(a)
@@ -77,7 +78,7 @@ func (p *printer) explain(r *evidence.Report, a *evidence.Assessment) {
 	}
 	for _, side := range sidesOf(a) {
 		p.paragraph(span{bold, side.title})
-		p.facts(attackFacts(side.proof))
+		p.facts(attackFacts(side))
 		p.facts(trustFacts(side.proof))
 		p.runs(side.proof)
 	}

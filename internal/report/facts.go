@@ -20,72 +20,21 @@ type fact struct {
 	Lines []string `json:"lines"`
 	// Code marks lines to be shown in fixed width, exactly.
 	Code bool `json:"code,omitempty"`
+	// Paste marks code that is there to be copied.
+	Paste bool `json:"paste,omitempty"`
 }
 
 type facts []fact
 
-func (f *facts) add(label string, lines ...string)     { f.push(fact{Label: label, Lines: lines}) }
-func (f *facts) addCode(label string, lines ...string) { f.push(fact{label, lines, true}) }
+func (f *facts) add(label string, lines ...string)        { f.push(fact{Label: label, Lines: lines}) }
+func (f *facts) addCode(label string, lines ...string)    { f.push(fact{label, lines, true, false}) }
+func (f *facts) addCommand(label string, lines ...string) { f.push(fact{label, lines, true, true}) }
 
 func (f *facts) push(item fact) {
 	item.Lines = slices.DeleteFunc(slices.Clone(item.Lines), func(line string) bool { return line == "" })
 	if len(item.Lines) > 0 {
 		*f = append(*f, item)
 	}
-}
-
-// How much of a stack, and how many attacks that missed, a summary shows.
-const (
-	briefFrames  = 6
-	briefAttacks = 4
-)
-
-// briefFacts is what a reviewer needs: why, the attack, its effect, the stack, and what to do.
-func briefFacts(r *evidence.Report, a *evidence.Assessment) facts {
-	var f facts
-	p := a.Proof
-	f.add("Why", p.Reasons...)
-	if p.Outcome == finding.NotReproduced {
-		f.addCode("Tried", attacksTried(p)...)
-	} else if attack, ok := decisiveAttack(p); ok {
-		f.addCode("Attack", attack.Input)
-		if !slices.Contains(p.Reasons, attack.Effect) {
-			f.add("Effect", attack.Effect)
-		}
-	}
-	f.addCode("Stack", stackLines(p.Witness, briefFrames)...)
-	f.add("Attempts", attemptsPhrase(p))
-	if a.BaseProof != nil {
-		f.add("On base", cmp.Or(attemptsPhrase(a.BaseProof), string(a.BaseProof.Outcome)))
-	}
-	f.add("Change", changePhrase(a), a.ChangeReason)
-	f.add("Caveats", caveats(p)...)
-	if a.ReportedSeverity != "" {
-		f.add("Severity", fmt.Sprintf("reported as %s, and raised for the effect that was seen", a.ReportedSeverity))
-	}
-	f.add("Next", p.Next)
-	if p.Outcome != finding.NotRun {
-		f.addCode("Repeat", repeatCommand(r, a.ID))
-	}
-	return f
-}
-
-func attacksTried(p *evidence.Proof) []string {
-	var inputs []string
-	for i, attack := range p.Attacks {
-		if i == briefAttacks {
-			return append(inputs, "and "+counted(len(p.Attacks)-i, "more attack"))
-		}
-		inputs = append(inputs, attack.Input)
-	}
-	return inputs
-}
-
-func decisiveAttack(p *evidence.Proof) (evidence.Attack, bool) {
-	if p.Decisive < 0 || p.Decisive >= len(p.Attacks) {
-		return evidence.Attack{}, false
-	}
-	return p.Attacks[p.Decisive], true
 }
 
 func place(file string, line int) string {
@@ -159,29 +108,6 @@ func percent(share float64) string {
 	return strconv.FormatFloat(math.Floor(min(share, 0.999)*1000+1e-9)/10, 'f', -1, 64) + "%"
 }
 
-func changePhrase(a *evidence.Assessment) string {
-	var phrase string
-	switch {
-	case a.Retired:
-		return "retired: this change removes the proof"
-	case a.Change == finding.Introduced:
-		phrase = "introduced by this change"
-	case a.Change == finding.Preexisting:
-		phrase = "preexisting: it fires on the base too"
-	case a.Change == finding.Fixed && a.State == finding.FixVerified:
-		phrase = "fixed: the attack is blocked, and ordinary use still works"
-	case a.Change == finding.Fixed:
-		phrase = "fixed: the attack is blocked, but ordinary use was not shown to work"
-	case a.Change == finding.Absent:
-		phrase = "absent: it fires on neither revision"
-	case a.Change == finding.Unknown && a.Proof.Outcome.Fires():
-		phrase = "unknown, which counts as introduced"
-	case a.Proof.Outcome != finding.NotRun:
-		phrase = string(a.Change)
-	}
-	return phrase
-}
-
 func caveats(p *evidence.Proof) []string {
 	var lines []string
 	for _, degradation := range p.Degradation {
@@ -216,6 +142,8 @@ func degradationMeaning(d evidence.Degradation) string {
 		return "an attempt left processes that had to be killed"
 	case evidence.DependenciesDiffer:
 		return "the base ran with the head's dependencies; give it its own with --base-dir"
+	case evidence.LineUnchecked:
+		return "the run was checked against the finding's file, and not its line"
 	case evidence.TestsNotRun:
 		return "the project's tests were not run"
 	case evidence.Cancelled:

@@ -32,8 +32,24 @@ func Headline(r *evidence.Report) string {
 	case isEmpty(r):
 		return result + ": no finding and no proof, so nothing was checked" + otherChecks(r)
 	}
+	if unchecked := uncheckedNew(r); unchecked > 0 && r.Gate.Result == evidence.ResultPass {
+		result += ", but left " + counted(unchecked, "finding") + " of this change unchecked"
+	}
 	verified, refuted, unverified := Counts(r)
 	return fmt.Sprintf("%s: %d verified, %d refuted, %d unverified", result, verified, refuted, unverified)
+}
+
+// uncheckedNew counts the findings that the change adds or touches, and that no attack proved or refuted.
+func uncheckedNew(r *evidence.Report) (n int) {
+	if !hasBase(r) {
+		return 0
+	}
+	for i := range r.Findings {
+		if a := &r.Findings[i]; !a.Untouched && !a.Withheld && !a.Retired && a.Verdict == finding.Unverified && !a.Proof.Outcome.Fires() {
+			n++
+		}
+	}
+	return n
 }
 
 func resultPhrase(r *evidence.Report) string {

@@ -28,18 +28,22 @@ var (
 type pageRun struct {
 	Provenance string               `json:"provenance"`
 	Error      string               `json:"error,omitempty"`
+	Lead       string               `json:"lead,omitempty"`
 	Ladder     []finding.State      `json:"ladder"`
 	Violations []evidence.Violation `json:"violations,omitempty"`
 	Notes      []note               `json:"notes"`
 }
 
 type pageFinding struct {
-	ID         string            `json:"id"`
-	Title      string            `json:"title"`
-	Severity   finding.Severity  `json:"severity"`
-	Verdict    finding.Verdict   `json:"verdict"`
-	Outcome    string            `json:"outcome"`
-	Change     finding.Change    `json:"change,omitempty"`
+	ID       string           `json:"id"`
+	Title    string           `json:"title"`
+	Severity finding.Severity `json:"severity"`
+	Verdict  finding.Verdict  `json:"verdict"`
+	Outcome  string           `json:"outcome"`
+	Change   string           `json:"change,omitempty"`
+	// Fold labels the button behind which the finding lies, until a filter asks for it.
+	Fold       string            `json:"fold,omitempty"`
+	Summary    facts             `json:"summary,omitempty"`
 	Fires      bool              `json:"fires,omitempty"`
 	Blocks     bool              `json:"blocks,omitempty"`
 	Place      string            `json:"place,omitempty"`
@@ -49,7 +53,7 @@ type pageFinding struct {
 	Claim      facts             `json:"claim,omitempty"`
 	Excerpt    *evidence.Excerpt `json:"excerpt,omitempty"`
 	Comparison [][]string        `json:"comparison,omitempty"`
-	Sides      []pageSide        `json:"sides"`
+	Sides      []pageSide        `json:"sides,omitempty"`
 	Advice     facts             `json:"advice,omitempty"`
 }
 
@@ -70,6 +74,8 @@ func writeHTML(w io.Writer, r *evidence.Report) error {
 	tone := string(r.Gate.Result)
 	if r.Gate.Result == evidence.ResultPass && isEmpty(r) {
 		tone = "empty"
+	} else if r.Gate.Result == evidence.ResultPass && uncheckedNew(r) > 0 {
+		tone = "unverified"
 	}
 	if _, err := fmt.Fprintf(w, pageMarkup, html.EscapeString(Headline(r)), html.EscapeString(tone),
 		sourceHash(pageStyle), sourceHash(pageScript), pageStyle); err != nil {
@@ -77,12 +83,24 @@ func writeHTML(w io.Writer, r *evidence.Report) error {
 	}
 	// A value a line. The encoder escapes "<", so that nothing in them can end the element.
 	encoder := json.NewEncoder(w)
-	if err := encoder.Encode(pageRun{provenance(r), r.Gate.Error, finding.Ladder(), r.Gate.Violations, notes(r)}); err != nil {
+	groups, lead := groupsOf(r, math.MaxInt), ""
+	if len(groups) > 0 {
+		lead = groups[0].title
+	}
+	if err := encoder.Encode(pageRun{provenance(r), r.Gate.Error, lead, finding.Ladder(), r.Gate.Violations, notes(r)}); err != nil {
 		return err
 	}
-	for _, e := range byUrgency(r) {
-		if err := encoder.Encode(pageFindingOf(r, e)); err != nil {
-			return err
+	for _, g := range groups {
+		for i, e := range g.all() {
+			view := pageFindingOf(r, e)
+			if isFolded := i >= len(g.shown)+len(g.listed); isFolded && g.isOld {
+				view.Fold = "older, left alone by this change"
+			} else if isFolded {
+				view.Fold = standing(e)
+			}
+			if err := encoder.Encode(view); err != nil {
+				return err
+			}
 		}
 	}
 	_, err := fmt.Fprintf(w, "</script>\n<script>%s</script>\n", pageScript)
@@ -97,18 +115,16 @@ func sourceHash(source string) string {
 func pageFindingOf(r *evidence.Report, e entry) *pageFinding {
 	a := e.Assessment
 	view := &pageFinding{
-		ID: a.ID, Title: titleOf(a), Severity: a.Severity, Verdict: a.Verdict, Outcome: outcomePhrase(a),
+		ID: a.ID, Title: titleOf(a), Severity: a.Severity, Verdict: a.Verdict, Outcome: shortStanding(e),
+		Change: ChangeWord(a), Summary: summaryFacts(a),
 		Fires: a.Proof.Outcome.Fires(), Blocks: e.blocks, Place: place(a.File, a.Line), Line: a.Line, EndLine: a.EndLine,
 		Reached: a.Ladder, Claim: claimFacts(a), Excerpt: a.Excerpt, Advice: adviceFacts(r, a),
-	}
-	if e.hasReproducer() {
-		view.Change = a.Change
 	}
 	if a.BaseProof != nil {
 		view.Comparison = comparison(a)
 	}
 	for _, s := range sidesOf(a) {
-		side := pageSide{Title: s.title, Attack: attackFacts(s.proof), Trust: trustFacts(s.proof)}
+		side := pageSide{Title: s.title, Attack: attackFacts(s), Trust: trustFacts(s.proof)}
 		for _, run := range s.proof.Attempts.Detail {
 			side.Attempts = append(side.Attempts, pageAttempt{runCells(s.proof, run), streams(run, math.MaxInt)})
 		}

@@ -1,7 +1,9 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
+	"html"
 	"math"
 	"slices"
 	"strconv"
@@ -25,6 +27,7 @@ type MarkdownOptions struct {
 const (
 	summaryUnproven = 50
 	summaryListed   = 100
+	reasonBytes     = 160
 	titleBytes      = 200
 	lineBytes       = 2000
 )
@@ -40,7 +43,7 @@ type section struct {
 	priority int
 }
 
-// Markdown is the summary: the result, the violations, a table of findings, and each one's evidence.
+// Markdown is the summary: the result, a table of the change's findings, the violations, the evidence, and the older findings.
 func Markdown(r *evidence.Report, o MarkdownOptions) string {
 	const cutNoticeBytes = 320
 	limit := o.MaxBytes
@@ -99,7 +102,7 @@ func resultIcon(r *evidence.Report) string {
 	switch result := r.Gate.Result; {
 	case result == evidence.ResultPass && isEmpty(r):
 		return "⚪"
-	case result == evidence.ResultPass:
+	case result == evidence.ResultPass && uncheckedNew(r) == 0:
 		return "✅"
 	case result == evidence.ResultFail && !r.Gate.ReportOnly, result == evidence.ResultError:
 		return "❌"
@@ -117,18 +120,34 @@ func markdownSections(r *evidence.Report, o MarkdownOptions) []section {
 	single := func(priority int, noun, text string) section {
 		return section{noun: noun, count: min(len(text), 1), block: func(int) string { return text }, priority: priority}
 	}
-	rows, folded := foldUnproven(byUrgency(r), summaryUnproven)
-	proved := slices.DeleteFunc(slices.Clone(rows), func(e entry) bool { return !e.hasReproducer() })
-	compared := slices.ContainsFunc(proved, func(e entry) bool { return e.Change != "" })
-	sections := []section{
-		single(first, "error message", markdownError(r.Gate.Error)),
-		list("Violations", "violation", first, len(r.Gate.Violations), func(i int) string { return markdownViolation(r.Gate.Violations[i]) }),
-		{tableHeading(compared), "table row", len(rows), func(i int) string { return tableRow(r, o, rows[i], compared) }, table},
-		single(table, "table note", unprovenAdvice(len(rows)-len(proved), folded)),
-		{"### Evidence\n", "evidence section", len(proved), func(i int) string { return markdownEvidence(r, proved[i]) }, details},
+	sections := []section{single(first, "error message", markdownError(r.Gate.Error))}
+	var proved []entry
+	var older string
+	compared := hasBase(r)
+	for _, g := range groupsOf(r, summaryUnproven) {
+		proved = append(proved, slices.DeleteFunc(slices.Clone(g.shown), func(e entry) bool { return !e.hasReproducer() })...)
+		if g.isOld {
+			older = markdownOlder(r, o, g)
+			continue
+		}
+		rows := slices.Concat(g.shown, g.listed)
+		heading := "### " + cmp.Or(g.title, "Findings") + "\n\n" + tableHeading(compared)
+		sections = append(sections,
+			section{heading, "table row", len(rows), func(i int) string { return tableRow(r, o, rows[i], compared) }, table},
+			single(table, "table note", tableNote(g)))
 	}
+	violations := r.Gate.Violations
+	sections = append(sections,
+		list("Violations", "violation", first, len(violations), func(i int) string { return markdownViolation(violations[i]) }),
+		section{"### Evidence\n", "evidence section", len(proved), func(i int) string { return markdownEvidence(r, proved[i]) }, details},
+		single(details, "older findings' table", older))
 	for _, n := range notes(r) {
-		sections = append(sections, list(n.Title, strconv.Quote(n.Title)+" line", runNotes, len(n.Lines), func(i int) string { return "- " + prose(n.Lines[i]) + "\n" }))
+		sections = append(sections, list(n.Title, strconv.Quote(n.Title)+" line", runNotes, len(n.Lines), func(i int) string {
+			if i == len(n.Lines)-1 && n.Code != nil {
+				return "- " + prose(n.Lines[i]) + "\n" + codeBlock("  ", "text", clipEach(n.Code)...)
+			}
+			return "- " + prose(n.Lines[i]) + "\n"
+		}))
 	}
 	return append(sections, single(details, "footnote", "<sub>"+prose(provenance(r))+"</sub>\n"))
 }
@@ -163,11 +182,11 @@ func markdownViolation(v evidence.Violation) string {
 }
 
 func tableHeading(compared bool) string {
-	columns := []string{"Verdict", "Severity", "Finding", "Where", "Evidence"}
+	columns := []string{"Verdict", "Finding", "Severity", "Where", "Why"}
 	if compared {
-		columns = append(columns, "Change")
+		columns = slices.Insert(columns, 1, "Change")
 	}
-	return "### Findings\n\n| " + strings.Join(columns, " | ") + " |\n|" + strings.Repeat("---|", len(columns)) + "\n"
+	return "| " + strings.Join(columns, " | ") + " |\n|" + strings.Repeat("---|", len(columns)) + "\n"
 }
 
 func tableRow(r *evidence.Report, o MarkdownOptions, e entry, compared bool) string {
@@ -175,14 +194,39 @@ func tableRow(r *evidence.Report, o MarkdownOptions, e entry, compared bool) str
 	if e.Title != "" && e.Title != e.ID {
 		name = EscapeMarkdown(finding.Clip(e.Title, titleBytes)) + " " + name
 	}
+	why := shortStanding(e)
+	if reasons := reasonsOf(e.Assessment); len(reasons) > 0 && e.hasReproducer() {
+		why = reasons[0]
+	} else if e.Search != nil {
+		why += ": " + reasons[0]
+	}
 	cells := []string{
-		markdownVerdict(e), EscapeMarkdown(severityPhrase(e.Assessment)), name,
-		sourceLink(r, o, e.File, e.Line), EscapeMarkdown(outcomePhrase(e.Assessment)),
+		markdownVerdict(e), name, EscapeMarkdown(severityPhrase(e.Assessment)), sourceLink(r, o, e.File, e.Line),
+		EscapeMarkdown(finding.Clip(strings.ReplaceAll(why, "`", ""), reasonBytes)),
 	}
 	if compared {
-		cells = append(cells, EscapeMarkdown(string(e.Change)))
+		cells = slices.Insert(cells, 1, EscapeMarkdown(ChangeWord(e.Assessment)))
 	}
 	return "| " + strings.Join(cells, " | ") + " |\n"
+}
+
+// markdownOlder is one block, so that it is never cut open.
+func markdownOlder(r *evidence.Report, o MarkdownOptions, g group) string {
+	all := g.all()
+	var counts []string
+	for _, line := range tally(all) {
+		short, _, _ := strings.Cut(line, " (")
+		counts = append(counts, html.EscapeString(finding.LogLine(short)))
+	}
+	var text strings.Builder
+	text.WriteString("<details><summary>" + g.title + ": " + strings.Join(counts, "; ") + "</summary>\n\n" + tableHeading(false))
+	for _, e := range all[:min(len(all), summaryUnproven)] {
+		text.WriteString(tableRow(r, o, e, false))
+	}
+	if more := len(all) - summaryUnproven; more > 0 {
+		fmt.Fprintf(&text, "\nAnd %d more, in `%s`.\n", more, finding.HTMLFile)
+	}
+	return text.String() + "\n</details>\n"
 }
 
 func markdownVerdict(e entry) string {
@@ -204,15 +248,26 @@ func sourceLink(r *evidence.Report, o MarkdownOptions, file string, line int) st
 	return "[" + text + "](" + target + ")"
 }
 
-func unprovenAdvice(shown, folded int) string {
-	const advice = "Nothing was run for a finding with no reproducer. `proofgate new --findings FILE ID` writes one.\n"
-	switch {
-	case folded > 0:
-		return fmt.Sprintf("The table leaves out %s with no reproducer; see `%s`. %s", counted(folded, "more finding"), finding.HTMLFile, advice)
-	case shown > 0:
-		return advice
+func tableNote(g group) (text string) {
+	if len(g.folded) > 0 {
+		text = "`" + finding.HTMLFile + "` lists " + counted(len(g.folded), "more finding") + ":\n\n"
+		for _, line := range tally(g.folded) {
+			text += "- " + prose(line) + "\n"
+		}
+		text += "\n"
 	}
-	return ""
+	if slices.ContainsFunc(g.all(), func(e entry) bool { return !e.hasReproducer() }) {
+		text += unprovenAdvice(g) + "\n"
+	}
+	return text
+}
+
+func clipEach(lines []string) []string {
+	clipped := make([]string, len(lines))
+	for i, line := range lines {
+		clipped[i] = finding.Clip(line, lineBytes)
+	}
+	return clipped
 }
 
 // markdownEvidence folds what needs no action.
@@ -230,16 +285,13 @@ func markdownEvidence(r *evidence.Report, e entry) string {
 
 func markdownFact(f fact) string {
 	label := "- **" + f.Label + ":**"
-	lines := make([]string, len(f.Lines))
-	for i, line := range f.Lines {
-		lines[i] = finding.Clip(line, lineBytes)
-	}
+	lines := clipEach(f.Lines)
 	switch {
-	case f.Code && (len(lines) > 1 || f.Label == "Repeat"):
+	case f.Code && (len(lines) > 1 || f.Paste):
 		return label + "\n" + codeBlock("  ", "text", lines...)
 	case f.Code:
 		return label + " " + codeSpan(lines[0]) + "\n"
-	case f.Label == "Next":
+	case f.Label == "Next", f.Label == "Reach", f.Label == "Why" && len(lines) == 1:
 		return label + " " + withCodeSpans(lines[0]) + "\n"
 	case len(lines) == 1:
 		return label + " " + EscapeMarkdown(lines[0]) + "\n"

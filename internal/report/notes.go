@@ -84,21 +84,84 @@ func auditLines(r *evidence.Report) []string {
 type note struct {
 	Title string   `json:"title"`
 	Lines []string `json:"lines"`
+	// Code follows the lines, in fixed width.
+	Code []string `json:"code,omitempty"`
 }
 
 // notes is what follows the findings and the violations in every format.
 func notes(r *evidence.Report) []note {
 	const matchesPerScan = 10
-	return slices.DeleteFunc([]note{
-		{"Warnings", warningLines(r)},
-		{"Scans", scanLines(r, matchesPerScan)},
-		{"Audit", auditLines(r)},
-		{"Waivers", waiverLines(r)},
-		{"Not checked", r.NotChecked},
-	}, func(n note) bool { return len(n.Lines) == 0 })
+	return slices.DeleteFunc(append(appNotes(r), []note{
+		{Title: "Warnings", Lines: warningLines(r)},
+		{Title: "Scans", Lines: scanLines(r, matchesPerScan)},
+		{Title: "Audit", Lines: auditLines(r)},
+		{Title: "Waivers", Lines: waiverLines(r)},
+		{Title: "Read", Lines: readLines(r)},
+		{Title: "Not checked", Lines: r.NotChecked},
+	}...), func(n note) bool { return len(n.Lines) == 0 })
 }
 
-// provenance says which code was judged, and by which policy.
+// appNotes say how each application was started for the search, or why it was not.
+func appNotes(r *evidence.Report) (all []note) {
+	const logLines = 15
+	linesOf := func(text string) []string { return strings.Split(expandTabs(strings.Trim(text, "\n")), "\n") }
+	for _, app := range r.Apps {
+		subject := strings.TrimSuffix("The application in "+app.Dir, " in ")
+		n := note{Title: "Application"}
+		if app.Error == "" {
+			n.Lines = []string{fmt.Sprintf("%s got %s on %s.", subject, counted(app.Requests, "request"), counted(app.Routes, "route"))}
+		} else {
+			n.Lines = linesOf(subject + ": " + app.Error)
+		}
+		if app.Log != "" {
+			log := linesOf(app.Log)
+			n.Lines, n.Code = append(n.Lines, "Its last output:"), log[max(0, len(log)-logLines):]
+			all, n = append(all, n), note{Title: "Its app: block"}
+		}
+		if app.Block != "" && app.Error == "" {
+			n.Lines, n.Code = append(n.Lines, "This block was worked out. To keep or change it, put it in the policy:"), linesOf(app.Block)
+		} else if app.Block != "" {
+			n.Lines, n.Code = append(n.Lines, "Fill this block in, and put it in the policy:"), linesOf(app.Block)
+		}
+		all = append(all, n)
+	}
+	return all
+}
+
+// readLines lists the inputs, so that a reader can see one that is missing or holds less than it should.
+func readLines(r *evidence.Report) (lines []string) {
+	if r.Gate.Result == evidence.ResultError {
+		return nil
+	}
+	if phrase := policyPhrase(r.Inputs.Policy); phrase != "" {
+		lines = append(lines, phrase)
+	}
+	for _, file := range r.Inputs.Files {
+		line := file.Path + ": " + counted(file.Active, "finding")
+		if file.Incomplete {
+			line += ", from a scan with gaps"
+		}
+		lines = append(lines, line)
+	}
+	for _, folder := range r.Inputs.Proofs {
+		lines = append(lines, folder.Path+": "+counted(folder.Count, "reproducer"))
+	}
+	return lines
+}
+
+func policyPhrase(source evidence.PolicySource) string {
+	switch source.From {
+	case "":
+		return ""
+	case "defaults":
+		return "no policy file, so the defaults"
+	case "base":
+		return source.Path + ": the policy, as the base has it"
+	}
+	return source.Path + ": the policy"
+}
+
+// provenance says which code was judged, and by which version.
 func provenance(r *evidence.Report) string {
 	const shortCommit = 12
 	short := func(revision string) string {
@@ -113,15 +176,6 @@ func provenance(r *evidence.Report) string {
 	}
 	if r.BaseRevision != "" {
 		parts = append(parts, "base "+short(r.BaseRevision))
-	}
-	switch source := r.Inputs.Policy; source.From {
-	case "":
-	case "defaults":
-		parts = append(parts, "default policy")
-	case "base":
-		parts = append(parts, strings.TrimSpace("the base's policy "+source.Path))
-	default:
-		parts = append(parts, strings.TrimSpace("policy "+source.Path))
 	}
 	return strings.Join(append(parts, strings.TrimSpace("Proofgate "+r.ToolVersion)), ", ")
 }

@@ -15,8 +15,9 @@ type entry struct {
 	blocks bool
 }
 
-// byUrgency puts first what blocks, then what fires, what is undecided, what is refuted
-// and what has no reproducer; each by severity, and then in the report's order. It leaves out what is withheld.
+// byUrgency puts first what blocks, then what the change adds or touches. Within each come what fires, what is
+// undecided, where a search's input arrives, what is refuted and the rest; each by severity, and then in the
+// report's order. It leaves out what is withheld.
 func byUrgency(r *evidence.Report) []entry {
 	blocking := make(map[string]bool, len(r.Gate.Violations))
 	for _, violation := range r.Gate.Violations {
@@ -37,38 +38,62 @@ func byUrgency(r *evidence.Report) []entry {
 	return slices.DeleteFunc(entries, func(e entry) bool { return e.Withheld })
 }
 
+// InReadingOrder lists the findings as the reports do.
+func InReadingOrder(r *evidence.Report) (findings []*evidence.Assessment) {
+	for _, e := range byUrgency(r) {
+		findings = append(findings, e.Assessment)
+	}
+	return findings
+}
+
 func urgency(e entry) int {
-	const blocking = 5
+	const levels = 6
 	level := 0
 	switch outcome := e.Proof.Outcome; {
 	case outcome.Fires():
-		level = 4
+		level = 5
 	case outcome.Undecided() && !e.Retired:
+		level = 4
+	case e.searched() == evidence.SearchInputArrives:
 		level = 3
 	case e.Change == finding.Fixed:
 		level = 2
 	case outcome != finding.NotRun:
 		level = 1
 	}
+	if !e.isOld() {
+		level += levels
+	}
 	if e.blocks {
-		level += blocking
+		level += 2 * levels
 	}
 	return level
 }
 
 func (e entry) hasReproducer() bool { return e.Proof.Outcome != finding.NotRun }
 
-// foldUnproven keeps, of the findings with no reproducer, only the first few.
-func foldUnproven(entries []entry, keep int) (kept []entry, folded int) {
-	for _, e := range entries {
-		if !e.hasReproducer() {
-			if keep == 0 {
-				folded++
-				continue
-			}
-			keep--
-		}
-		kept = append(kept, e)
+// searched is "" for a finding that no search looked at.
+func (e entry) searched() evidence.SearchResult {
+	if e.Search == nil {
+		return ""
 	}
-	return kept, folded
+	return e.Search.Result
+}
+
+// isOld says that there is a base, and the change did nothing to the finding. A change elsewhere can open or fix its line.
+func (e entry) isOld() bool {
+	isOpened := e.Proof.Outcome.Fires() && e.Change != finding.Preexisting
+	return e.Untouched && !e.blocks && !isOpened && e.Change != finding.Fixed && !e.Retired
+}
+
+// needsALook says that something is wrong, or may be, beyond the scanner's word.
+func (e entry) needsALook() bool {
+	return e.Proof.Outcome.Fires() || e.Proof.Outcome.Undecided() && !e.Retired || e.searched() == evidence.SearchInputArrives
+}
+
+// hasBase reports whether the run compared two revisions. A base in a directory has no commit.
+func hasBase(r *evidence.Report) bool {
+	return r.BaseRevision != "" || slices.ContainsFunc(r.Findings, func(a evidence.Assessment) bool {
+		return a.Untouched || a.Touch != "" || a.Change != ""
+	})
 }

@@ -11,10 +11,7 @@ import (
 )
 
 const (
-	// Findings with no reproducer get a block each up to unprovenBlocks. If there
-	// are more, the first unprovenLines get a line each.
-	unprovenBlocks = 5
-	unprovenLines  = 20
+	findingLines   = 20
 	terminalListed = 200
 	verdictWidth   = 13
 )
@@ -23,50 +20,62 @@ const (
 func Terminal(w io.Writer, r *evidence.Report, color bool) {
 	p := newPrinter(w, color)
 	defer p.Flush()
-	rest := notes(r)
 	if isEmpty(r) && r.Gate.Result != evidence.ResultError {
-		if len(rest) == 0 && len(r.Gate.Violations) == 0 {
-			p.result(r)
-			return
-		}
 		p.line(span{yellow, "No finding and no proof: nothing was checked" + otherChecks(r) + "."})
 	}
-	p.findings(r)
-	for _, n := range rest {
+	for _, g := range groupsOf(r, findingLines) {
+		p.group(r, g)
+	}
+	for _, n := range notes(r) {
 		p.list(n.Title, len(n.Lines), func(i int) { p.text("  " + n.Lines[i]) })
+		for _, line := range n.Code {
+			p.line(span{dim, "    " + line})
+		}
 	}
 	p.list("Violations", len(r.Gate.Violations), func(i int) { p.violation(r.Gate.Violations[i]) })
 	p.result(r)
 }
 
-func (p *printer) findings(r *evidence.Report) {
-	entries := byUrgency(r)
-	unproven := slices.DeleteFunc(slices.Clone(entries), entry.hasReproducer)
-	fold := len(unproven) > unprovenBlocks
-	for _, e := range entries {
-		if e.hasReproducer() || !fold {
-			p.heading(e.Assessment)
-			p.facts(briefFacts(r, e.Assessment))
-		}
+func (p *printer) group(r *evidence.Report, g group) {
+	if g.title != "" {
+		p.paragraph(span{bold, g.title + ":"})
 	}
-	if !fold {
+	for _, e := range g.shown {
+		p.heading(e.Assessment)
+		p.facts(briefFacts(r, e.Assessment))
+	}
+	rest := len(g.listed) + len(g.folded)
+	switch {
+	case rest == 0:
 		return
+	case !g.isOld:
+		p.paragraph(span{yellow, pad(string(finding.Unverified), verdictWidth)}, span{bold, counted(rest, "finding") + " with no reproducer"})
+	case len(g.shown) > 0:
+		p.line()
 	}
-	p.paragraph(span{yellow, pad(string(finding.Unverified), verdictWidth)}, span{bold, counted(len(unproven), "finding") + " with no reproducer"})
-	for _, e := range unproven[:min(len(unproven), unprovenLines)] {
-		p.line(span{plain, "  " + pad(string(e.Severity), verdictWidth-2) + finding.Clip(titleOf(e.Assessment), 100)},
-			span{dim, "  " + joinWords(place(e.File, e.Line), e.ID)})
+	for _, e := range g.listed {
+		lead, tail := span{plain, string(e.Severity)}, joinWords(place(e.File, e.Line), e.ID)
+		if g.isOld {
+			lead = span{verdictStyle(e.Assessment), string(e.Verdict)}
+		}
+		if g.isOld || e.Search != nil {
+			tail = joinWords(tail, shortStanding(e))
+		}
+		p.line(span{lead.style, "  " + pad(lead.text, verdictWidth-2)}, span{plain, finding.Clip(titleOf(e.Assessment), 100)},
+			span{dim, "  " + tail})
 	}
-	if more := len(unproven) - unprovenLines; more > 0 {
-		p.text(fmt.Sprintf("  and %d more, in %s", more, finding.HTMLFile))
+	if len(g.folded) > 0 {
+		p.facts(facts{{Label: "Folded", Lines: append(tally(g.folded), finding.HTMLFile+" lists them")}})
 	}
-	p.facts(facts{{Label: "Next", Lines: []string{"Nothing was run for these. Write a reproducer with: proofgate new --findings FILE ID"}}})
+	if !g.isOld {
+		p.facts(facts{{Label: "Next", Lines: []string{unprovenAdvice(g)}}})
+	}
 }
 
 func (p *printer) heading(a *evidence.Assessment) {
 	p.paragraph(span{verdictStyle(a), pad(string(a.Verdict), verdictWidth)}, span{bold, finding.Clip(titleOf(a), titleBytes)})
 	p.line(span{dim, "  " + pad("finding", verdictWidth-2)},
-		span{plain, joinWords(a.ID, severityPhrase(a), place(a.File, a.Line), outcomePhrase(a))})
+		span{plain, joinWords(a.ID, severityPhrase(a), place(a.File, a.Line))})
 }
 
 func joinWords(words ...string) string {
@@ -107,7 +116,7 @@ func (p *printer) violation(v evidence.Violation) {
 func (p *printer) result(r *evidence.Report) {
 	tone := yellow
 	switch result := r.Gate.Result; {
-	case result == evidence.ResultPass && !isEmpty(r):
+	case result == evidence.ResultPass && !isEmpty(r) && uncheckedNew(r) == 0:
 		tone = green
 	case result == evidence.ResultFail, result == evidence.ResultError:
 		tone = red

@@ -2,16 +2,18 @@
 
 /**
  * The types of html.go.
- * @typedef {{label: string, lines: string[], code?: boolean}} Fact
+ * @typedef {{label: string, lines: string[], code?: boolean, paste?: boolean}} Fact
  * @typedef {{cells: string[], output?: Fact[]}} Attempt
  * @typedef {{title: string, attack?: Fact[], trust?: Fact[], attempts?: Attempt[]}} Side
  * @typedef {{firstLine: number, lines: string[] | null}} Excerpt
  * @typedef {{rule: string, findingId: string, message: string, waiver?: string}} Violation
- * @typedef {{title: string, lines: string[]}} Note
- * @typedef {{provenance: string, error?: string, ladder: string[], violations?: Violation[], notes: Note[]}} Run
+ * @typedef {{title: string, lines: string[], code?: string[]}} Note
+ * @typedef {{provenance: string, error?: string, lead?: string, ladder: string[], violations?: Violation[],
+ *   notes: Note[]}} Run
  * @typedef {{id: string, title: string, severity: string, verdict: string, outcome: string, change?: string,
  *   fires?: boolean, blocks?: boolean, place?: string, line?: number, endLine?: number, reached?: string[],
- *   claim?: Fact[], excerpt?: Excerpt, comparison?: string[][], sides: Side[], advice?: Fact[]}} Finding
+ *   fold?: string, summary?: Fact[], claim?: Fact[], excerpt?: Excerpt, comparison?: string[][], sides?: Side[],
+ *   advice?: Fact[]}} Finding
  * @typedef {Node | string | undefined | false} Child
  */
 
@@ -29,6 +31,8 @@ const [run, ...findings] = /** @type {[Run, ...Finding[]]} */ (
 );
 const findingsById = new Map(findings.map((finding) => [finding.id, finding]));
 let matching = findings;
+/** The folds that the reader has opened. @type {Set<string>} */
+const unfolded = new Set();
 
 /** Shows control characters and direction overrides, which could disguise text. @param {string} text */
 function visible(text) {
@@ -67,12 +71,19 @@ function copyable(text) {
   return el("div", "copyable", code, button);
 }
 
+/** Sets what stands between backticks as code. @param {string} text */
+function sentence(text) {
+  const parts = text.split("`");
+  if (parts.length % 2 === 0) return el("p", "", text);
+  return el("p", "", ...parts.map((part, index) => (index % 2 === 1 ? el("code", "", part) : part)));
+}
+
 /** @param {Fact[] | undefined} facts */
 function factList(facts) {
-  return facts && el("dl", "", ...facts.flatMap(({ label, lines, code }) => {
-    if (!code) return [el("dt", "", label), el("dd", "", ...lines.map((line) => el("p", "", line)))];
+  return facts && el("dl", "", ...facts.flatMap(({ label, lines, code, paste }) => {
+    if (!code) return [el("dt", "", label), el("dd", "", ...lines.map(sentence))];
     const text = lines.join("\n");
-    return [el("dt", "", label), el("dd", "", label === "Repeat" ? copyable(text) : el("pre", "", text))];
+    return [el("dt", "", label), el("dd", "", paste ? copyable(text) : el("pre", "", text))];
   }));
 }
 
@@ -134,17 +145,18 @@ function attemptList(attempts) {
 
 /** @param {Finding} finding */
 function evidence(finding) {
-  const sides = finding.sides.map((side) =>
+  const sides = (finding.sides ?? []).map((side) =>
     block(side.title, el("div", "columns", factList(side.attack), factList(side.trust)), attemptList(side.attempts)));
   // The base stands to the left of the head, as in a diff.
   if (finding.comparison) [sides[0], sides[1]] = [sides[1], sides[0]];
   const claim = [{ label: "Id", lines: [finding.id] }, ...(finding.claim ?? [])];
   return el("div", "body",
-    ladder(finding),
+    factList(finding.summary),
     el("div", "columns", block("Finding", factList(claim)), block("Source", source(finding))),
     block("Base beside head", comparison(finding.comparison)),
     el("div", "columns", ...sides),
-    block("What to do", factList(finding.advice)));
+    block("What to do", factList(finding.advice)),
+    finding.sides && ladder(finding));
 }
 
 /** A finding's evidence is built when it is first opened. @param {Finding} finding */
@@ -181,10 +193,32 @@ function applyFilters() {
   for (const word of words) {
     matching = matching.filter(({ id, title, place = "" }) => `${id} ${title} ${place}`.toLowerCase().includes(word));
   }
+  // A filter looks in the folds too.
+  const isFiltered = matching !== findings;
+  if (!isFiltered) matching = findings.filter(({ fold }) => !fold || unfolded.has(fold));
+  byId("folds").hidden = isFiltered;
   byId("count").textContent = matching.length === findings.length ? `${findings.length}` : `${matching.length} of ${findings.length}`;
   byId("list").replaceChildren();
   listUpTo(ROWS_AT_ONCE);
+  byId("list").hidden = matching.length === 0 && !isFiltered;
   if (matching.length === 0) byId("list").append(el("p", "soft", "No finding matches these filters."));
+}
+
+/** @param {string} fold */
+function foldButton(fold) {
+  const count = findings.filter((finding) => finding.fold === fold).length;
+  const button = el("button", "", el("b", "", String(count)), " " + fold);
+  button.ariaExpanded = String(unfolded.has(fold));
+  button.onclick = () => {
+    if (!unfolded.delete(fold)) unfolded.add(fold);
+    button.ariaExpanded = String(unfolded.has(fold));
+    applyFilters();
+  };
+  return button;
+}
+
+function showFolds() {
+  byId("folds").replaceChildren(...[...new Set(findings.flatMap(({ fold }) => fold ?? []))].map(foldButton));
 }
 
 /** @param {number} index */
@@ -203,6 +237,8 @@ function follow(address) {
   if (!matching.includes(finding)) {
     for (const box of byId("findings").querySelectorAll("input")) box.checked = false;
     searchBox.value = "";
+    if (finding.fold) unfolded.add(finding.fold);
+    showFolds();
     applyFilters();
   }
   const index = matching.indexOf(finding);
@@ -274,8 +310,10 @@ function showFindings() {
   byId("more").onclick = () => focusRow(byId("list").childElementCount);
   addEventListener("keydown", onKey);
   addEventListener("hashchange", () => follow(location));
+  byId("lead").append(run.lead ?? "");
+  showFolds();
   applyFilters();
-  if (findings[0].blocks || findings.length === 1) rowAt(0)?.toggleAttribute("open", true);
+  if (matching[0]?.blocks || matching[0]?.fires || matching.length === 1) rowAt(0)?.toggleAttribute("open", true);
   follow(location);
 }
 
@@ -283,5 +321,9 @@ byId("provenance").append(visible(run.provenance));
 byId("theme").onclick = switchTheme;
 if (run.error) byId("problems").append(longList("Error", [run.error], (text) => el("li", "", el("pre", "", text))));
 if (run.violations) byId("problems").append(longList("Violations", run.violations, violationItem));
-byId("notes").append(...run.notes.map((note) => longList(note.title, note.lines, (line) => el("li", "", line))));
+for (const { title, lines, code } of run.notes) {
+  const section = longList(title, lines, (line) => el("li", "", line));
+  if (code) section.querySelector("ul")?.append(el("li", "", copyable(code.join("\n"))));
+  byId("notes").append(section);
+}
 if (findings.length > 0) showFindings();

@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"proofgate/internal/oracle"
-	"proofgate/internal/repro"
 	"proofgate/internal/payload/redos"
+	"proofgate/internal/repro"
 	"proofgate/internal/setup/source"
 )
 
