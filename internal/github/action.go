@@ -94,10 +94,8 @@ func (j *job) run(ctx context.Context, log *os.File) *evidence.Report {
 	if j.event.PullRequest != nil {
 		options.Additions = j.additions
 	}
-	// Progress names each finding before it is known which must be withheld.
-	if !j.isPublic() {
-		options.Progress = report.NewProgress(log)
-	}
+	options.Progress = report.NewProgress(log)
+	options.Progress.Discreet = j.isPublic()
 	r := gate.Run(ctx, options)
 	if j.noteHeadLines(ctx, r) {
 		return j.save(r)

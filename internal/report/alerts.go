@@ -94,7 +94,7 @@ func findingAlert(r *evidence.Report, e entry) alert {
 	return alert{
 		rule: rule, identity: "finding\x00" + e.ID, severity: e.Severity,
 		failsJob: e.blocks && !r.Gate.ReportOnly, fires: e.Proof.Outcome.Fires(),
-		at: findingLocation(r, e.Assessment), message: findingMessage(e.Assessment), flows: codeFlows(r, e.Proof.Witness),
+		at: findingLocation(r, e.Assessment), message: findingMessage(e.Assessment), flows: codeFlows(r, e.Proof),
 		properties: alertProperties{e.ID, e.Verdict, e.State, e.Tier, e.Proof.Outcome, e.Change},
 	}
 }
@@ -125,10 +125,10 @@ func findingMessage(a *evidence.Assessment) []string {
 		lines[0] = fmt.Sprintf("%s (no committed reproducer): %s", finding.Unverified, titleOf(a))
 		return append(lines, "A reproducer in the pull request's text missed. Commit it to close this alert.")
 	}
-	if a.Proof.Outcome == finding.NotRun {
+	if a.Proof.Outcome == finding.NotRun && a.Search == nil {
 		return lines
 	}
-	lines = append(lines, a.Proof.Reasons...)
+	lines = slices.Concat(lines, reasonsOf(a), []string{reachPhrase(a.Proof)})
 	if attack, ok := decisiveAttack(a.Proof); ok && a.Proof.Outcome.Fires() {
 		if attack.Input != "" {
 			lines = append(lines, "Attack: "+attack.Input)
@@ -154,12 +154,40 @@ func firstInRepository(r *evidence.Report, files ...string) sarif.Location {
 	return sarif.At(fileURI(r, files[slices.IndexFunc(files, inRepository)]), 1, 0)
 }
 
-// codeFlows follows the witness's stack inwards, through the frames that GitHub can show.
-func codeFlows(r *evidence.Report, witness *evidence.Witness) []sarif.CodeFlow {
+// codeFlows shows the way to the effect or, where there was none, how far the input got.
+func codeFlows(r *evidence.Report, p *evidence.Proof) []sarif.CodeFlow {
+	steps := stackSteps(r, p.Witness)
+	if len(steps) == 0 {
+		steps = reachSteps(r, p.Place, p.Reach)
+	}
+	if len(steps) == 0 {
+		return nil
+	}
+	return []sarif.CodeFlow{{ThreadFlows: []sarif.ThreadFlow{{Locations: steps}}}}
+}
+
+func reachSteps(r *evidence.Report, at *finding.Place, reach *evidence.Reach) (steps []sarif.Step) {
+	if at == nil || reach == nil || !inRepository(at.File) || !reach.Ran && reach.LastLine == 0 {
+		return nil
+	}
+	add := func(line int, text string) {
+		location := sarif.At(fileURI(r, at.File), line, 0)
+		location.Message = sarif.Message(text)
+		steps = append(steps, sarif.Step{Location: location})
+	}
+	last := cmp.Or(reach.LastLine, at.Statement.First, at.Lines.First)
+	if at.HasFunction() && at.Lines.First != last {
+		add(at.Lines.First, cmp.Or(at.Function, "the function")+" ran")
+	}
+	add(last, reach.Summary)
+	return steps
+}
+
+// stackSteps follows the witness's stack inwards, through the frames that GitHub can show.
+func stackSteps(r *evidence.Report, witness *evidence.Witness) (steps []sarif.Step) {
 	if witness == nil {
 		return nil
 	}
-	var steps []sarif.Step
 	for _, frame := range witness.Stack {
 		foreign := frame.Owner == finding.OwnerOther || frame.Owner == finding.OwnerReproducer
 		if foreign || !inRepository(frame.File) || len(steps) == maxFlowSteps {
@@ -173,9 +201,6 @@ func codeFlows(r *evidence.Report, witness *evidence.Witness) []sarif.CodeFlow {
 		at.Message = sarif.Message(text)
 		steps = append(steps, sarif.Step{Location: at})
 	}
-	if len(steps) == 0 {
-		return nil
-	}
 	slices.Reverse(steps)
-	return []sarif.CodeFlow{{ThreadFlows: []sarif.ThreadFlow{{Locations: steps}}}}
+	return steps
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -130,6 +131,31 @@ func sample() *evidence.Report {
 	return r
 }
 
+// searched is a pull request whose search hit a new line, among older findings with every other result.
+func searched() *evidence.Report {
+	hit := verified("ping")
+	hit.Touch, hit.Access, hit.Proof.Origin = evidence.TouchAdded, evidence.AccessStranger, evidence.OriginSearch
+	hit.Proof.Reach = &evidence.Reach{Entered: true, Ran: true, Arrived: true, Summary: "the attack entered `ping`, and arrived at line 5"}
+	hit.Search = &evidence.Search{
+		Result: evidence.SearchHit, Way: "POST /ping, form field host", Curl: "curl -d 'host=x; id' http://127.0.0.1:8000/ping",
+		Keep: "cp proofgate-out/found/ping.yml .proofgate/proofs/",
+	}
+	findings := []evidence.Assessment{hit}
+	for i, result := range slices.Repeat(evidence.SearchResults()[1:], 3) {
+		a := unproven(fmt.Sprint("scan-", i), finding.Medium)
+		if a.Search, a.Untouched = new(evidence.Search{Result: result, Reason: "the search got this far"}), i > 1; !a.Untouched {
+			a.Touch = evidence.TouchEdited
+		}
+		findings = append(findings, a)
+	}
+	r := reportOf(findings...)
+	r.BaseRevision = strings.Repeat("b2", 20)
+	r.Apps = []evidence.App{{Routes: 12, Requests: 340, Block: "app:\n  run: [flask, run]\n  port: 8000\n"}}
+	r.Inputs.Files = []evidence.FindingsFile{{Path: "bandit.sarif", Active: len(findings)}}
+	r.Inputs.Proofs = []evidence.ProofsFolder{{Path: finding.ProofsDir}}
+	return r
+}
+
 // poisoned has text in every field that a user, a scanner or a reproducer can fill.
 func poisoned(text string) *evidence.Report {
 	r := sample()
@@ -140,6 +166,8 @@ func poisoned(text string) *evidence.Report {
 	r.Gate.Waivers[0].Waiver = evidence.Waiver{ID: text, Reason: text, Expires: text}
 	r.Scans[0].Path, r.Scans[0].Profile = text, text
 	r.Scans[0].Findings[0] = evidence.ScanFinding{Rule: text, Severity: finding.High, File: text, Line: -1, Match: text, Description: text}
+	r.Apps = []evidence.App{{Dir: text, Block: text, Error: text, Log: text}}
+	r.Inputs.Files, r.Inputs.Proofs = []evidence.FindingsFile{{Path: text}}, []evidence.ProofsFolder{{Path: text}}
 	r.Audit.Classification, r.Audit.Blockers = text, []string{text}
 	for i := range r.Findings {
 		a := &r.Findings[i]
@@ -147,6 +175,9 @@ func poisoned(text string) *evidence.Report {
 			ID: text, Title: text, Tool: text, Rule: text, Severity: a.Severity, Classes: []string{text}, File: text, Line: 1,
 			Description: text + ".", Remediation: text, Related: []finding.Frame{{File: text}},
 		}
+		a.Search = &evidence.Search{Result: evidence.SearchResult(text), Reason: text, Way: text, Curl: text, Keep: text}
+		a.Proof.Reach, a.Proof.Place = &evidence.Reach{Ran: true, Summary: text + "!"}, &finding.Place{File: text, Function: text}
+		a.Proof.Variants = &evidence.Variants{Hit: text, Oracle: text}
 		a.ChangeReason, a.Excerpt = text, &evidence.Excerpt{FirstLine: 1, Lines: []string{text}}
 		for _, s := range sidesOf(a) {
 			p := s.proof

@@ -71,12 +71,12 @@ func leadGroup(entries []entry, nameEach bool) (g group) {
 	return g
 }
 
-// oldGroup still shows a search's hit, since nobody knew of it before this run.
+// oldGroup still shows what a search's hit or an uncommitted reproducer came to, since that is news.
 func oldGroup(entries []entry) group {
 	g := group{title: "It leaves " + counted(len(entries), "older finding") + " alone", isOld: true}
 	for _, e := range entries {
 		switch {
-		case e.searched() == evidence.SearchHit:
+		case e.hasReproducer() && e.Proof.Origin != evidence.OriginCommitted:
 			g.shown = append(g.shown, e)
 		case e.needsALook():
 			g.listed = append(g.listed, e)

@@ -11,7 +11,7 @@ func TestPageInChromium(t *testing.T) {
 	t.Run("evidence", func(t *testing.T) {
 		b.open(t, sample())
 		b.want(texts("h1"), Headline(sample()))
-		b.want(texts("h2"), "Violations,Findings 3,Warnings,Scans,Audit,Waivers,Not checked")
+		b.want(texts("h2"), "Violations,Findings 3,Warnings,Scans,Audit,Waivers,Read,Not checked")
 		b.want(texts(".finding[open] .title"), "Shell injection in ping")
 		b.want(texts(".ladder .reached"), "Candidate,Reproducer generated,Reproduced,Exploit confirmed")
 		b.want(texts(".ladder .skipped"), "Statically corroborated")
@@ -30,6 +30,17 @@ func TestPageInChromium(t *testing.T) {
 		b.want(texts(".title, #count"), "1 of 3,Shell injection in trace")
 		b.click(".violation a")
 		b.want(texts("#count, .finding[open] .title"), "3,Shell injection in ping")
+	})
+
+	t.Run("folds", func(t *testing.T) {
+		b.open(t, searched())
+		b.want(texts("#lead, #count, #folds button"), "5 of 13,This change adds or touches 3 findings,8 older, left alone by this change")
+		wantText(t, b.eval(texts(".finding[open] .copyable pre")), "curl -d", "cp proofgate-out/found")
+		b.click("#folds button")
+		b.want(texts("#count"), "13")
+		b.click("#folds button")
+		b.press("/scan-11")
+		b.want(texts("#count"), "1 of 13")
 	})
 
 	t.Run("keyboard", func(t *testing.T) {

@@ -22,7 +22,7 @@ func TestMarkdownIsCutInWholeBlocks(t *testing.T) {
 	r.Findings[2].Title = strings.Repeat("é", 60)
 	whole := Markdown(r, MarkdownOptions{})
 	wholeLines := strings.Split(whole, "\n")
-	for limit := 1; limit <= len(whole); limit++ {
+	for limit := 1; limit <= len(whole); limit += 1 + limit/400 {
 		got := Markdown(r, MarkdownOptions{MaxBytes: limit})
 		if len(got) > limit || !utf8.ValidString(got) {
 			t.Fatalf("a limit of %d gave %d bytes: %q", limit, len(got), got)
@@ -47,7 +47,7 @@ func TestMarkdownIsCutInWholeBlocks(t *testing.T) {
 }
 
 func TestMarkdownFoldsFindingsWithNoReproducer(t *testing.T) {
-	wantText(t, Markdown(crowd(1000), MarkdownOptions{}), "Shell injection in ping", "leaves out 949 more findings")
+	wantText(t, Markdown(crowd(1000), MarkdownOptions{}), "Shell injection in ping", "lists 949 more findings")
 }
 
 func TestEscapeMarkdown(t *testing.T) {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"sync"
 	"testing"
@@ -12,6 +13,7 @@ import (
 
 	"proofgate/internal/evidence"
 	"proofgate/internal/finding"
+	"proofgate/internal/search"
 )
 
 func terminalText(r *evidence.Report, color bool) string {
@@ -47,6 +49,53 @@ func TestTerminal(t *testing.T) {
 	wantText(t, terminalText(sample(), true), "\x1b[1;31mVERIFIED")
 }
 
+func TestTheChangeLeadsAndTheOldIsFolded(t *testing.T) {
+	golden(t, "searched.txt", terminalText(searched(), false))
+	golden(t, "searched.md", Markdown(searched(), MarkdownOptions{}))
+}
+
+func TestWithoutABaseASearchsMissesAreCounted(t *testing.T) {
+	r := searched()
+	for i := range r.Findings {
+		r.BaseRevision, r.Findings[i].Untouched, r.Findings[i].Touch, r.Findings[i].Change = "", false, "", ""
+	}
+	for _, text := range []string{terminalText(r, false), Markdown(r, MarkdownOptions{})} {
+		if wantText(t, text, "scan-8", "3 line-runs", "3 not-reached", "3 not-attempted"); strings.Contains(text, "scan-1") {
+			t.Errorf("a line that only ran is listed:\n%s", text)
+		}
+	}
+}
+
+func TestEveryReportSaysHowFarAMissGot(t *testing.T) {
+	const summary = "the attack stopped at line 6, before line 8"
+	a := unproven("ping", finding.High)
+	a.Proof.Outcome, a.Proof.Reach = finding.Inconclusive, &evidence.Reach{Entered: true, LastLine: 6, Summary: summary}
+	a.Proof.Place = &finding.Place{File: a.File, Function: "ping", Lines: finding.Span{First: 4, Last: 9}}
+	r, dir := reportOf(a), t.TempDir()
+	must(t, Write(dir, r))
+	for _, name := range []string{finding.MarkdownFile, finding.HTMLFile, finding.SARIFFile} {
+		wantText(t, readText(t, filepath.Join(dir, name)), summary)
+	}
+	wantText(t, terminalText(r, false), summary)
+	wantText(t, strings.Join(Brief(&a), "\n"), summary)
+	wantText(t, readText(t, filepath.Join(dir, finding.SARIFFile)), "codeFlows", "ping ran")
+}
+
+func TestProgressOfASearchInAPublicLog(t *testing.T) {
+	var out strings.Builder
+	progress := &Progress{out: &out, Discreet: true}
+	for tries := range 1000 {
+		progress.Search(search.Progress{Step: "attacking /ping", Done: 1, Total: 9, Hits: 1, Tries: tries})
+	}
+	progress.tick()
+	progress.Start(1)
+	progress.Done("ping", finding.Confirmed)
+	progress.Stop()
+	if got := regexp.MustCompile(`\d+s\n`).ReplaceAllString(out.String(), "\n"); got != "Searching 1/9 \nSearching 1/9 \nRunning 1 proof\n" {
+		t.Errorf("got %q", out.String())
+	}
+}
+
 func TestExplain(t *testing.T) {
 	var out strings.Builder
 	must(t, Explain(&out, sample(), "tra", false))
@@ -62,12 +111,14 @@ func TestHeadline(t *testing.T) {
 	}
 	const counts = ": 1 verified, 1 refuted, 1 unverified"
 	for want, change := range map[string]func(*evidence.Report){
-		"Gate failed with 1 violation" + counts:                        func(*evidence.Report) {},
-		"Gate would fail with 1 violation (report only)" + counts:      func(r *evidence.Report) { r.Gate.ReportOnly = true },
-		"Gate undecided with 1 inconclusive check" + counts:            undecided,
-		"Gate would fail as undecided (report only)" + counts:          func(r *evidence.Report) { undecided(r); r.Gate.ReportOnly = true },
-		"Gate could not run":                                           func(r *evidence.Report) { r.Gate.Result, r.Gate.ReportOnly = evidence.ResultError, true },
-		"Gate passed: no finding and no proof, so nothing was checked": func(r *evidence.Report) { *r = *reportOf() },
+		"Gate failed with 1 violation" + counts:                             func(*evidence.Report) {},
+		"Gate would fail with 1 violation (report only)" + counts:           func(r *evidence.Report) { r.Gate.ReportOnly = true },
+		"Gate undecided with 1 inconclusive check" + counts:                 undecided,
+		"Gate would fail as undecided (report only)" + counts:               func(r *evidence.Report) { undecided(r); r.Gate.ReportOnly = true },
+		"Gate passed, but left 1 finding of this change unchecked" + counts: func(r *evidence.Report) { r.Gate = reportOf().Gate },
+		"Gate passed" + counts:                                              func(r *evidence.Report) { r.Gate, r.Findings[0].Untouched = reportOf().Gate, true },
+		"Gate could not run":                                                func(r *evidence.Report) { r.Gate.Result, r.Gate.ReportOnly = evidence.ResultError, true },
+		"Gate passed: no finding and no proof, so nothing was checked":      func(r *evidence.Report) { *r = *reportOf() },
 		"Shard 2/2 passed: 0 verified, 0 refuted, 0 unverified": func(r *evidence.Report) {
 			*r = *reportOf()
 			r.Shard = &evidence.Shard{Index: 2, Count: 2, Total: 1}
@@ -94,7 +145,7 @@ func TestAnEmptyRunSaysSoFirst(t *testing.T) {
 
 func TestTerminalFoldsFindingsWithNoReproducer(t *testing.T) {
 	text := terminalText(crowd(1000), false)
-	wantText(t, text, "Shell injection in ping", "999 findings with no reproducer", "and 979 more")
+	wantText(t, text, "Shell injection in ping", "999 findings with no reproducer", "979 no reproducer")
 	if lines := strings.Count(text, "\n"); lines > 60 {
 		t.Errorf("%d lines", lines)
 	}
