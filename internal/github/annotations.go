@@ -60,7 +60,7 @@ func annotationsOf(r *evidence.Report) (all []annotation) {
 	}
 	// GitHub shows only the first few of each level, so those of the change come first.
 	for _, a := range report.InReadingOrder(r) {
-		add(a.File, a.Line, a.EndLine, findingLevel(a, blocks[a.ID] != nil), findingTitle(a), findingLines(a, blocks[a.ID]))
+		add(a.File, a.Line, a.EndLine, findingLevel(a, blocks[a.ID] != nil), string(a.Verdict)+": "+cmp.Or(a.Title, a.ID), findingLines(a, blocks[a.ID]))
 	}
 	for _, scan := range r.Scans {
 		for _, match := range scan.Findings {
@@ -99,18 +99,11 @@ func matchLevel(scan evidence.Scan, match evidence.ScanFinding, blocks bool) str
 	return levelNotice
 }
 
-// findingTitle leads with the verdict and the change.
-func findingTitle(a *evidence.Assessment) string {
-	lead := string(a.Verdict)
-	if change := report.ChangeWord(a); change != "" {
-		lead += ", " + change
-	}
-	return lead + ": " + cmp.Or(a.Title, a.ID)
-}
-
-// findingLines names the finding too, because a log shows an annotation without its title.
+// findingLines starts with the verdict and the change, because a log shows an annotation without its title.
 func findingLines(a *evidence.Assessment, violations []string) []string {
-	return slices.Concat([]string{fmt.Sprintf("%s (%s, %s)", findingTitle(a), a.ID, a.Severity)}, report.Brief(a), violations)
+	lead := strings.TrimSuffix(string(a.Verdict)+", "+report.ChangeWord(a), ", ")
+	lead += fmt.Sprintf(": %s (%s, %s)", cmp.Or(a.Title, "Finding"), a.ID, a.Severity)
+	return slices.Concat([]string{lead}, report.Brief(a), violations)
 }
 
 // plainText is a message. GitHub renders no markup in one.
