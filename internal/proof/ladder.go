@@ -28,9 +28,14 @@ func Assess(f finding.Finding, results []*Result) evidence.Assessment {
 			a.Unsettled = cmp.Or(a.Unsettled, other.Proof.Path+": "+other.Proof.Reasons[0])
 		}
 	}
-	a.Ladder = climb(f.Corroborated, worst.Proof.Outcome, worst.Fix)
+	outcome := worst.Proof.Outcome
+	// A new bug goes before an old one, and does not undo the old one's confirmation.
+	if slices.ContainsFunc(results, func(r *Result) bool { return r.counts() && r.Proof.Outcome == finding.Confirmed }) {
+		outcome = finding.Confirmed
+	}
+	a.Ladder = climb(f.Corroborated, outcome, worst.Fix)
 	a.State = a.Ladder[len(a.Ladder)-1]
-	a.Verdict, a.Tier = verdictOf(worst.Proof.Outcome), tierOf(a.State, f.Corroborated)
+	a.Verdict, a.Tier = verdictOf(outcome), tierOf(a.State, f.Corroborated)
 	return a
 }
 
