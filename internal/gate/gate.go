@@ -89,7 +89,7 @@ func run(ctx context.Context, o Options, tempDir string, r *evidence.Report) err
 	assessed := assess(plan, results, rules.Policy)
 	addExcerpts(assessed.findings, revs.head)
 	said := join(rules.remarks, in.remarks, part.remarks, admitted.remarks, scanned.remarks, audited.remarks,
-		assessed.remarks, limits(o, revs, plan))
+		assessed.remarks, limits(o, revs, plan), editedMeanwhile(ctx, revs, plan, r.StartedAt))
 	r.Findings, r.Reproducers, r.NotChecked = assessed.findings, assessed.reproducers, said.notChecked
 	r.Gate = rules.Decide(policy.Facts{
 		Findings: r.Findings, Objections: said.objections, Warnings: said.warnings, PolicyOnly: rules.alone, Today: r.StartedAt,

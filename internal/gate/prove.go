@@ -84,6 +84,7 @@ func (p *prover) prove(ctx context.Context, cases []proof.Case) ([]caseResult, e
 	results := make([]caseResult, len(cases))
 	return results, p.each(ctx, len(cases), func(i int) {
 		results[i].ofHead, results[i].ofBase = engine.Prove(ctx, cases[i])
+		results[i].ofHead = p.underNewNames(ctx, cases[i], results[i].ofHead)
 		if p.progress != nil {
 			p.progress.Done(cases[i].FindingID, results[i].assessment().Proof.Outcome)
 		}

@@ -38,13 +38,17 @@ func readInputs(ctx context.Context, o Options, revs revisions, rules policy.Pol
 		in.Base.Tree, in.Base.Findings, in.Change = revs.base, baseFindings(o, revs, tree, in.Head.Findings), revs.diff
 		in.Head.Findings, softened = asJudged(revs, in.Head.Findings, in.Base.Findings)
 	}
+	var behind remarks
+	if in.Later, behind, err = laterProofs(revs, in.folders); err != nil {
+		return in, err
+	}
 	var additions Additions
 	if o.Additions != nil {
 		additions = o.Additions(ctx, rules)
 	}
 	in.Blocks = readBlocks(additions.Documents, tree)
 	in.files, in.remarks = accountFor(slices.Concat(in.Head.Findings, in.Blocks.Findings), revs.isChanged())
-	in.remarks = join(in.remarks, softened, proofs.remarks, checkRuleIDs(in.Head.Findings, in.Head.Proofs))
+	in.remarks = join(in.remarks, softened, behind, proofs.remarks, checkRuleIDs(in.Head.Findings, in.Head.Proofs))
 	for _, why := range additions.Undecided {
 		in.undecided("%s", why)
 	}

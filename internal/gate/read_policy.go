@@ -50,6 +50,9 @@ func readPolicy(o Options, revs revisions) (rules, error) {
 			err = revision.Configure(chosen.Workspace)
 		}
 	}
+	if err == nil && revs.tip != nil {
+		err = revs.tip.Configure(chosen.Workspace)
+	}
 	return chosen, err
 }
 
@@ -79,7 +82,7 @@ func choosePolicy(o Options, revs revisions) (rules, error) {
 	if err != nil || revs.base == nil {
 		return proposed, err
 	}
-	base, err := revs.base.firstPolicy(names)
+	base, err := cmp.Or(revs.tip, revs.base).firstPolicy(names)
 	if err != nil {
 		return proposed, err
 	}

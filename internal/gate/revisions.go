@@ -28,6 +28,8 @@ type revisions struct {
 	repo       *workspace.Repo
 	head, base *revision
 	diff       *workspace.Diff
+	// tip is what --base names, where the branch is behind that. base is then their merge base.
+	tip *revision
 	// commit is the one that is checked out.
 	commit string
 	// patched says that the base is the working tree, and the head a copy with --patch applied.
@@ -91,10 +93,18 @@ func (r revisions) withBase(ctx context.Context, o Options) (_ revisions, err er
 		}
 		r.base = &revision{commit, commit.FS()}
 	}
+	if r.byRef && o.BaseDir == "" {
+		if r, err = r.atFork(ctx); err != nil {
+			return r, err
+		}
+	}
 	if o.BaseDir != "" {
 		dir, err := r.repo.Dir(ctx, o.locate(o.BaseDir), r.head.Revision)
 		if err != nil {
 			return r, err
+		}
+		if r.base != nil && dir.ID != "" && dir.ID != r.base.ID && dir.ID == r.repo.MergeBase(ctx, r.base.ID) {
+			r.tip, r.base = r.base, nil
 		}
 		if r.base != nil && dir.ID != "" && dir.ID != r.base.ID {
 			return r, fmt.Errorf("--base-dir %s is at commit %s, but the base is %s: check that commit out there", o.BaseDir, dir.ID, r.base.ID)

@@ -47,6 +47,8 @@ type Input struct {
 	Head, Base Side
 	// Change is nil without a base.
 	Change Change
+	// Later has the proofs of the base's tip, where Base is an earlier commit, at which the branch left it.
+	Later Side
 	// Blocks come from a pull request's text, and have no Tree.
 	Blocks Side
 	// Tracked gives the name in the repository of a findings file that git tracks, or "".
@@ -87,6 +89,9 @@ func (l Linker) Link() Plan {
 	}
 	for _, pair := range pairUp(heads, l.baseVersions(heads, onHead), l.Change) {
 		b.addCase(l.caseOf(pair, b))
+	}
+	for _, v := range l.laterVersions(onHead) {
+		b.addCase(l.caseOf(Case{Head: v}, b))
 	}
 	for _, p := range l.Blocks.Proofs {
 		b.addCase(l.caseOf(Case{Head: l.onHead(p, withBlocks)}, b))
@@ -164,6 +169,27 @@ func (l Linker) baseVersions(heads []*Version, findings *catalogue) (bases []*Ve
 		}
 	}
 	return bases
+}
+
+// laterVersions are the proofs that the base has gained or edited since, for files that the branch changes. So a branch
+// cannot shed a proof by starting from before it, and is not held to those of code that it does not have.
+func (l Linker) laterVersions(findings *catalogue) (later []*Version) {
+	known := map[string]bool{}
+	for _, p := range slices.Concat(l.Head.Proofs, l.Base.Proofs) {
+		if p.Reproducer != nil {
+			known[p.Reproducer.Digest] = true
+		}
+	}
+	for _, p := range l.Later.Proofs {
+		if p.Reproducer == nil || known[p.Reproducer.Digest] {
+			continue
+		}
+		v := newVersion(p, findings.resolve(p, l.locator, l.head), l.Later.Tree)
+		if slices.ContainsFunc(v.Targets, func(name string) bool { return l.Change.Changed(name) && l.Head.Tree.Owns(name) }) {
+			later = append(later, v)
+		}
+	}
+	return later
 }
 
 // caseOf enters a pair's findings, and keeps the base's version where the head's cannot answer for it.

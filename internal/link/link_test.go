@@ -91,3 +91,13 @@ func TestABlockCannotSetAFileProofsSeverity(t *testing.T) {
 		t.Errorf("got:\n%s\nwant:\n%s", got, want)
 	}
 }
+
+func TestABranchFacesLaterProofsOfTheFilesThatItChanges(t *testing.T) {
+	fork := tree{"app.py": pingSafe, "lib.py": traceBug}
+	in := compared(t, fork, fork.with(tree{"app.py": pingBug}))
+	other := reproducer("finding: {id: f2, severity: high, file: lib.py}")
+	in.Later = fork.with(tree{"p.yml": reproducer(ownHigh), "q.yml": other}).side(t, evidence.OriginBase)
+	if got, want := describe(planOf(in)), "f1 high CWE-78 head:p.yml[app.py]"; got != want {
+		t.Errorf("got:\n%s\nwant:\n%s", got, want)
+	}
+}

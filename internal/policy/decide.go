@@ -86,6 +86,8 @@ func (p Policy) isUnproven(a *evidence.Assessment) bool {
 func (p Policy) judge(a *evidence.Assessment) (objections []Objection, warnings []evidence.Warning) {
 	outcome := a.Proof.Outcome
 	introduced := outcome.Fires() && (a.Change == finding.Introduced || a.Change == finding.Unknown)
+	// A waiver that is left over from a fixed bug must not cover a change that blinds its proof.
+	introduced = introduced || outcome.Undecided() && a.BaseProof != nil && a.BaseProof.Outcome == finding.NotReproduced
 	raise := func(action Action, rule evidence.Rule, message string) {
 		if action == Fail {
 			objections = append(objections, Objection{Rule: rule, ID: a.ID, Message: message, Introduced: introduced})

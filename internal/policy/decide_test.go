@@ -65,7 +65,9 @@ func TestDecide(t *testing.T) {
 		"unproven fails":                 {"onUnproven: fail", assessed(finding.NotRun, "", finding.High), 1, evidence.RuleUnproven},
 		"waived on its last day in UTC":  {waiver("expires: 2030-06-01"), confirmed, 0, ""},
 		"waiver expired":                 {waiver("expires: 2030-05-31"), confirmed, 1, evidence.RuleReproduced},
-		"waiver for an old bug":          {waiver("expires: 2099-01-01"), assessed(finding.Confirmed, finding.Unknown, finding.High), 1, evidence.RuleReproduced},
+		"a leftover waiver and a blinded proof": {waiver("expires: 2099-01-01"), with(assessed(finding.Inconclusive, finding.Unknown, finding.High),
+			func(a *evidence.Assessment) { a.BaseProof = &evidence.Proof{Outcome: finding.NotReproduced} }), 3, evidence.RuleInconclusive},
+		"waiver for an old bug": {waiver("expires: 2099-01-01"), assessed(finding.Confirmed, finding.Unknown, finding.High), 1, evidence.RuleReproduced},
 	} {
 		t.Run(name, func(t *testing.T) {
 			d := decide(t, c.policy, c.a)

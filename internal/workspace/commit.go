@@ -3,6 +3,7 @@ package workspace
 import (
 	"context"
 	"fmt"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -48,6 +49,12 @@ func (r *Repo) editFor(ctx context.Context, id string, scanned *checkout, waitFo
 	if err != nil {
 		return nil, err
 	}
+	home := ""
+	if len(committed) == 0 {
+		if committed, home, err = r.repo.formerHome(ctx, id); err != nil {
+			return nil, err
+		}
+	}
 	working, err := waitForHead()
 	if err != nil {
 		return nil, err
@@ -75,6 +82,10 @@ func (r *Repo) editFor(ctx context.Context, id string, scanned *checkout, waitFo
 		file.dir, change.written[file.path] = change.dir, true
 	}
 	change.outside, err = waitForOutside()
+	change.outside = slices.DeleteFunc(change.outside, func(name string) bool {
+		old := path.Join(r.Prefix(), name)
+		return home != "" && beneath(old, home) && !exists(hostPath(r.repo.Top, old)) // It only moved in.
+	})
 	return change, err
 }
 
