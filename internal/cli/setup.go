@@ -114,9 +114,9 @@ func printWritten(out io.Writer, written setup.Written, findings []string) {
 	}
 	run := "proofgate run"
 	for _, pattern := range findings {
-		run += " --findings " + shellWord(pattern)
+		run += " --findings " + finding.ShellWord(pattern)
 	}
-	fmt.Fprintf(out, "Run it before you fix the bug, to see it fire:\n  %s\n\n", finding.LogLine(run+" --only "+shellWord(written.ID)))
+	fmt.Fprintf(out, "Run it before you fix the bug, to see it fire:\n  %s\n\n", finding.LogLine(run+" --only "+finding.ShellWord(written.ID)))
 	if written.Dependency != nil {
 		printUpgrade(out, written.Dependency)
 	}
@@ -136,11 +136,4 @@ func printUpgrade(out io.Writer, vulnerable *dependency.Package) {
   proofgate run --base-dir ../base
 
 `)
-}
-
-func shellWord(text string) string {
-	if strings.Trim(strings.ToLower(text), "abcdefghijklmnopqrstuvwxyz0123456789_./:-") == "" {
-		return text
-	}
-	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
 }

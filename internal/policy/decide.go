@@ -49,9 +49,13 @@ func (p Policy) Decide(facts Facts) evidence.Decision {
 		switch {
 		case waivers.lift(objection):
 		case facts.PolicyOnly:
-			d.Warnings = append(d.Warnings, evidence.Warning{objection.ID, "would block any change but one to the policy alone: " + objection.Message})
+			d.Warnings = append(d.Warnings, evidence.Warning{
+				FindingID: objection.ID, Message: "would block any change but one to the policy alone: " + objection.Message,
+			})
 		default:
-			d.Violations = append(d.Violations, evidence.Violation{objection.Rule, objection.ID, objection.Message, waivers.template(objection)})
+			d.Violations = append(d.Violations, evidence.Violation{
+				Rule: objection.Rule, FindingID: objection.ID, Message: objection.Message, Waiver: waivers.template(objection),
+			})
 		}
 	}
 	d.Waivers, d.Warnings = waivers.uses, append(d.Warnings, waivers.warnings()...)
@@ -92,7 +96,7 @@ func (p Policy) judge(a *evidence.Assessment) (objections []Objection, warnings 
 		if action == Fail {
 			objections = append(objections, Objection{Rule: rule, ID: a.ID, Message: message, Introduced: introduced})
 		} else {
-			warnings = append(warnings, evidence.Warning{a.ID, message})
+			warnings = append(warnings, evidence.Warning{FindingID: a.ID, Message: message})
 		}
 	}
 	whenItMatters := func(action Action) Action {

@@ -36,7 +36,7 @@ type waiverBook struct {
 func newWaiverBook(waivers []evidence.Waiver, today time.Time) *waiverBook {
 	book := &waiverBook{today: today}
 	for _, waiver := range waivers {
-		use := evidence.WaiverUse{waiver, WaiverUnused}
+		use := evidence.WaiverUse{Waiver: waiver, Status: WaiverUnused}
 		if expired(waiver, today) {
 			use.Status = WaiverExpired
 		}
@@ -71,7 +71,8 @@ func (b *waiverBook) template(objection Objection) string {
 func (b *waiverBook) warnings() (warnings []evidence.Warning) {
 	for _, use := range b.uses {
 		if use.Status == WaiverExpired {
-			warnings = append(warnings, evidence.Warning{use.ID, "its waiver expired on " + use.Expires + " and lifts nothing: renew or remove it"})
+			message := "its waiver expired on " + use.Expires + " and lifts nothing: renew or remove it"
+			warnings = append(warnings, evidence.Warning{FindingID: use.ID, Message: message})
 		}
 	}
 	return warnings

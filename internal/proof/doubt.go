@@ -2,15 +2,18 @@ package proof
 
 import (
 	"fmt"
+	"slices"
 	"strings"
+
+	"proofgate/internal/attempt"
+	"proofgate/internal/workspace"
 )
 
 // doubt says why firing on the base may only show that the base ran the head's code.
 func (e *Engine) doubt(base *trial) string {
 	version := base.version
-	if differing := e.Diff.DependenciesDiffer(); len(differing) > 0 {
-		return fmt.Sprintf("it fires on both, but the base ran with the head's installed dependencies and %s changed: give the base its own with --base-dir",
-			strings.Join(differing, ", "))
+	if altered := e.altered(base); len(altered) > 0 {
+		return "it fires on both, but " + e.sharing(altered)
 	}
 	if version.Subject == nil || !e.Base.SharesDependencies() && !e.Head.SharesDependencies() {
 		return ""
@@ -24,10 +27,33 @@ func (e *Engine) doubt(base *trial) string {
 }
 
 // whyNoFixShown says what may have kept the base from showing a bug that the change fixes.
-func (e *Engine) whyNoFixShown() string {
-	if differing := e.Diff.DependenciesDiffer(); len(differing) > 0 {
-		return fmt.Sprintf("the base ran with the head's installed dependencies, and %s changed: to verify an upgrade, give the base its own with --base-dir",
-			strings.Join(differing, ", "))
+func (e *Engine) whyNoFixShown(base *trial) string {
+	if altered := e.altered(base); len(altered) > 0 {
+		return "no fix can be shown, since " + e.sharing(altered)
 	}
 	return ""
+}
+
+// altered lists the changed files through which the base's runs may have used the head's code. Where they gave no
+// answer, what they failed to load counts too, and no witness names that.
+func (e *Engine) altered(base *trial) []string {
+	var use workspace.Use
+	if base.version.Subject != nil {
+		use.Targets = base.version.Subject.TargetsOn(e.Base)
+		use.Witnessed = !base.anyRun(func(run attempt.Result) bool {
+			use.Loaded = append(use.Loaded, run.Loaded...)
+			return run.Loaded == nil || !run.Hit() && !run.Miss()
+		}) && len(use.Loaded) > 0 && base.witnessed()
+	}
+	slices.Sort(use.Loaded)
+	use.Loaded = slices.Compact(use.Loaded)
+	return e.Diff.Altered(use)
+}
+
+func (e *Engine) sharing(altered []string) string {
+	remedy := "to verify an upgrade, or excuse an old bug, give the base its own with --base-dir"
+	if !e.Base.SharesDependencies() && !e.Head.SharesDependencies() {
+		remedy = "install each revision's packages inside its own checkout"
+	}
+	return fmt.Sprintf("the base ran with the head's dependencies, and %s changed: %s", strings.Join(altered, ", "), remedy)
 }

@@ -9,6 +9,7 @@ import (
 	"proofgate/internal/evidence"
 	"proofgate/internal/finding"
 	"proofgate/internal/repro"
+	"proofgate/internal/workspace"
 )
 
 // proveEdited runs both versions, so that an edit cannot get a bug through.
@@ -61,7 +62,11 @@ func (e *Engine) whyChangeMayHaveBroken(base *trial) string {
 	}) {
 		return ""
 	}
-	differing := e.Diff.DependenciesDiffer()
+	var use workspace.Use
+	if base.version.Subject != nil {
+		use.Targets = base.version.Subject.TargetsOn(e.Base)
+	}
+	differing := e.Diff.Altered(use)
 	if len(differing) == 0 {
 		return ""
 	}
@@ -121,7 +126,7 @@ func (e *Engine) whyRetired(c Case, p pair) string {
 	case p.base.outcome().Undecided() && !p.base.hostFailed() && e.whyChangeMayHaveBroken(p.base) == "":
 		return "it was undecided on the base"
 	case c.Base.Subject != nil && e.isGone(c.Base.Subject):
-		return "its target was deleted"
+		return "its code was deleted"
 	}
 	return ""
 }

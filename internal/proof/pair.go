@@ -98,13 +98,13 @@ func (e *Engine) result(ctx context.Context, p pair) *Result {
 	if !p.stoppedEarly {
 		result.BaseProof, result.Versions = p.base.evidence(e.Environment), append(result.Versions, p.base.version)
 	}
-	if len(e.Diff.DependenciesDiffer()) > 0 {
+	if len(e.altered(p.base)) > 0 {
 		degrade(result.Proof, evidence.DependenciesDiffer)
 	}
 	if c.change == finding.Fixed {
 		e.verifyFix(ctx, p, result)
 	} else if result.Proof.Outcome == finding.NotReproduced {
-		result.ChangeReason = cmp.Or(e.whyNoFixShown(), c.reason)
+		result.ChangeReason = cmp.Or(e.whyNoFixShown(p.base), c.reason)
 	}
 	return result
 }

@@ -1,11 +1,9 @@
 package report
 
 import (
-	"fmt"
 	"net/url"
 	"path"
 	"strings"
-	"unicode"
 
 	"proofgate/internal/evidence"
 	"proofgate/internal/finding"
@@ -122,36 +120,6 @@ func codeBlock(margin, language string, lines ...string) string {
 	}
 	fence := margin + backticks(body.String(), 3)
 	return fence + language + "\n" + body.String() + fence + "\n"
-}
-
-// shellLine quotes argv for a POSIX shell, on one printable line that finding.Inert leaves alone.
-func shellLine(argv []string) string {
-	words := make([]string, len(argv))
-	for i, word := range argv {
-		words[i] = shellWord(word)
-	}
-	return strings.Join(words, " ")
-}
-
-func shellWord(word string) string {
-	needsQuotes := func(r rune) bool {
-		return r > unicode.MaxASCII || !isAlphanumeric(byte(r)) && !strings.ContainsRune("-_./:=,+@%", r)
-	}
-	if word != "" && !strings.ContainsFunc(word, needsQuotes) {
-		return word
-	}
-	if finding.Printable(word) == word {
-		return "'" + finding.BreakLogCommands(strings.ReplaceAll(word, "'", `'\''`), "''") + "'"
-	}
-	var out strings.Builder
-	for _, c := range []byte(word) {
-		if c != ' ' && needsQuotes(rune(c)) {
-			fmt.Fprintf(&out, `\%03o`, c)
-		} else {
-			out.WriteByte(c)
-		}
-	}
-	return "$'" + out.String() + "'"
 }
 
 // inRepository reports whether file is a relative path that stays inside the repository.

@@ -58,7 +58,7 @@ func lookUp(r *evidence.Report, id string) ([]*evidence.Assessment, error) {
 	}
 	choices := make([]string, 0, suggestions+1)
 	for _, choice := range all[:min(len(all), suggestions)] {
-		choices = append(choices, shellWord(choice))
+		choices = append(choices, finding.ShellWord(choice))
 	}
 	if len(all) > suggestions {
 		choices = append(choices, fmt.Sprintf("and %d more", len(all)-suggestions))

@@ -185,5 +185,5 @@ func repeatCommand(r *evidence.Report, id string) string {
 	if len(command) == 0 {
 		command = []string{"proofgate", "run"}
 	}
-	return shellLine(append(slices.Clone(command), "--only", id))
+	return finding.ShellLine(append(slices.Clone(command), "--only", id))
 }

@@ -8,6 +8,7 @@ import (
 	"testing"
 	"unicode/utf8"
 
+	"proofgate/internal/finding"
 	"proofgate/internal/testkit"
 )
 
@@ -142,7 +143,7 @@ func FuzzMarkdownTextIsInert(f *testing.F) {
 func TestTheCommandToRepeatSurvivesAShell(t *testing.T) {
 	testkit.Need(t, "bash")
 	words := []string{"plain", "", "two words", "it's", "$(echo no)", "`echo no`", "*", "~", "a##[b", "é", "a\tb\n1", "\x1b[0m\xff'\\", "!x"}
-	line := shellLine(words)
+	line := finding.ShellLine(words)
 	wantInertLog(t, line)
 	output, err := exec.Command("bash", "-c", `printf '%s\0' `+line).Output()
 	must(t, err)

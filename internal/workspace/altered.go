@@ -22,10 +22,13 @@ type Use struct {
 // Altered lists the changed files through which a run on the base may have used the head's code: manifests of the
 // packages that the two share, a mounted directory's files, and submodules whose old files could not be had.
 func (d *Diff) Altered(use Use) []string {
+	use.Witnessed = use.Witnessed && len(use.Targets) > 0 && !slices.ContainsFunc(use.Targets, func(name string) bool {
+		return !isWatched(lockfile.EcosystemOfSource(name))
+	})
 	altered := d.sharedSources()
 	for _, manifest := range d.manifests() {
 		ecosystem := lockfile.EcosystemOf(manifest)
-		if use.Witnessed && (ecosystem == lockfile.Python || ecosystem == lockfile.JavaScript) {
+		if use.Witnessed && isWatched(ecosystem) {
 			if slices.ContainsFunc(use.Loaded, func(file string) bool { return d.reinstalls(manifest, file) }) {
 				altered = append(altered, manifest)
 			}
@@ -35,6 +38,8 @@ func (d *Diff) Altered(use Use) []string {
 	}
 	return sortedSet(append(altered, d.mountedChanges(use)...))
 }
+
+func isWatched(e lockfile.Ecosystem) bool { return e == lockfile.Python || e == lockfile.JavaScript }
 
 // Reinstalls reports whether an installed file of the head may be otherwise on the base.
 func (d *Diff) Reinstalls(name string) bool {
@@ -198,11 +203,10 @@ func (d *Diff) mounts() (dirs []string) {
 func (d *Diff) mountedChanges(use Use) (changed []string) {
 	root := d.head.repo.root
 	for _, mount := range d.mounts() {
-		if use.Witnessed && !slices.ContainsFunc(use.Loaded, func(file string) bool { return holds(mount, pointedTo(root, file)) }) {
-			continue
-		}
+		loaded := slices.ContainsFunc(use.Loaded, func(file string) bool { return holds(mount, pointedTo(root, file)) })
 		for _, name := range d.outside {
-			if holds(mount, hostPath(root, name)) && !slices.Contains([]string{".md", ".rst"}, path.Ext(name)) {
+			unused := use.Witnessed && !loaded && isWatched(lockfile.EcosystemOfSource(name)) || path.Ext(name) == ".md"
+			if holds(mount, hostPath(root, name)) && !unused {
 				changed = append(changed, name)
 			}
 		}

@@ -98,7 +98,7 @@ func TestSubdirectory(t *testing.T) {
 	wantFiles(t, p.workspace(base), files{"a": "1", "b": "1", "node_modules/x": ""})
 	wantList(t, diff.Files(), "a")
 	wantList(t, diff.TrackedFiles(), "../../package-lock.json", "../web/package.json", "a")
-	wantList(t, diff.DependenciesDiffer(), "../../package-lock.json")
+	wantList(t, diff.Altered(Use{}), "../../package-lock.json")
 	if r := base.repo; r.Prefix() != "services/api/" || !r.Tracked("b") || r.Tracked("touched") || r.Tracked("dist/x") {
 		t.Errorf("prefix %q, or Tracked is wrong", r.Prefix())
 	}
@@ -193,13 +193,13 @@ func TestSubmodules(t *testing.T) {
 	wantNames(t, seen, ".gitignore", ".gitmodules", "sub/.gitignore", "sub/lib.c", "sub/old.c")
 	wantList(t, []string{seen["sub/lib.c"]}, "1")
 	wantList(t, diff.TrackedFiles(), "sub/lib.c", "sub/new.c", "sub/old.c")
-	wantList(t, diff.DependenciesDiffer())
+	wantList(t, diff.Altered(Use{}))
 
 	p.git("update-index", "--cacheinfo", "160000,"+strings.Repeat("1", 40)+",sub")
 	p.git("commit", "-qm", "a commit that the submodule lacks")
 	p.commit()
 	base, diff = p.against("HEAD~")
-	wantList(t, diff.DependenciesDiffer(), "sub")
+	wantList(t, diff.Altered(Use{}), "sub")
 	if !base.Has("sub/new.c") || !diff.Changed("sub/lib.c") {
 		t.Error("the head's submodule does not stand in")
 	}
@@ -207,7 +207,7 @@ func TestSubmodules(t *testing.T) {
 	p.git("submodule", "deinit", "-f", "sub")
 	_, diff = p.against("HEAD~")
 	wantList(t, diff.Files(), "sub")
-	wantList(t, diff.DependenciesDiffer())
+	wantList(t, diff.Altered(Use{}))
 }
 
 func TestLargeFileStorage(t *testing.T) {
@@ -281,7 +281,7 @@ func TestBaseDir(t *testing.T) {
 	}
 	diff := p.compare(base, head)
 	wantList(t, diff.TrackedFiles(), "moved", "old", "package.json")
-	wantList(t, diff.DependenciesDiffer())
+	wantList(t, diff.Altered(Use{}))
 	if renamed, _ := diff.RenamedTo("old"); renamed != "moved" || head.Has("base") {
 		t.Errorf("renamed to %q, or the head has the base", renamed)
 	}

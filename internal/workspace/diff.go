@@ -172,6 +172,3 @@ func (d *Diff) RenamedTo(name string) (string, bool) {
 	}
 	return "", false
 }
-
-// DependenciesDiffer is Altered for a run of which nothing is known.
-func (d *Diff) DependenciesDiffer() []string { return d.Altered(Use{}) }

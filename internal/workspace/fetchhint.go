@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"path/filepath"
 	"strings"
+
+	"proofgate/internal/finding"
 )
 
 // missingRef is an error with the command that fetches the ref.
@@ -21,13 +23,13 @@ func (r *repository) missingRef(ref string) error {
 	case relative && !shallow:
 		return fmt.Errorf("the base %q is not a commit of this repository; check it with git log", ref)
 	case relative, shallow && isHex(ref) && len(ref) < 40:
-		fetch = "git fetch --unshallow " + shellWord(remote)
+		fetch = "git fetch --unshallow " + finding.ShellWord(remote)
 	case branch != "":
-		fetch += shellWord(remote) + " " + shellWord("+refs/heads/"+branch+":refs/remotes/"+remote+"/"+branch)
+		fetch += finding.ShellWord(remote) + " " + finding.ShellWord("+refs/heads/"+branch+":refs/remotes/"+remote+"/"+branch)
 	case isHex(ref):
 		fetch += "origin " + ref
 	default:
-		fetch += "origin " + shellWord(ref+":"+ref)
+		fetch += "origin " + finding.ShellWord(ref+":"+ref)
 	}
 	if shallow {
 		return fmt.Errorf("the base %q is not in this shallow clone; fetch it with: %s", ref, fetch)
@@ -37,11 +39,4 @@ func (r *repository) missingRef(ref string) error {
 
 func isHex(text string) bool {
 	return len(text) >= 7 && strings.Trim(text, "0123456789abcdef") == ""
-}
-
-func shellWord(text string) string {
-	if strings.Trim(text, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789+-./:_") == "" {
-		return text
-	}
-	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
 }
