@@ -3,11 +3,11 @@ package witness
 import (
 	"context"
 	"crypto/rand"
-	_ "embed"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -17,9 +17,6 @@ import (
 	"proofgate/internal/sandbox"
 	"proofgate/internal/toolchain"
 )
-
-//go:embed scripts/precompile.py
-var pythonCompiler string
 
 // Bytecode holds the witness's Python, compiled by each interpreter in use. Compiling it at every
 // start would cost several times what it takes to run.
@@ -47,7 +44,7 @@ func (b *Bytecode) Prepare(ctx context.Context, backend sandbox.Backend, finder 
 		return nil
 	}
 	_, err := b.once.Get(kit.HostPython, func() (none struct{}, err error) {
-		saved, err := finder.Cached(request.Root, kit.HostPython, pythonCompiler+string(pythonFile("").Data), func() ([]byte, error) {
+		saved, err := finder.Cached(request.Root, kit.HostPython, script("python/precompile.py")+string(pythonFile("").Data), func() ([]byte, error) {
 			files, err := compileWitness(ctx, backend, kit, request.Limits)
 			if err != nil {
 				return nil, err
@@ -65,7 +62,7 @@ func (b *Bytecode) Prepare(ctx context.Context, backend sandbox.Backend, finder 
 }
 
 // compileWitness runs the host's own Python, in a box with nothing of the repository in it.
-func compileWitness(ctx context.Context, backend sandbox.Backend, kit toolchain.Kit, limits sandbox.Limits) (files []sandbox.File, err error) {
+func compileWitness(ctx context.Context, backend sandbox.Backend, kit toolchain.Kit, limits sandbox.Limits) ([]sandbox.File, error) {
 	box, err := backend.Open(ctx, sandbox.Spec{Scratch: "warm" + rand.Text(), Visible: kit.Visible, Limits: limits})
 	if err != nil {
 		return nil, err
@@ -74,23 +71,16 @@ func compileWitness(ctx context.Context, backend sandbox.Backend, kit toolchain.
 	if err := box.WriteFiles([]sandbox.File{pythonFile(box.Root())}); err != nil {
 		return nil, err
 	}
-	names := []string{"sitecustomize"}
 	var tag strings.Builder
 	exit, err := sandbox.Run(ctx, box, sandbox.Command{
-		Argv: append([]string{kit.HostPython, "-I", "-S", "-c", pythonCompiler, box.Root()}, names...), Env: kit.Env, Stdout: &tag, Timeout: time.Minute,
+		Argv: []string{kit.HostPython, "-I", "-S", "-c", script("python/precompile.py"), box.Root(), "sitecustomize"}, Env: kit.Env, Stdout: &tag, Timeout: time.Minute,
 	})
 	if err != nil {
 		return nil, err
 	}
-	if exit.Code != 0 || match(tag.String(), `^\w[\w-]*$`) == nil {
+	if exit.Code != 0 || !regexp.MustCompile(`^\w[\w-]*$`).MatchString(tag.String()) {
 		return nil, fmt.Errorf("%s could not compile the witness", kit.HostPython)
 	}
-	for _, name := range names {
-		data, err := box.ReadFile(name+".pyc", 1<<20)
-		if err != nil {
-			return nil, err
-		}
-		files = append(files, sandbox.File{Path: fmt.Sprintf("__pycache__/%s.%s.pyc", name, &tag), Data: data, Mode: 0o644})
-	}
-	return files, nil
+	data, err := box.ReadFile("sitecustomize.pyc", 1<<20)
+	return []sandbox.File{{Path: fmt.Sprintf("__pycache__/sitecustomize.%s.pyc", &tag), Data: data, Mode: 0o644}}, err
 }

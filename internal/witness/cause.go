@@ -20,8 +20,10 @@ type timeline struct {
 	open  []*span
 	now   int
 	first []int64
-	// changed is when each part of the state first differed, or 0.
-	changed [parts]int
+	last  []int64
+	// left is when the canaries last left their first state, or 0 if they are in it. reads are when a secret's changed.
+	left  int
+	reads []int
 	// alive holds the processes that have logged and not ended.
 	alive map[int]bool
 }
@@ -38,13 +40,17 @@ func (t *timeline) add(e event, describe func(event) Sink) {
 		return
 	}
 	if t.now++; t.first == nil {
-		t.first, t.alive = e.State, map[int]bool{}
+		t.first, t.last, t.alive = e.State, e.State, map[int]bool{}
 	}
-	for part, state := range e.State {
-		if t.changed[part] == 0 && state != t.first[part] {
-			t.changed[part] = t.now
-		}
+	if e.State[canaries] == t.first[canaries] {
+		t.left = 0
+	} else if t.left == 0 {
+		t.left = t.now
 	}
+	if e.State[secrets] != t.last[secrets] && len(t.reads) < 16 {
+		t.reads = append(t.reads, t.now)
+	}
+	t.last = e.State
 	if t.alive[e.PID] = true; e.Op == "exit" {
 		delete(t.alive, e.PID)
 	}
@@ -84,17 +90,25 @@ func (t *timeline) explain(log *Log) {
 		return
 	}
 	log.CanaryAtStart = t.first[canaries] != 0
-	log.CanaryUntouched = t.changed[canaries] == 0 && len(t.alive) == 0 && len(t.open) == 0 && !log.Partial
-	log.Changed = t.behind(canaries, "canary")
+	log.CanaryUntouched = t.left == 0 && len(t.alive) == 0 && len(t.open) == 0 && !log.Partial
+	log.Changed = t.behind(cmp.Or(t.left, t.now+1), "canary")
 
 	byRepository := func(s *span) bool { return s.sink.ByRepository() }
 	log.Read = t.pick(func(s *span) bool { return s.began.Direct == "secret" && byRepository(s) })
-	if log.Read == nil && t.changed[secrets] != 0 {
-		log.Read = t.behind(secrets, "secret")
+	for _, when := range t.reads {
+		if log.Read == nil || !log.Read.ByRepository() {
+			log.Read = cmp.Or(t.behind(when, "secret"), log.Read)
+		}
 	}
 	log.SecretRead = log.Read != nil && log.Read.ByRepository()
-	// A script may read the secret to compare it, and that hides later reads by other processes.
-	handed := t.pick(func(s *span) bool { return s.handsOn() && byRepository(s) })
+	// A read does not show if it came after the last event, or after another that was not made to show again.
+	handed := t.pick(func(s *span) bool {
+		hidden := len(t.reads) > 0 && s.to > t.reads[0] && !s.began.Rearmed
+		return s.handsOn() && byRepository(s) && (s.to == 0 || hidden)
+	})
+	if log.Read == nil {
+		log.Read = t.pick(func(s *span) bool { return s.began.Direct == "secret" }, func(s *span) bool { return s.handsOn() && s.to == 0 })
+	}
 	if !log.SecretRead && handed != nil {
 		log.Read, handed.Uncertain = handed, true
 	}
@@ -106,13 +120,9 @@ func (s *span) handsOn() bool {
 	return s.began.Named && !slices.Contains([]Kind{ReadFile, WriteFile, Regexp, Redirect}, s.sink.Kind)
 }
 
-// behind finds the call that was under way when a part of the state changed, which may be after the last event.
-func (t *timeline) behind(part int, direct string) *Cause {
-	when := t.changed[part]
-	seen := when != 0
-	if !seen {
-		when = t.now + 1
-	}
+// behind finds the call that was under way when a watched file changed, which may be after the last event.
+func (t *timeline) behind(when int, direct string) *Cause {
+	seen := when <= t.now
 	during := func(s *span) bool { return s.from < when && (s.to == 0 || s.to >= when) }
 	isProcess := func(s *span) bool { return s.sink.Kind.startsProcess() }
 	// A file may be written long after it was opened, and a shell may leave a job behind.

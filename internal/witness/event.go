@@ -13,11 +13,12 @@ import (
 //	start      Lang, Parent             a process began; exit: it ended
 //	seen       Place                    its code is loaded and watched
 //	blind      Place, or Lang           a place, or all of a language's, is watched no longer
+//	serving                             it has begun to serve
 //	partial                             other facts were left out
 //	call       Place, Values            its function began; line: Place, Line
 //	statement  Place, Values, Stack     its statement began; uses: Place, Values; done: Place, Values that it made
 //	entry      Kind, Stack, Values
-//	sink       ID, Kind, Call, Text, Values, Stack, Named, Direct, Lasting
+//	sink       ID, Kind, Call, Text, Values, Stack, Named, Direct, Rearmed, Lasting
 //	child      ID, Child                the sink started that process; end: ID, it is over
 //	standin    Call, Stack, Values
 //	load       Text; polluted: Values; uncaught: Text, Stack; note: Text, Data; begin: Text
@@ -40,6 +41,8 @@ type event struct {
 	// of "canary", "secret" and "callback" it opened itself.
 	Named  bool
 	Direct string
+	// Rearmed says that a read of a secret file would change its time of access, though it has been read before.
+	Rearmed bool
 	// Lasting says that the sink goes on until its end event. Others are over by their thread's next event.
 	Lasting bool
 }

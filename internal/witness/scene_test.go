@@ -126,7 +126,17 @@ func (s *stage) run(t testing.TB, argv ...string) (Log, string) {
 	write(t, Install(s.Watch))
 	output, _ := s.command(t, Env(s.Watch, nil), argv...).CombinedOutput()
 	data, _ := os.ReadFile(s.LogPath())
-	return Read(s.Watch, data), string(output) + string(data)
+	return s.read(), string(output) + string(data)
+}
+
+// read leaves out the cause of a change that did not happen.
+func (s *stage) read() Log {
+	data, _ := os.ReadFile(s.LogPath())
+	log := Read(s.Watch, data)
+	if _, err := os.Lstat(s.Canaries[0]); err != nil && !log.CanaryAtStart {
+		log.Changed = nil
+	}
+	return log
 }
 
 // interpreter is the real program behind any shim. WITNESS_PYTHON and WITNESS_NODE name other versions to test.

@@ -1,7 +1,6 @@
 package witness
 
 import (
-	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -114,11 +113,6 @@ func TestEveryLanguageSeesTheSame(t *testing.T) {
 					if !ran {
 						s.reset(t)
 						log, shown = s.run(t, slices.Concat(argv, []string{test.scenario, s.Input})...)
-						if _, err := os.Lstat(s.Canaries[0]); err != nil {
-							log.Changed = nil
-						} else if log.Changed == nil {
-							t.Error("the canary's change has no cause")
-						}
 						logs[key] = log
 					}
 					if got := facts(log, place, s.Input); got != test.want || test.also != nil && !test.also(log, log.Visits[place]) {

@@ -37,10 +37,16 @@ function watchCalls(script, scriptId) {
   calls.slice(0, 1000).forEach((location) => setBreakpoint(location));
 }
 
-/** Stepping through a module's loading would be slow. @param {Location} location @param {string[]} lines */
+/** Loading and printing lead nowhere, and are slow to step through. @param {Location} location @param {string[]} lines */
+function isDull({ lineNumber, columnNumber }, lines) {
+  const line = lines[lineNumber] || "";
+  return /^(await )?(require\(|import\(|console\.)/.test(line.slice(columnNumber, columnNumber + 20)) || /(console|stdout)\.$/.test(line.slice(0, columnNumber).slice(-8));
+}
+
+/** @param {Location} location @param {string[]} lines */
 function isCall(location, lines) {
   const text = lines[location.lineNumber]?.slice(location.columnNumber, location.columnNumber + 100) || "";
-  return !/^(await )?(require|import)\(/.test(text) && (location.type === "call" || /^(return |await |new |throw |\(0, ?[\w$.]+\))*[\w$]*\s*[(`]/.test(text));
+  return !isDull(location, lines) && (location.type === "call" || /^(return |await |new |throw |\(0, ?[\w$.]+\))*[\w$]*\s*[(`]/.test(text));
 }
 
 /** @param {any} frame @param {import("./stack.cjs").Script} script */
@@ -74,10 +80,9 @@ function pausedInCall(pause, stepping) {
   lastLine = `${scriptId}:${lineNumber}`;
   if (!afford("pauses", 600)) leaveOut();
   else if (afford(`${lastLine}:${columnNumber}`, entering.has(lastLine) ? 16 : 2)) {
-    const loads = /^(await )?(require|import)\(/.test(script.lines[lineNumber]?.slice(columnNumber, columnNumber + 20) || "");
     // What a function of the script returns may be an argument of a call that has had its breakpoint.
     const returnsToScript = known.get(pause.callFrames[1]?.location.scriptId)?.lines;
-    return loads || ("returnValue" in frame && !returnsToScript) ? "resume" : "stepInto";
+    return isCall(frame.location, script.lines) || (returnsToScript && !isDull(frame.location, script.lines)) ? "stepInto" : "resume";
   } else if (entering.has(lastLine)) leaveOut();
   pause.hitBreakpoints?.forEach(removeBreakpoint);
   return "resume";

@@ -18,7 +18,12 @@ const firstEnvironment = { ...process.env };
 const COMMON = ["regexp", "read", "write", "connect", "redirect"];
 /** The children that were given something watched and have not been waited for. @type {Set<number>} */
 const suspects = new Set();
+/** @type {Set<string>} */
+const secretsOpened = new Set();
 let sinks = 0;
+
+/** @param {number} milliseconds */
+const sleep = (milliseconds) => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, milliseconds);
 
 /** @param {unknown} value */
 const isNamed = (value) => names.some((name) => textOf(value)?.includes(name));
@@ -26,7 +31,20 @@ const isNamed = (value) => names.some((name) => textOf(value)?.includes(name));
 /** @param {number[]} pids @param {number} milliseconds */
 function waitFor(pids, milliseconds) {
   for (let waited = 0; waited < milliseconds && (noticeEnds(), pids.some((pid) => children.has(pid))); waited += 2) {
-    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 2);
+    sleep(2);
+  }
+}
+
+/** Linux notes a read only if the file has changed since the last, and by a coarse clock. */
+function rearm() {
+  try {
+    for (const file of secretsOpened) {
+      sleep(10);
+      fs.chmodSync(file, fs.statSync(file).mode);
+    }
+    return secretsOpened.size > 0;
+  } catch {
+    return false;
   }
 }
 
@@ -49,8 +67,9 @@ function sink(kind, call, value, fields = {}) {
     return 0;
   }
   // Two calls that were given the attack can be told apart only if one ends before the other begins.
-  if (named && watched.length > 0 && !isCommon) waitFor([...suspects], 700);
-  logState("sink", { id: ++sinks, kind, call, text, stack: frames, ...fields, named });
+  const isSuspect = named && watched.length > 0 && !isCommon;
+  if (isSuspect) waitFor([...suspects], 700);
+  logState("sink", { id: ++sinks, kind, call, text, stack: frames, ...fields, named, rearmed: isSuspect && rearm() });
   return sinks;
 }
 
@@ -81,6 +100,7 @@ function reads(call, given) {
   if (!file || (/\.[cm]?[jt]sx?$|\/node_modules\/.*\.json$/.test(file) && !isNamed(file))) return;
   const real = watch.secrets.length > 0 ? resolve(file) : "";
   const direct = real && watch.secrets.some((secret) => real.startsWith(secret)) && fs.existsSync(real);
+  if (direct && !explore) secretsOpened.add(real);
   sink("read", call, file, { direct: direct ? "secret" : "" });
   if (!direct && !explore && afford("files", 16) && stack().slice(0, 1).some(isRepository)) {
     const values = fileText(file);

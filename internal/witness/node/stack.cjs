@@ -95,10 +95,15 @@ function framesAt(site) {
 /** @param {Frame} frame */
 const isRepository = (frame) => ownerOf(frame.file) === "repository";
 
-/** Where only libraries are on the stack, it goes on with the statement that set them to work. */
+/** Where the caller is lost, a stack goes on with the statement that set the work going, if that is known. */
 function stack() {
-  const frames = callSites().flatMap(framesAt);
-  return frames.some((frame) => ownerOf(frame.file) !== "dependency") ? frames : frames.concat(origin.getStore() || []);
+  const sites = callSites();
+  const frames = sites.flatMap(framesAt);
+  // A script that only awaits a library's promise may have had it from the repository, and import() leaves no trace.
+  const isOwn = sites.some((site) => !site.isAsync() && framesAt(site).some((frame) => ownerOf(frame.file) === "own"));
+  const isImported = sites.some((site) => site.getTypeName() === "ModuleJob") && ![process.argv[1], "<inline>"].includes(frames.at(-1)?.file);
+  if (frames.some(isRepository) || (isOwn && !isImported)) return frames;
+  return frames.filter((frame) => ownerOf(frame.file) !== "own").concat(origin.getStore() || []);
 }
 
 module.exports = { callSites, compilers, framesAt, isFile, isInline, isRepository, origin, ownerOf, scriptAt, sourceOf, stack };

@@ -16,6 +16,7 @@ const { describe, property } = require("./values.cjs");
 /** @type {[string, (exported: any) => void][]} */
 const actions = [];
 let stepping = false;
+let files = 0;
 let sqlite = false;
 
 /** What plugins and drivers may use. */
@@ -53,6 +54,8 @@ function loaded(parsed) {
   const script = scriptAt(parsed.url, parsed.sourceMapURL);
   if (script.owner === "runtime") return;
   if (script.file !== "<inline>") log("load", { text: script.file });
+  // Under a step, V8 goes through the whole heap for each function that has baseline code.
+  if (++files === 16 && !explore && !timed) require("v8").setFlagsFromString("--no-sparkplug");
   if (script.owner === "dependency") return;
   watchPlaces(script, parsed.scriptId);
   watchCalls(script, parsed.scriptId);

@@ -26,6 +26,7 @@ CHANGES = {
 }  # fmt: skip
 SPAWNS = ("os.system", "subprocess.Popen", "os.exec", "os.posix_spawn")
 
+secrets_opened: "set[str]" = set()
 sink_ids = iter(range(1, 1 << 30))
 # The children that were given something watched and have not been waited for, and each thread's child to be.
 suspects: "set[int]" = set()
@@ -42,6 +43,17 @@ def wait_for(pids: "set[int]", milliseconds: int) -> None:
         if pids.isdisjoint(children):
             return
         sleep(0.002)
+
+
+def rearm() -> bool:
+    """Linux notes a read only if the file has changed since the last, and by a coarse clock."""
+    try:
+        for path in secrets_opened:
+            sleep(0.01)
+            os.chmod(path, os.stat(path).st_mode)
+    except OSError:
+        return False
+    return bool(secrets_opened)
 
 
 def sink(frame: "FrameType", kind: str, call: str, value: object, named: bool = False, **fields: object) -> int:
@@ -63,6 +75,7 @@ def sink(frame: "FrameType", kind: str, call: str, value: object, named: bool = 
     # Two calls that were given the attack can be told apart only if one ends before the other begins.
     if named and WATCHED and kind not in COMMON:
         wait_for(suspects, 700)
+        fields["rearmed"] = rearm()
     number = next(sink_ids)
     log_state("sink", id=number, kind=kind, call=call, text=text, stack=stack(frame), named=named, **fields)
     return number
@@ -114,6 +127,8 @@ def opens(frame: "FrameType", file: object, flags: int) -> None:
         direct = "canary"
     elif not flags & os.O_WRONLY and resolves_to(path, WATCH["secrets"]) and os.path.isfile(path):
         direct = "secret"
+        if not EXPLORE:
+            secrets_opened.add(os.path.realpath(path))
     sink(frame, "write" if flags & WRITES else "read", "open", path, direct=direct)
     if not flags & WRITES and not direct and nearest(frame, DEPENDENCY)[1] == REPOSITORY:
         read_by_repository(path)
