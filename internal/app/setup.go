@@ -80,6 +80,9 @@ func (a *App) setUp(ctx context.Context, stage *session.Stage) (*sandbox.Layer, 
 			return nil, services.Blame(err)
 		}
 	}
+	for _, service := range slices.Backward(services) {
+		service.ShutDown(ctx)
+	}
 	layer, _, err := box.SnapshotAll(ctx)
 	return layer, err
 }

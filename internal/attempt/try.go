@@ -75,5 +75,6 @@ func (s *sending) Wait() (sandbox.Exit, error) {
 }
 
 func (s *sending) Kill()              { s.cancel() }
+func (s *sending) Terminate()         { s.cancel() }
 func (s *sending) CPU() time.Duration { return 0 }
 func (s *sending) Descendants() []int { return nil }

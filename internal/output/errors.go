@@ -24,7 +24,9 @@ func HeapFull(log string) bool {
 }
 
 // ConnectionRefused sees a client say that nothing listened.
-func ConnectionRefused(text string) bool { return containsAny(text, "onnection refused", "ECONNREFUSED") }
+func ConnectionRefused(text string) bool {
+	return containsAny(text, "onnection refused", "ECONNREFUSED")
+}
 
 // FirstError picks the line of a build's log to quote: compilers put the cause first.
 func FirstError(log string) string {
@@ -68,6 +70,11 @@ func ServerError(log string) string {
 		if at := strings.Index(line, "FATAL: "); at >= 0 {
 			return line[at:]
 		}
+	}
+	// MariaDB gives the cause first.
+	if _, cause, found := strings.Cut(log, " [ERROR] "); found {
+		cause, _, _ = strings.Cut(cause, "\n")
+		return cause
 	}
 	return LastError(log, "")
 }

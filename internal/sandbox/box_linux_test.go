@@ -111,6 +111,11 @@ func TestBackendListsDescendants(t *testing.T) {
 		if len(busy.Descendants()) != 1 || len(idle.Descendants()) != 0 {
 			r.Errorf("with a daemon: %v; with a zombie: %v", busy.Descendants(), idle.Descendants())
 		}
+		busy.Terminate()
+		if exit := r.wait(busy); exit.Signal != syscall.SIGTERM {
+			r.Errorf("asked to end, it gave %+v", exit)
+		}
+		eventually(r, "the daemon has ended too", func() bool { return len(busy.Descendants()) == 0 })
 	})
 }
 

@@ -34,6 +34,8 @@ type Process interface {
 	// Descendants are the ids, as the box sees them, of the processes that the command started and that still run,
 	// also orphans and daemons, but not its own. Once the box has ended there are none.
 	Descendants() []int
+	// Terminate asks the command and the daemons that it left to end, with SIGTERM, and does not wait.
+	Terminate()
 	// Kill ends the command and its descendants; Exit.Stopped is StopKilled if it still ran.
 	Kill()
 }

@@ -21,6 +21,10 @@ import (
 const nobodyID = 65534
 
 // landlock is the backend for hosts that allow no namespace. A box is a directory on the host.
+//
+// It cannot do all that the others do. No kernel limit stands behind the disk cap, and the watchdog misses a deleted
+// file that is only mapped. A signal whose handler lacks SA_RESTART can interrupt a call that waits for the init.
+// If the init gets SIGKILL, its commands run on, confined, and can no longer open files by name.
 type landlock struct {
 	roster[struct{}]
 	layers  *layerStore

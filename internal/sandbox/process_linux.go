@@ -208,3 +208,7 @@ func (p *process) Descendants() []int {
 	_ = p.box.askAbout(wire.KindDescendants, p.id, &pids) // If the box has ended, so have they.
 	return pids
 }
+
+func (p *process) Terminate() {
+	_ = p.box.askAbout(wire.KindTerminate, p.id, nil) // If the box has ended, so has the command.
+}

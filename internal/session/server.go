@@ -92,6 +92,16 @@ func (s *Server) Stop() error {
 	return s.err
 }
 
+// ShutDown gives the server a run's time to end by itself, so that a database leaves its files whole.
+func (s *Server) ShutDown(ctx context.Context) {
+	s.Terminate()
+	for end := time.Now().Add(s.box.Stage.Host.Timeout); time.Now().Before(end) && ctx.Err() == nil; time.Sleep(readyPollInterval) {
+		if _, ended := s.Exit(); ended && len(s.Descendants()) == 0 {
+			return
+		}
+	}
+}
+
 // AwaitPort waits until the server accepts connections. If it never does, it is stopped.
 func (s *Server) AwaitPort(ctx context.Context) error {
 	deadline := s.box.Stage.Host.RunDeadline()

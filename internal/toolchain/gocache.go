@@ -11,7 +11,7 @@ import (
 
 const goCacheLimit = 1 << 30
 
-// goCache is Proofgate's own Go build cache. Only Warm writes to it.
+// goCache is Proofgate's own Go build cache. Only Warm writes to it, in a box that holds no reproducer's file.
 type goCache struct {
 	once sync.Once
 	dir  string

@@ -83,6 +83,9 @@ func (s *server) handleNumber(frame wire.Frame, number int) (wire.Message, error
 	case frame.Kind == wire.KindKill:
 		s.stop(c, wire.StopKilled)
 		return nil, nil
+	case frame.Kind == wire.KindTerminate:
+		s.terminate(c)
+		return nil, nil
 	case frame.Kind == wire.KindCPU:
 		return new(wire.Number(s.measure(c, processes(s.buffer)))), nil
 	case frame.Kind == wire.KindDescendants:

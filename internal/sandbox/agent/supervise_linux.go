@@ -136,6 +136,15 @@ func (s *server) stop(c *command, why wire.Stop) {
 	s.settle(c, false, time.Now())
 }
 
+// terminate signals a command's own group and its daemons. A server that gives its workers groups ends them itself.
+func (s *server) terminate(c *command) {
+	for _, p := range processes(s.buffer) {
+		if s.owner(p.pid) == c && (p.group == c.pid || p.parent == syscall.Getpid()) {
+			signal(p.pid, syscall.SIGTERM)
+		}
+	}
+}
+
 func (s *server) stopAll(why wire.Stop, hit wire.Cap) {
 	s.signalAll(syscall.SIGKILL)
 	for _, c := range s.commands {

@@ -28,6 +28,8 @@ const (
 // The kernel does not record a refused write or fork, and a workload that is refused may tidy
 // up and exit as if nothing had happened. So the kernel's limits on disk and tasks stand well
 // above the caps, and the watchdog ends a box that is over a cap before it is refused anything.
+// It does not see memory that no process maps, such as an unmapped memfd, nor twice the disk cap
+// written and deleted between two samples.
 type watchdog struct {
 	wire.Watch
 	due time.Time

@@ -14,6 +14,7 @@ const (
 	KindFlush                       // ends a run of KindPut, and fails if one of them did
 	KindStart                       // Start; KindStdout, KindStderr and one KindExit follow the answer
 	KindKill                        // Number: the ID of a KindStart
+	KindTerminate                   // Number: the ID of a KindStart
 	KindCPU                         // Number: the ID of a KindStart; answers a Number of nanoseconds
 	KindRead                        // Read; KindEntry frames precede the answer
 	KindSnapshot                    // ends every process; KindEntry frames precede the answer
