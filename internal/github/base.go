@@ -33,7 +33,8 @@ func (j *job) chooseRevisions(ctx context.Context) error {
 		return err
 	}
 	if err := j.checkout.complete(ctx, j.in.Repo); err != nil {
-		return fmt.Errorf("the files that this partial checkout lacks cannot be fetched: %w\ngive actions/checkout no filter and no sparse-checkout", err)
+		return fmt.Errorf("the files that this partial checkout lacks cannot be fetched: %w\n"+
+			"give actions/checkout no filter and no sparse-checkout", err)
 	}
 	if base == "" {
 		return nil
@@ -56,12 +57,14 @@ func (j *job) chooseRevisions(ctx context.Context) error {
 }
 
 func unfetchable(base string, cause error) error {
-	return fmt.Errorf("the base, %s, cannot be fetched: %w\ngive the job contents: read and the Action its token, or check out with fetch-depth: 0", base, cause)
+	return fmt.Errorf("the base, %s, cannot be fetched: %w\n"+
+		"give the job contents: read and the Action its token, or check out with fetch-depth: 0", base, cause)
 }
 
 func (j *job) withoutGit() error {
 	if !j.event.onDefaultBranch() && j.in.BaseDir == "" {
-		return fmt.Errorf("%q is not in a git checkout, so there is no base to compare it with\nrun actions/checkout first, with git installed; if it has a path, give that as the input repo", j.in.Repo)
+		return fmt.Errorf("%q is not in a git checkout, so there is no base to compare it with\n"+
+			"run actions/checkout first, with git installed; if it has a path, give that as the input repo", j.in.Repo)
 	}
 	j.to = j.event.destination(j.event.sha)
 	return nil
@@ -72,7 +75,8 @@ func (j *job) branchBase(ctx context.Context, head string) (string, error) {
 	j.to = e.destination(e.commit())
 	if !e.isAbout(head) && !j.checkout.contains(ctx, head, e.commit()) {
 		if e.name == "push" || e.name == "merge_group" {
-			return "", fmt.Errorf("the checkout is at %s, but the event is about %s\ngive actions/checkout no ref", head, e.commit())
+			return "", fmt.Errorf("the checkout is at %s, but the event is about %s\n"+
+				"give actions/checkout no ref", head, e.commit())
 		}
 		// An audit may look at another commit. Its result is that commit's.
 		j.to.commit, j.to.analysed = head, head
@@ -134,11 +138,13 @@ func (j *job) checkBaseDir(ctx context.Context, head, base string) (usable bool,
 			return true, nil
 		}
 		if id == head || j.event.isAbout(id) {
-			return false, fmt.Errorf("base-dir %s holds the change itself, %s\ngive its actions/checkout step the base as ref", j.in.BaseDir, id)
+			return false, fmt.Errorf("base-dir %s holds the change itself, %s\n"+
+				"give its actions/checkout step the base as ref", j.in.BaseDir, id)
 		}
 		at = "at " + id
 	}
-	j.console.warn(fmt.Sprintf("base-dir %s is %s, and the base is %s. That commit is used in its place, with the head's dependencies.",
+	j.console.warn(fmt.Sprintf("base-dir %s is %s, and the base is %s. "+
+		"That commit is used in its place, with the head's dependencies.",
 		j.in.BaseDir, at, base))
 	return false, nil
 }

@@ -1,6 +1,7 @@
 package github
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -49,10 +50,10 @@ func (j *job) testMergeBase(ctx context.Context, merge, parent string) (string, 
 	pull := j.event.PullRequest
 	tip, err := j.checkout.tip(ctx, pull.Base.Ref)
 	switch {
-	case err != nil && parent != pull.Base.SHA:
-		return "", unfetchable(pull.Base.Ref, err)
-	case err != nil, parent == tip:
+	case parent == cmp.Or(tip, pull.Base.SHA): // Without the remote, the event's word must do.
 		return parent, nil
+	case err != nil:
+		return "", unfetchable(pull.Base.Ref, err)
 	}
 	onBranch, err := j.checkout.leadsTo(ctx, tip, parent)
 	switch {
@@ -65,8 +66,8 @@ func (j *job) testMergeBase(ctx context.Context, merge, parent string) (string, 
 	case j.checkout.fetch(ctx, pull.Head.SHA) == nil && j.checkout.haveSameFiles(ctx, merge, pull.Head.SHA):
 		return tip, nil // The old base adds nothing, as in a stack of pull requests, so this is the head.
 	}
-	return "", fmt.Errorf("the checkout merges the pull request into %s, which is not on its base, %s: GitHub served an old test merge\n"+
-		"push a commit to the pull request, or close and reopen it", parent, pull.Base.Ref)
+	return "", fmt.Errorf("the checkout merges the pull request into %s, which is not on its base, %s: "+
+		"GitHub served an old test merge\npush a commit to the pull request, or close and reopen it", parent, pull.Base.Ref)
 }
 
 // checkStillInto refuses to repeat a run from before a change of base, whose pass would replace the new verdict.
@@ -79,7 +80,8 @@ func (j *job) checkStillInto(ctx context.Context) error {
 	if err := j.api.call(ctx, http.MethodGet, fmt.Sprintf("pulls/%d", then.Number), nil, &now); err != nil {
 		j.console.warn("Whether the pull request's base has changed is not known: " + explain(err, "pull-requests: read"))
 	} else if now.Base.Ref != "" && now.Base.Ref != then.Base.Ref {
-		return fmt.Errorf("this run is for the pull request into %s, which now goes into %s\nrun its newest job again, or push a commit", then.Base.Ref, now.Base.Ref)
+		return fmt.Errorf("this run is for the pull request into %s, which now goes into %s\n"+
+			"run its newest job again, or push a commit", then.Base.Ref, now.Base.Ref)
 	}
 	return nil
 }

@@ -85,9 +85,11 @@ func (j *job) newCheck(r *evidence.Report, conclusion string, output checkOutput
 func (j *job) postCheck(ctx context.Context, r *evidence.Report, annotations []annotation) (check postedCheck, err error) {
 	var note string
 	if over := len(annotations) - maxAnnotations; over > 0 {
-		annotations, note = annotations[:maxAnnotations], fmt.Sprintf("The %d least urgent annotations were cut; `%s` has them.", over, finding.JSONFile)
+		annotations = annotations[:maxAnnotations]
+		note = fmt.Sprintf("The %d least urgent annotations were cut; `%s` has them.", over, finding.JSONFile)
 	}
-	output := checkOutput{report.Headline(r), j.markdown(r, maxBodyBytes, note), annotations[:min(len(annotations), annotationsPerRequest)]}
+	first := annotations[:min(len(annotations), annotationsPerRequest)]
+	output := checkOutput{report.Headline(r), j.markdown(r, maxBodyBytes, note), first}
 	check = postedCheck{checkRun: j.newCheck(r, conclusion(r.Gate), output), annotations: annotations}
 	check.id, err = j.createCheck(ctx, check.checkRun)
 	if statusOf(err) == http.StatusUnprocessableEntity && len(annotations) > 0 {
@@ -124,7 +126,8 @@ func (j *job) finishCheck(ctx context.Context, check postedCheck) (unsent []anno
 func (j *job) postCancelled(cancelled context.Context, r *evidence.Report) error {
 	ctx, stop := context.WithTimeout(context.WithoutCancel(cancelled), graceTime)
 	defer stop()
-	_, err := j.createCheck(ctx, j.newCheck(r, "cancelled", checkOutput{Title: "Gate cancelled", Summary: j.runLink() + " was cancelled before it ended."}))
+	output := checkOutput{Title: "Gate cancelled", Summary: j.runLink() + " was cancelled before it ended."}
+	_, err := j.createCheck(ctx, j.newCheck(r, "cancelled", output))
 	return err
 }
 

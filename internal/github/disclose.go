@@ -48,14 +48,16 @@ func (c *checkout) uncommittedText(ctx context.Context, r *evidence.Report) stri
 			quoted = append(quoted, filepath.Base(path))
 		}
 	}
-	listing, _ := c.git(context.WithoutCancel(ctx), "ls-files", "-z", "--others", "--exclude-standard") // Without git, no job gets this far.
+	// Where git fails, so did the run.
+	listing, _ := c.git(context.WithoutCancel(ctx), "ls-files", "-z", "--others", "--exclude-standard")
 	names := git.Records(listing)
 	// What a step writes lies near the top, and installed packages further down.
 	slices.SortStableFunc(names, func(a, b string) int { return strings.Count(a, "/") - strings.Count(b, "/") })
 	var text strings.Builder
 	for _, name := range names {
 		path := filepath.Join(c.Top, name)
-		if info, err := os.Lstat(path); err == nil && info.Mode().IsRegular() && text.Len() < mostOfAll && !slices.Contains(quoted, info.Name()) {
+		info, err := os.Lstat(path)
+		if err == nil && info.Mode().IsRegular() && text.Len() < mostOfAll && !slices.Contains(quoted, info.Name()) {
 			data, _ := decode.ReadFile(path, mostOfOne) // A larger file is no key.
 			text.WriteString(decode.Text(string(data)) + "\n")
 		}

@@ -6,7 +6,6 @@ import (
 	"encoding/base64"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"strings"
 	"time"
@@ -30,11 +29,6 @@ func findCheckout(dir string, token secret) *checkout {
 		return nil
 	}
 	return &checkout{at, token}
-}
-
-func isCheckout(dir string) bool {
-	_, err := os.Lstat(filepath.Join(dir, ".git"))
-	return err == nil
 }
 
 func (c *checkout) git(ctx context.Context, args ...string) (string, error) {

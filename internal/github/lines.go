@@ -19,7 +19,8 @@ func (j *job) noteHeadLines(ctx context.Context, r *evidence.Report) (moved bool
 		return false
 	}
 	diff := func(args ...string) string {
-		options := []string{"diff-tree", "-r", "--no-renames", "--no-ext-diff", "--no-textconv", "--diff-filter=M", j.to.analysed, j.to.commit}
+		options := []string{"diff-tree", "-r", "--no-renames", "--no-ext-diff", "--no-textconv", "--diff-filter=M"}
+		options = append(options, j.to.analysed, j.to.commit)
 		text, _ := j.checkout.git(ctx, append(options, args...)...) // With no diff, nothing moves.
 		return text
 	}

@@ -82,20 +82,20 @@ func (j *job) post(ctx context.Context, full, public *evidence.Report) (hasCheck
 }
 
 // postInOrder leaves the long tail of annotations to the end, where a rate limit costs the least.
-func (j *job) postInOrder(ctx context.Context, full, public *evidence.Report, annotations []annotation) (hasCheck bool, unsent []annotation) {
+func (j *job) postInOrder(ctx context.Context, full, public *evidence.Report, all []annotation) (bool, []annotation) {
 	j.api.left = patience
-	check, err := j.postCheck(ctx, public, annotations)
+	check, err := j.postCheck(ctx, public, all)
 	if isDenied(err) && j.event.fromFork() {
-		j.console.tell(annotation{Level: levelNotice,
-			Message: "A fork's token is read-only and lacks checks: write, so nothing was posted. This job's result and summary are the gate."})
-		return false, annotations
+		j.console.tell(annotation{Level: levelNotice, Message: "A fork's token is read-only and lacks checks: write, " +
+			"so nothing was posted. This job's result and summary are the gate."})
+		return false, all
 	}
 	j.noteFailure("The check run was not posted", "checks: write", err)
 	j.postWholeRun(ctx, full, public)
 	if err != nil {
-		return false, annotations
+		return false, all
 	}
-	unsent, err = j.finishCheck(ctx, check)
+	unsent, err := j.finishCheck(ctx, check)
 	j.noteFailure("The check run lacks some annotations", "checks: write", err)
 	return true, unsent
 }

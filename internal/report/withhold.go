@@ -74,11 +74,13 @@ func mustWithhold(a *evidence.Assessment, defaultBranch Branch) bool {
 }
 
 func readersHave(p *evidence.Proof) bool {
-	return slices.Contains([]evidence.Origin{"", evidence.OriginCommitted, evidence.OriginBase, evidence.OriginPullRequest}, p.Origin)
+	known := []evidence.Origin{"", evidence.OriginCommitted, evidence.OriginBase, evidence.OriginPullRequest}
+	return slices.Contains(known, p.Origin)
 }
 
 func isLead(result evidence.SearchResult) bool {
-	return !slices.Contains([]evidence.SearchResult{evidence.SearchLineRuns, evidence.SearchNotReached, evidence.SearchNotAttempted}, result)
+	harmless := []evidence.SearchResult{evidence.SearchLineRuns, evidence.SearchNotReached, evidence.SearchNotAttempted}
+	return !slices.Contains(harmless, result)
 }
 
 func hitAtAll(p *evidence.Proof) bool {

@@ -84,7 +84,8 @@ func (r *Run) rule(facts RuleFacts) int {
 		rule.ID = finding.Clip(rule.ID, maxName-len(suffix)) + suffix
 	}
 	rule.Properties.Tags, rule.Properties.SecuritySeverity = tags(facts.Tags), facts.Score
-	r.ruleIndex[facts.ID], r.Tool.Driver.Rules = len(rules), append(rules, rule)
+	r.ruleIndex[facts.ID] = len(rules)
+	r.Tool.Driver.Rules = append(r.Tool.Driver.Rules, rule)
 	return len(rules)
 }
 

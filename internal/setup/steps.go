@@ -55,15 +55,18 @@ func (l *layout) installPython() {
 	// A lower bound alone pins nothing: it would choose the newest Python, for which wheels come late.
 	l.setUp("actions/setup-python@v6", "python-version-file", l.pinned(".",
 		pin{".python-version", `\S`}, pin{".tool-versions", `(?m)^python\s`},
-		pin{"pyproject.toml", `(?m)^(requires-)?python\s*=\s*["'][^"'\n]*(<|==|~)`}, pin{"Pipfile", `(?m)^python_(full_)?version\s*=`}))
+		pin{"pyproject.toml", `(?m)^(requires-)?python\s*=\s*["'][^"'\n]*(<|==|~)`},
+		pin{"Pipfile", `(?m)^python_(full_)?version\s*=`}))
 	// Without -I, a venv.py in the checkout would run. A package that has no wheel would run its setup.py.
 	const create, pip = "python3 -I -m venv --clear .venv", ".venv/bin/pip install --only-binary=:all: "
-	const declared = `<(/usr/bin/python3 -I -c 'import tomllib; print(*tomllib.load(open("pyproject.toml", "rb"))["project"].get("dependencies", []), sep="\n")')`
+	const declared = `<(/usr/bin/python3 -I -c 'import tomllib; ` +
+		`print(*tomllib.load(open("pyproject.toml", "rb"))["project"].get("dependencies", []), sep="\n")')`
 	switch manifest := l.project.Text("pyproject.toml"); {
 	case l.project.Has("requirements.txt"):
 		l.install(".", create, pip+"-r requirements.txt")
 	case l.project.Has("poetry.lock") || strings.Contains(manifest, "[tool.poetry]"):
-		l.install(".", create, "POETRY_VIRTUALENVS_IN_PROJECT=true POETRY_INSTALLER_ONLY_BINARY=:all: pipx run poetry install --no-root")
+		l.install(".", create, "POETRY_VIRTUALENVS_IN_PROJECT=true POETRY_INSTALLER_ONLY_BINARY=:all: "+
+			"pipx run poetry install --no-root")
 	case l.project.Has("uv.lock"):
 		l.install(".", create, "pipx run uv sync --frozen --no-build --no-install-workspace")
 	case strings.Contains(manifest, "[project]"):
