@@ -172,7 +172,7 @@ func TestBlockDoesNotAnswerForARemovedProof(t *testing.T) {
 	w.git("rm", "-q", proofFile)
 	w.commit(nil)
 	w.git("switch", "-q", "main")
-	w.pullRequest(files{"greet.sh": safeCode + "\n"})["body"] = "```proofgate\n" + proofOf("race", "Race", "greet.sh") + "```"
+	w.pullRequest(files{"greet.sh": "echo \"hello $1!\"\n"})["body"] = "```proofgate\n" + proofOf("race", "Race", "greet.sh") + "```"
 	w.findings(object{"id": "race", "classes": []string{"CWE-362"}, "file": "greet.sh", "line": 1})
 	has(t, w.action(1).log, "forced-verification")
 }
