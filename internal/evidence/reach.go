@@ -30,6 +30,8 @@ type Variants struct {
 	// Hit is one that worked, ready to paste under attacks, and Stopped one of the reproducer's own.
 	Hit     string `json:"hit,omitempty"`
 	Stopped string `json:"stopped,omitempty"`
+	// InPlaceOf is the fixed value in the requests where Hit must stand, if not at {{INPUT}}.
+	InPlaceOf string `json:"inPlaceOf,omitempty"`
 	// Oracle is the one that Hit needs, if the reproducer has another.
 	Oracle string `json:"oracle,omitempty"`
 }

@@ -101,6 +101,9 @@ func (e *Engine) result(ctx context.Context, p pair) *Result {
 	if len(e.altered(p.base)) > 0 {
 		degrade(result.Proof, evidence.DependenciesDiffer)
 	}
+	if p.base.outcome().Undecided() && c.change == finding.Unknown && !e.Base.SharesDependencies() && !e.Head.SharesDependencies() {
+		c.reason += "; if it lacks a dependency, install that in the --base-dir"
+	}
 	if c.change == finding.Fixed {
 		e.verifyFix(ctx, p, result)
 	} else if result.Proof.Outcome == finding.NotReproduced {

@@ -29,6 +29,8 @@ const (
 type variant struct {
 	*repro.Reproducer
 	attack repro.Input
+	// field is the fixed value whose place the attack takes in the requests, if it does.
+	field string
 }
 
 // vary tries further attacks before a proof is called refuted or fixed. One that hits is proved in its place.
@@ -71,7 +73,7 @@ func (e *Engine) vary(ctx context.Context, c Case, p pair) pair {
 
 func (e *Engine) withVariant(ctx context.Context, c Case, p pair, head *trial, v variant) pair {
 	own := p.head.version.Subject.Reproducer
-	hit := evidence.Variants{Tried: p.variants.Tried, Hit: v.attack.Label, Stopped: own.Attacks[0].Label}
+	hit := evidence.Variants{Tried: p.variants.Tried, Hit: v.attack.Label, Stopped: own.Attacks[0].Label, InPlaceOf: v.field}
 	if v.Oracle.Type != own.Oracle.Type {
 		hit.Oracle = string(v.Oracle.Type)
 	}
@@ -102,19 +104,19 @@ func (t *trial) variants() (all []variant) {
 				a.Oracle.Type.Row().Mechanism == "" || a.Oracle.Mechanism() == oracle.ByCPU && !t.hasBenign
 		})
 	}
-	add := func(r *repro.Reproducer, attacks []payload.Attack) {
+	add := func(r *repro.Reproducer, attacks []payload.Attack, field string) {
 		for _, a := range attacks {
 			input := repro.NewInput(a.Text)
-			all = append(all, variant{r.WithVariant(input, a.Oracle), input})
+			all = append(all, variant{r.WithVariant(input, a.Oracle), input, field})
 		}
 	}
-	add(r, attacks)
+	add(r, attacks, "")
 	for _, field := range t.otherFields() {
 		swapped := r.WithRequests(swapInput(r.Requests, field, string(r.Benign.Input.Data)), field)
 		for _, attack := range r.Attacks[:min(len(r.Attacks), attacksPerField)] {
-			all = append(all, variant{swapped, attack})
+			all = append(all, variant{swapped, attack, field})
 		}
-		add(swapped, attacks[:min(len(attacks), attacksPerField)])
+		add(swapped, attacks[:min(len(attacks), attacksPerField)], field)
 	}
 	return all
 }

@@ -4,6 +4,7 @@
 package session
 
 import (
+	"sync/atomic"
 	"time"
 
 	"proofgate/internal/concurrent"
@@ -19,6 +20,8 @@ type Config struct {
 	Repo    *workspace.Repo
 	// Checkouts are the revisions' directories on the host.
 	Checkouts []string
+	// Change is zero without a base.
+	Change Change
 	// Workspace has its Mounts resolved.
 	Workspace    workspace.Options
 	Limits       sandbox.Limits
@@ -37,6 +40,8 @@ type Host struct {
 	// sandboxes are being opened or read meanwhile, so that no core waits for that.
 	running, underWay slots
 	prepared          concurrent.Memo[prepareKey, *sandbox.Layer]
+	// servesBase is the head's build, if it read nothing that the base has otherwise.
+	servesBase atomic.Pointer[sandbox.Layer]
 }
 
 // NewHost starts nothing yet.

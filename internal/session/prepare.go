@@ -25,20 +25,50 @@ func (h *Host) prepare(ctx context.Context, key prepareKey, tree *sandbox.Tree) 
 	if len(argv) == 0 {
 		return nil
 	}
+	plain := func(revision *workspace.Revision) bool { return key == prepareKey{revision: revision, pins: digestOf(nil)} }
 	layer, err := h.prepared.Get(key, func() (*sandbox.Layer, error) {
+		if shared := h.servesBase.Load(); shared != nil && plain(h.Change.Base) {
+			return shared, nil
+		}
 		stage, err := h.withTools(Plan{Revision: key.revision, Commands: [][]string{argv}})
 		if err != nil {
 			return nil, err
 		}
 		stage.Tree = tree
 		stage.warm(ctx)
+		var unread bool
 		built, err := stage.Build(ctx, nil, func(box *Box) error {
+			touched := func() bool { return true }
+			if plain(h.Change.Head) && h.Change.onlyEdits() {
+				touched = box.Watch(h.Change.Files)
+			}
+			defer func() { unread = !touched() }()
 			return box.Run(ctx, Step{"workspace.prepare", finding.CodePrepareFailed, box.Command(argv), h.BuildDeadline()})
 		})
+		if unread && err == nil {
+			h.servesBase.Store(built.Layer)
+		}
 		return built.Layer, err
 	})
 	tree.Layers = append(slices.Clip(tree.Layers), layer)
 	return err
+}
+
+// Change is how the head differs from the base.
+type Change struct {
+	Head, Base *workspace.Revision
+	// Files are all that differ, those beyond the root too.
+	Files []string
+}
+
+// onlyEdits reports whether a build must open a file to tell the revisions apart. It could list one that was added.
+func (c Change) onlyEdits() bool {
+	isFile := func(revision *workspace.Revision, name string) bool {
+		file, found := revision.Locate(name)
+		return found && !file.Dir && file.Path == name
+	}
+	return c.Head.DependencyDir() == c.Base.DependencyDir() &&
+		!slices.ContainsFunc(c.Files, func(name string) bool { return !isFile(c.Head, name) || !isFile(c.Base, name) })
 }
 
 // Built is what a build added to its workspace.
