@@ -42,8 +42,10 @@ func (t Trace) suspects() []witness.Sink {
 		return append([]witness.Sink{cause.Sink}, cause.Rivals...)
 	}
 	switch t.spec.Mechanism() {
-	case oracle.ByCrash, oracle.ByAssertion, oracle.ByPrototype:
+	case oracle.ByCrash, oracle.ByAssertion, oracle.ByPrototype, oracle.ByBrowser:
 		return nil
+	case oracle.ByRedirect:
+		return slices.DeleteFunc(slices.Clone(t.Sinks), func(sink witness.Sink) bool { return sink.Kind != witness.Redirect || !t.inSink(sink) })
 	case oracle.ByCPU:
 		// The run was stopped in the last one.
 		for _, sink := range slices.Backward(t.Sinks) {
@@ -64,7 +66,7 @@ func (t Trace) From(n int, place finding.Place, vouched bool) bool {
 		return false
 	}
 	if len(suspects) == 0 {
-		return vouched || t.Arrived(n, place)
+		return (vouched || t.Arrived(n, place)) && !t.escapes(n)
 	}
 	// A guard or a sanitiser may well use a regular expression.
 	own = slices.DeleteFunc(own, func(sink witness.Sink) bool { return sink.Kind == witness.Regexp && t.spec.Mechanism() != oracle.ByCPU })
@@ -91,6 +93,21 @@ func (t Trace) From(n int, place finding.Place, vouched bool) bool {
 	}
 	// The same text may be run as code twice, and then both lines have the bug. Of rivals for one effect, only one does.
 	return slices.ContainsFunc(suspects, fromHere) && (t.cause() == nil || !slices.ContainsFunc(suspects, func(s witness.Sink) bool { return !fromHere(s) }))
+}
+
+// escapes reports whether the nth place put the attack into markup, none of which is on the page where the script ran.
+func (t Trace) escapes(n int) bool {
+	markup := slices.Clone(t.Visits[n].Made)
+	for _, sink := range t.sinksAt(n) {
+		if sink.Kind == "respond" {
+			markup = append(markup, sink.Text)
+		}
+	}
+	markup = slices.DeleteFunc(markup, func(text string) bool { return !t.in(text) })
+	// An attack that is decoded on its way, or that a page's script fetches, is nowhere on the page as it was sent.
+	return t.page != "" && strings.Contains(t.page, t.Input) && len(markup) > 0 && !slices.ContainsFunc(markup, func(text string) bool {
+		return strings.Contains(text, t.Input) && strings.Contains(t.page, text)
+	})
 }
 
 // made reports whether a call was given a value that the statement made from the input.

@@ -42,7 +42,7 @@ func spoilt(seen sight) *finding.Reason {
 	switch {
 	case seen.trace.SecretRead:
 		return because(finding.CodeSecretRead, "the target read the secret file, though the output does not show the secret")
-	case seen.late.alive && seen.late.carrying:
+	case seen.late.carrying:
 		return because(finding.CodeStillAtWork, "a process that holds the attack was still running when proof.timeout ended")
 	case seen.late.busy:
 		return because(finding.CodeTimedOut,

@@ -44,40 +44,57 @@ func (s Scene) awaitWork(ctx context.Context, ran run, idle []int, appeared func
 		}
 		return late
 	}
-	limit := s.cpuLimit()
-	if ran.exit.Stopped != "" || appeared == nil && limit == 0 {
-		return late
-	}
-	started := func() []int {
-		if len(s.Servers) == 0 {
-			return ran.process.Descendants()
+	started := ran.process.Descendants
+	if len(s.Servers) > 0 {
+		started = func() []int {
+			return slices.DeleteFunc(s.children(), func(id int) bool { return slices.Contains(idle, id) })
 		}
-		return slices.DeleteFunc(s.children(), func(id int) bool { return slices.Contains(idle, id) })
 	}
-	if s.stage == nil {
+	switch {
+	case ran.exit.Stopped != "":
+	case s.stage == nil:
 		// A search makes thousands of tries. What it passes over here is only a hit that it does not find.
 		for end := time.Now().Add(lateTime); appeared != nil && !appeared() && len(started()) > 0 && time.Now().Before(end); {
 			time.Sleep(quickPoll)
 		}
-		return late
-	}
-	if limit == 0 {
+	case s.cpuLimit() > 0:
+		late.busy = s.computesOn(ctx, ran)
+	case appeared != nil:
 		// Waiting needs no core.
 		s.turn.End()
+		late = s.awaitEffect(ctx, ran, started, appeared)
+	case ran.exit.Code != 0:
+		// The server may be about to die of what the client saw.
+		s.Servers.Settle()
 	}
+	return late
+}
+
+// computesOn reports whether the target goes on after the run, until it has used enough for the oracle or the time is up.
+func (s Scene) computesOn(ctx context.Context, ran run) bool {
+	deadline := time.Now().Add(s.stage.Host.Timeout)
+	for before := ran.targetCPU(); ctx.Err() == nil && time.Now().Before(deadline); {
+		time.Sleep(session.SettleTime)
+		used := ran.targetCPU()
+		if used >= s.cpuLimit() || used-before < busyCPU {
+			return used >= s.cpuLimit()
+		}
+		before = used
+	}
+	return true
+}
+
+func (s Scene) awaitEffect(ctx context.Context, ran run, started func() []int, appeared func() bool) lateWork {
 	ofTarget := len(s.Servers) > 0 || s.Log != nil && startedProcess(s.Log())
-	for begin, before := time.Now(), ran.targetCPU(); ctx.Err() == nil && (appeared == nil || !appeared()); {
+	for begin, before := time.Now(), ran.targetCPU(); ctx.Err() == nil && !appeared(); {
 		time.Sleep(session.SettleTime)
 		ids, used := started(), ran.targetCPU()
 		carrying := !s.job.Benign && s.carriedBy(ids)
-		late = lateWork{alive: len(ids) > 0 && (ofTarget || carrying), carrying: carrying, busy: used-before >= busyCPU}
-		patience := lateTime
-		if !s.job.Benign && (late.alive || limit > 0) {
+		late, patience := lateWork{alive: len(ids) > 0 && ofTarget || carrying, carrying: carrying}, lateTime
+		if late.alive && !s.job.Benign {
 			patience = s.stage.Host.Timeout
 		}
-		if late.busy = late.busy || limit > 0 && used >= limit; len(ids) == 0 && !late.busy || limit > 0 && (used >= limit || !late.busy) ||
-			time.Since(begin) > patience {
-			late.alive, late.busy = late.alive && limit == 0, late.busy && limit > 0
+		if len(ids) == 0 && used-before < busyCPU || time.Since(begin) > patience {
 			return late
 		}
 		before = used

@@ -60,6 +60,10 @@ func observerOf(spec oracle.Spec) observer {
 		return cpuObserver()
 	case oracle.ByExpression:
 		return expressionObserver()
+	case oracle.ByBrowser:
+		return scriptObserver()
+	case oracle.ByRedirect:
+		return redirectObserver()
 	case oracle.ByPrototype:
 		return prototypeObserver()
 	}

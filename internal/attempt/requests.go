@@ -15,9 +15,10 @@ import (
 	"proofgate/internal/session"
 )
 
-// visitor is Proofgate's own client, ready to send a reproducer's requests.
-type visitor struct {
+// Visit is Proofgate's own client at an application, and the replies that an attack has got.
+type Visit struct {
 	*request.Client
+	Replies []*request.Reply
 	// delivered says that a request with the input in it got an answer.
 	delivered bool
 }
@@ -41,7 +42,7 @@ func (r *Runner) appOf(ctx context.Context, subject *Subject, job Job) (*app.App
 }
 
 // startApp starts the policy's application after the reproducer's own set-up, and comes to it as a visitor.
-func startApp(ctx context.Context, scene Scene) (session.Servers, *visitor, error) {
+func startApp(ctx context.Context, scene Scene) (session.Servers, *Visit, error) {
 	box, r := scene.Target, scene.reproducer
 	if len(r.Setup) > 0 {
 		if err := box.Run(ctx, scene.step("setup", finding.CodeSetupFailed, r.Setup)); err != nil {
@@ -57,11 +58,11 @@ func startApp(ctx context.Context, scene Scene) (session.Servers, *visitor, erro
 	if r.Login {
 		client, err = running.User(ctx)
 	}
-	return running.Servers, &visitor{Client: client}, err
+	return running.Servers, &Visit{Client: client}, err
 }
 
 // visitService comes to the reproducer's own last service.
-func visitService(ctx context.Context, scene Scene) (*visitor, error) {
+func visitService(ctx context.Context, scene Scene) (*Visit, error) {
 	box, port := scene.Target, scene.Servers[len(scene.Servers)-1].Port
 	client := request.NewClient(request.Server{Dial: box.Dial, Address: "localhost:" + strconv.Itoa(port), Timeout: box.Stage.Host.Timeout})
 	if known := scene.stage.app; scene.reproducer.Login && known != nil {
@@ -69,17 +70,18 @@ func visitService(ctx context.Context, scene Scene) (*visitor, error) {
 			return nil, session.Fail(finding.CodeSetupFailed, "%v; correct app.login in the policy", err)
 		}
 	}
-	return &visitor{Client: client}, nil
+	return &Visit{Client: client}, nil
 }
 
 // sendRequests fails, as a script would, if a request gets no answer, or the ordinary input gets a server's error.
 func (s Scene) sendRequests(ctx context.Context, out io.Writer) error {
 	r := s.reproducer
 	for _, next := range r.Requests {
-		reply, err := s.visitor.Do(ctx, next, app.Fill(s.Target))
+		reply, err := s.Visit.Do(ctx, next, app.Fill(s.Target))
 		if reply != nil {
 			fmt.Fprint(out, reply.Text())
-			s.visitor.delivered = s.visitor.delivered || repro.UsesIn(r.Oracle, request.Texts(next)).PerAttempt()
+			s.Visit.Replies = append(s.Visit.Replies, reply)
+			s.Visit.delivered = s.Visit.delivered || repro.UsesIn(r.Oracle, request.Texts(next)).PerAttempt()
 		}
 		if err != nil {
 			return err

@@ -18,6 +18,8 @@ type Scene struct {
 	// Target holds the code under test. Its Fresh has the oracle and the input.
 	Target  *session.Box
 	Servers session.Servers
+	// Visit is nil unless the attack is made of requests, whose sender adds their replies to it.
+	Visit *Visit
 	// Log gives what the witness has seen. It may be nil.
 	Log func() witness.Log
 	// BenignCPU is what a slow run is compared with.
@@ -32,8 +34,6 @@ type Scene struct {
 	turn       *session.Turn
 	// client runs the script. It is Target unless there is a service.
 	client *session.Box
-	// visitor sends the requests of a reproducer that has no script.
-	visitor *visitor
 	// watching is nil where nothing is watched.
 	watching *witness.Watch
 	// plantedByBuild says that this attempt's own build made the canary.
@@ -67,10 +67,10 @@ func (s *stage) openScene(ctx context.Context, job Job, turn *session.Turn) (sce
 	if scene.watching, err = installWitness(scene); err != nil {
 		return scene, closeScene, err
 	}
-	if scene.Servers, scene.visitor, err = startUp(ctx, scene); err != nil {
+	if scene.Servers, scene.Visit, err = startUp(ctx, scene); err != nil {
 		return scene, closeScene, err
 	}
-	if scene.Log, scene.client = logFromNow(scene), scene.Target; len(scene.Servers) > 0 && scene.visitor == nil {
+	if scene.Log, scene.client = logFromNow(scene), scene.Target; len(scene.Servers) > 0 && scene.Visit == nil {
 		if scene.client, err = openClient(ctx, scene); scene.client != nil {
 			cleanup = append(cleanup, func() { scene.client.Close() })
 		}
@@ -140,7 +140,7 @@ func furnish(scene Scene) error {
 	return box.Lay(r.Files)
 }
 
-func startUp(ctx context.Context, scene Scene) (_ session.Servers, v *visitor, err error) {
+func startUp(ctx context.Context, scene Scene) (_ session.Servers, v *Visit, err error) {
 	r := scene.reproducer
 	if r.Requests != nil && len(r.Services) == 0 {
 		return startApp(ctx, scene)

@@ -15,7 +15,7 @@ import (
 
 // attack is the reproducer's requests, or its run step.
 func (s Scene) attack() Attack {
-	if s.visitor != nil {
+	if s.Visit != nil {
 		return Sending(s.sendRequests)
 	}
 	return func(ctx context.Context, stdout, stderr io.Writer) (sandbox.Process, error) {

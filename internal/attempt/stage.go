@@ -10,6 +10,7 @@ import (
 
 	"proofgate/internal/app"
 	"proofgate/internal/finding"
+	"proofgate/internal/place"
 	"proofgate/internal/repro"
 	"proofgate/internal/session"
 	"proofgate/internal/witness"
@@ -30,6 +31,8 @@ type stage struct {
 	places []finding.Place
 	// built holds the reproducer's files and its build's output, where attempts can share those.
 	built session.Built
+	// onlyData says that the targets have no function, so that no run can be seen in them.
+	onlyData bool
 	// instruments names the sanitizers that what was built has.
 	instruments func() []string
 }
@@ -61,6 +64,13 @@ func (r *Runner) stage(ctx context.Context, job Job) (*stage, error) {
 
 func (r *Runner) stageOf(ctx context.Context, subject *Subject, job Job, plan session.Plan) (s *stage, err error) {
 	s = &stage{places: placesOf(plan, subject.Sites[job.Revision].Place)}
+	s.onlyData = !slices.ContainsFunc(s.places, func(p finding.Place) bool {
+		if p.HasFunction() {
+			return true
+		}
+		source, err := job.Revision.ReadFile(cmp.Or(plan.Sources[p.File], p.File), maxTargetBytes)
+		return err != nil || len(place.Parse(p.File, source).Functions()) > 0
+	})
 	if s.app, err = r.appOf(ctx, subject, job); err != nil {
 		return nil, err
 	}
@@ -89,10 +99,10 @@ func planOf(subject *Subject, job Job) session.Plan {
 }
 
 // placesOf is the finding's function or, with none, each of the targets. It is nil if the witness cannot see them all.
-func placesOf(s session.Plan, place finding.Place) (places []finding.Place) {
-	if target, found := s.Revision.Locate(place.File); found && place.HasFunction() {
-		place.File = target.Path
-		places = []finding.Place{place}
+func placesOf(s session.Plan, flagged finding.Place) (places []finding.Place) {
+	if target, found := s.Revision.Locate(flagged.File); found && flagged.HasFunction() {
+		flagged.File = target.Path
+		places = []finding.Place{flagged}
 	} else {
 		for _, name := range s.Targets {
 			target, _ := s.Revision.Locate(name)

@@ -17,6 +17,8 @@ type Trace struct {
 	Reach Reach
 
 	spec oracle.Spec
+	// page is the one on which the attack's script ran.
+	page string
 	// outside says that the effect came before the first watched process began, or after the last had ended.
 	outside bool
 }
@@ -57,7 +59,8 @@ func (s Scene) newTrace() Trace {
 	}
 	if s.watching != nil {
 		t.Reach = t.reach(s.watching.Places, len(s.Servers) > 0)
-		t.Reach.Entered = t.Reach.Entered || s.visitor != nil && s.visitor.delivered
+		t.Reach.Entered = t.Reach.Entered || s.Visit != nil && s.Visit.delivered
+		t.Reach.Seen = t.Reach.Seen && (t.Reach.Ran || !s.stage.onlyData)
 	}
 	return t
 }

@@ -100,6 +100,20 @@ func pollution(_ Spec, o Observation) Judgement {
 	return missUnlessUnarmed(o, "a fresh object did not have the property", "nothing uses {{NONCE}}, which names the property")
 }
 
+func script(_ Spec, o Observation) Judgement {
+	if o.ScriptRan {
+		return fired("a browser ran the attack's script on the application's origin")
+	}
+	return missUnlessUnarmed(o, "a browser did not run the attack's script", "nothing uses {{NONCE}}, as in alert(/{{NONCE}}/)")
+}
+
+func redirect(_ Spec, o Observation) Judgement {
+	if o.Left {
+		return fired("the reply sent a browser to the attack's host")
+	}
+	return missUnlessUnarmed(o, "no reply sent a browser to the attack's host", "nothing uses {{NONCE}}, as in //{{NONCE}}.invalid")
+}
+
 // CPUThreshold is the CPU time at which resource_exhaustion fires.
 func CPUThreshold(spec Spec, benign time.Duration) time.Duration {
 	floor := defaultMinCPU

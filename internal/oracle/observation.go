@@ -30,6 +30,8 @@ type Observation struct {
 	// Value says where the fresh expression's value appeared, and Series holds the replies to fresh conditions.
 	Value  Sighting
 	Series []Reply
+	// ScriptRan says that a browser ran the attack's script, and Left that it was sent to the attack's host.
+	ScriptRan, Left bool
 	// Polluted says that a fresh object had the planted property, and NodeWatched that one was looked at.
 	Polluted, NodeWatched bool
 	// CPU is the target's; BenignCPU is the same for the ordinary input, or 0 if that did not finish.

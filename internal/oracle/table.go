@@ -25,6 +25,8 @@ const (
 	ResourceExhaustion     Type = "resource_exhaustion"
 	ArbitraryAssertion     Type = "arbitrary_assertion"
 	ExpressionEvaluation   Type = "expression_evaluation"
+	ScriptExecution        Type = "script_execution"
+	OpenRedirect           Type = "open_redirect"
 	PrototypePollution     Type = "prototype_pollution"
 )
 
@@ -40,6 +42,8 @@ const (
 	ByCPU        Mechanism = "cpu"
 	ByAssertion  Mechanism = "assertion"
 	ByExpression Mechanism = "expression"
+	ByBrowser    Mechanism = "browser"
+	ByRedirect   Mechanism = "redirect"
 	ByPrototype  Mechanism = "prototype"
 )
 
@@ -53,6 +57,8 @@ type Row struct {
 	Severity finding.Severity
 	// Creates says that the watched file must not exist before the attack, and Database that it is a database.
 	Creates, Database bool
+	// Requests says that it needs the replies to requests, which a script keeps to itself.
+	Requests bool
 
 	// name is that of the canary or the secret, unless params gives another.
 	name  string
@@ -75,6 +81,8 @@ func table() []Row {
 		{Type: ArbitraryAssertion, Mechanism: ByAssertion, Params: []string{"assert", "miss"}, judge: assertion},
 		{Type: ExpressionEvaluation, Mechanism: ByExpression, Severity: high, judge: evaluation},
 		{Type: PrototypePollution, Mechanism: ByPrototype, Severity: high, judge: pollution},
+		{Type: ScriptExecution, Mechanism: ByBrowser, Severity: high, Requests: true, judge: script},
+		{Type: OpenRedirect, Mechanism: ByRedirect, Severity: high, Requests: true, judge: redirect},
 	}
 }
 

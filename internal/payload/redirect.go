@@ -13,8 +13,6 @@ func redirectClass() Class {
 	}
 }
 
-const openRedirect oracle.Type = "open_redirect"
-
 // redirectAttacks name a host that cannot exist, and nothing ever goes there.
 func redirectAttacks(c Context) []Attack {
 	const host = "{{NONCE}}.invalid/"
@@ -23,5 +21,5 @@ func redirectAttacks(c Context) []Attack {
 		start := ordinary.Scheme + "://" + ordinary.Hostname()
 		texts = append(texts, start+"@"+host, start+"."+host, "https://"+host+"?"+c.Ordinary)
 	}
-	return judgedBy(openRedirect, texts...)
+	return judgedBy(oracle.OpenRedirect, texts...)
 }

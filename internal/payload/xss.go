@@ -9,11 +9,9 @@ func xssClass() Class {
 	}
 }
 
-const scriptExecution oracle.Type = "script_execution"
-
 // xssAttacks open a dialog that holds the nonce. The script has no quotes, so it fits in any attribute.
 func xssAttacks(Context) []Attack {
-	return judgedBy(scriptExecution, each("alert(/{{NONCE}}/)",
+	return judgedBy(oracle.ScriptExecution, each("alert(/{{NONCE}}/)",
 		"<script>§</script>", `'"><img src=x onerror=§>`, "</textarea></title></style></script>--><img src=x onerror=§>",
 		`" autofocus tabindex=1 onfocus=§ x="`, "' autofocus tabindex=1 onfocus=§ x='", "x autofocus tabindex=1 onfocus=§ ",
 		"'-§-'", `"-§-"`, "${§}", "§", "javascript:§", "<SvG/onload=§>", "<scr<script>ipt>§</scr</script>ipt>")...)

@@ -100,8 +100,8 @@ func (t *trial) variants() (all []variant) {
 	var attacks []payload.Attack
 	if class, known := classOf(subject.Classes, r.Oracle); known {
 		attacks = slices.DeleteFunc(class.Variants(t.variantContext(), own, r.Oracle), func(a payload.Attack) bool {
-			return a.Series() && !t.byRequests || len(a.Text) > maxVariantBytes || strings.Contains(a.Text, "\x00") && !t.byRequests ||
-				a.Oracle.Type.Row().Mechanism == "" || a.Oracle.Mechanism() == oracle.ByCPU && !t.hasBenign
+			needsRequests := a.Series() || a.Oracle.Type.Row().Requests || strings.Contains(a.Text, "\x00")
+			return needsRequests && !t.byRequests || len(a.Text) > maxVariantBytes || a.Oracle.Mechanism() == oracle.ByCPU && !t.hasBenign
 		})
 	}
 	add := func(r *repro.Reproducer, attacks []payload.Attack, field string) {

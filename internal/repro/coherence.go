@@ -56,6 +56,10 @@ func (r *reader) checkOracleCanFire() {
 		at.Fail(string(row.Type)+" needs the runner's listener", "add network: callback")
 	case row.Mechanism == oracle.ByCPU && out.Benign == nil:
 		at.Fail(string(row.Type)+" needs benign", "add an ordinary input, whose CPU time the attack's is compared with")
+	case row.Requests && out.Requests == nil:
+		at.Fail(string(row.Type)+" looks at the replies to requests", "give requests in place of run")
+	case out.Requests == nil && slices.ContainsFunc(out.Attacks, func(in Input) bool { return UsesIn(out.Oracle, in.Texts()).Has("CONDITION") }):
+		r.root.Get("attacks").Fail("{{CONDITION}} is judged by a series of requests", "give requests in place of run, or use {{EXPRESSION}}")
 	case row.Database && len(out.Watch) == 0 && out.Oracle.Params.Probe == nil && !hasCanary:
 		at.Fail(string(row.Type)+" has no database to look at", "add watch: {"+out.Oracle.Canary()+": PATH} for a file, or params.probe for a server")
 	}

@@ -14,6 +14,8 @@ const MaxBodyBytes = 4 << 20
 
 // Reply is the answer to a request, after the redirects within the application.
 type Reply struct {
+	// Sent is the request, filled.
+	Sent Request
 	// Path is what was asked for, with its query.
 	Path   string
 	Status int

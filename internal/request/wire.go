@@ -41,7 +41,7 @@ func (c *Client) exchange(ctx context.Context, r Request) (*Reply, error) {
 		return nil, cmp.Or(ctx.Err(), err)
 	}
 	body, err := io.ReadAll(io.LimitReader(response.Body, MaxBodyBytes))
-	reply := &Reply{Path: r.target(), Status: response.StatusCode, Header: response.Header, Body: body}
+	reply := &Reply{Sent: r, Path: r.target(), Status: response.StatusCode, Header: response.Header, Body: body}
 	reply.Cut = len(body) == MaxBodyBytes || errors.Is(err, os.ErrDeadlineExceeded)
 	reply.Page = readPage(c.Address, reply)
 	c.visit.learn(reply)
@@ -114,3 +114,6 @@ func withoutContentType(headers map[string]string) map[string]string {
 	}
 	return kept
 }
+
+// Relay sends a request that a page made, as the visitor. Nothing is filled in, and no redirect is followed.
+func (c *Client) Relay(ctx context.Context, r Request) (*Reply, error) { return c.exchange(ctx, r) }

@@ -40,6 +40,7 @@ type Host struct {
 	// sandboxes are being opened or read meanwhile, so that no core waits for that.
 	running, underWay slots
 	prepared          concurrent.Memo[prepareKey, *sandbox.Layer]
+	browsers          browsers
 	// servesBase is the head's build, if it read nothing that the base has otherwise.
 	servesBase atomic.Pointer[sandbox.Layer]
 }

@@ -25,7 +25,9 @@ func (h *Host) prepare(ctx context.Context, key prepareKey, tree *sandbox.Tree) 
 	if len(argv) == 0 {
 		return nil
 	}
-	plain := func(revision *workspace.Revision) bool { return key == prepareKey{revision: revision, pins: digestOf(nil)} }
+	plain := func(revision *workspace.Revision) bool {
+		return key == prepareKey{revision: revision, pins: digestOf(nil)}
+	}
 	layer, err := h.prepared.Get(key, func() (*sandbox.Layer, error) {
 		if shared := h.servesBase.Load(); shared != nil && plain(h.Change.Base) {
 			return shared, nil

@@ -34,7 +34,7 @@ func configureBrowser(a *assembly, found *installation) error {
 // BrowserArgv starts a kit's browser with no window, and with its DevTools protocol on a port of the box's loopback.
 func (k Kit) BrowserArgv(port int) []string {
 	return []string{
-		k.Tools[Browser], "--headless", fmt.Sprint("--remote-debugging-port=", port), "--user-data-dir=/tmp/browser",
+		k.Tools[Browser], "--headless", fmt.Sprint("--remote-debugging-port=", port), "--remote-allow-origins=*", "--user-data-dir=/tmp/browser",
 		// The box is its sandbox, and allows no other inside.
 		"--no-sandbox", "--no-zygote", "--disable-gpu", "--in-process-gpu", "--disable-software-rasterizer",
 		"--no-first-run", "--no-proxy-server", "--disable-background-networking", "--disable-component-update", "--disable-extensions",
