@@ -134,6 +134,10 @@ func (p *prover) runner(ctx context.Context) (_ *attempt.Runner, err error) {
 		Repo: p.revs.repo, Workspace: p.rules.Workspace, Limits: p.options.Limits,
 		Timeout: p.rules.Proof.Timeout, BuildTimeout: p.options.BuildTimeout, Jobs: p.jobs,
 	}
+	if p.revs.base != nil {
+		files := slices.Concat(p.revs.diff.Files(), p.revs.diff.TrackedFiles())
+		config.Change = session.Change{Head: p.revs.head.Revision, Base: p.revs.base.Revision, Files: files}
+	}
 	for _, revision := range p.revs.both() {
 		config.Checkouts = slices.Compact(append(config.Checkouts, revision.DependencyDir()))
 	}

@@ -79,11 +79,17 @@ func (t *trial) matchFlakiness(ctx context.Context, other *trial) {
 func (e *Engine) result(ctx context.Context, p pair) *Result {
 	result := &Result{Proof: p.head.evidence(e.Environment), Versions: []*Version{p.head.version}}
 	if result.Proof.Variants = p.variants; p.variants != nil && p.variants.Hit != "" {
-		who := map[bool]string{true: "the fix", false: "the code"}[p.fixFailed]
-		stops := fmt.Sprintf("%s stops %q and not %q: %s", who, p.variants.Stopped, p.variants.Hit, result.Proof.Reasons[0])
-		if lead(result.Proof, finding.CodeVariantHit, stops); p.fixFailed {
-			result.Warnings = append(result.Warnings, fmt.Sprintf("the fix stops %q and not %q", p.variants.Stopped, p.variants.Hit))
+		stops := fmt.Sprintf("stops %q and not %q", p.variants.Stopped, p.variants.Hit)
+		if p.variants.InPlaceOf != "" {
+			stops += fmt.Sprintf(" in place of the requests' %q", p.variants.InPlaceOf)
 		}
+		if p.fixFailed {
+			stops = "the fix " + stops
+			result.Warnings = append(result.Warnings, stops)
+		} else {
+			stops = "the code " + stops
+		}
+		lead(result.Proof, finding.CodeVariantHit, stops+": "+result.Proof.Reasons[0])
 	}
 	if p.base == nil {
 		return result

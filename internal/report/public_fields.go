@@ -73,7 +73,7 @@ func publicFields(typeName string) string {
 	case "Reach":
 		return "Entered Ran Arrived LastLine Summary*"
 	case "Variants":
-		return "Tried Hit Stopped Oracle"
+		return "Tried Hit Stopped InPlaceOf Oracle"
 	case "Environment":
 		return "Backend Assurance Enforced"
 	}
