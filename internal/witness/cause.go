@@ -117,7 +117,7 @@ func (t *timeline) explain(log *Log) {
 
 // handsOn reports whether the call gave the name of something watched to an interpreter or a process.
 func (s *span) handsOn() bool {
-	return s.began.Named && !slices.Contains([]Kind{ReadFile, WriteFile, Regexp, Redirect}, s.sink.Kind)
+	return s.began.Named && !slices.Contains([]Kind{ReadFile, WriteFile, Regexp, Redirect, Respond}, s.sink.Kind)
 }
 
 // behind finds the call that was under way when a watched file changed, which may be after the last event.

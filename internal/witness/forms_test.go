@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"proofgate/internal/finding"
+	"proofgate/internal/testkit"
 )
 
 func TestFormsOfProgram(t *testing.T) {
@@ -32,6 +33,9 @@ func TestFormsOfProgram(t *testing.T) {
 			s, program := newStage(t, files), "node"
 			if strings.HasSuffix(script, ".py") {
 				program = "python3"
+			}
+			if strings.HasSuffix(script, ".ts") && !strings.Contains(testkit.Run(t, s.Root, interpreter(t, program), "-p", "process.features.typescript"), "strip") {
+				testkit.Skip(t, "this Node cannot run TypeScript")
 			}
 			s.Input, s.Places = s.fill.Replace(injection), []finding.Place{s.place(t, "here")}
 			log, shown := s.run(t, interpreter(t, program), script, s.Input)

@@ -101,6 +101,8 @@ func (s *goSource) watchStatement(index int, statement ast.Stmt, at token.Pos) {
 		case *ast.CallExpr:
 			if readsRequest(node) {
 				requests = append(requests, node)
+			} else if writer := s.replyOf(node); writer != nil {
+				s.surround(writer, "})", "(@Reply{To: ")
 			}
 		case *ast.KeyValueExpr:
 			// The parser takes a field's name for a variable of that name.
@@ -134,6 +136,27 @@ func (s *goSource) watchStatement(index int, statement ast.Stmt, at token.Pos) {
 	for _, call := range requests {
 		s.surround(call, ")", "@Use(%d, ", index)
 	}
+}
+
+// replyOf is the http.ResponseWriter that a call takes for a plain writer, or nil.
+func (s *goSource) replyOf(call *ast.CallExpr) ast.Expr {
+	method, ok := call.Fun.(*ast.SelectorExpr)
+	if !ok || len(call.Args) == 0 {
+		return nil
+	}
+	writer := method.X
+	if slices.Contains([]string{"fmt.Fprint", "fmt.Fprintf", "fmt.Fprintln", "io.WriteString"}, s.qualified(method)) ||
+		method.Sel.Name == "Execute" && len(call.Args) == 2 || method.Sel.Name == "ExecuteTemplate" && len(call.Args) == 3 {
+		writer = call.Args[0]
+	} else if method.Sel.Name != "Write" {
+		return nil
+	}
+	if isVariable(writer) {
+		if field, ok := writer.(*ast.Ident).Obj.Decl.(*ast.Field); ok && s.qualified(field.Type) == "net/http.ResponseWriter" {
+			return writer
+		}
+	}
+	return nil
 }
 
 // chainOf takes apart a variable with fields and constant keys after it. A tab begins each step.

@@ -129,6 +129,8 @@ const (
 	WriteFile   Kind = "write"
 	Connect     Kind = "connect"
 	Redirect    Kind = "redirect"
+	// Respond is what is written to the body of an HTTP reply, and is logged only while a place's statement runs.
+	Respond Kind = "respond"
 	// Statement is only a Cause's: the effect came while a place's statement ran, from a call that is not watched.
 	Statement Kind = "statement"
 )

@@ -83,6 +83,9 @@ func TestEveryLanguageSeesTheSame(t *testing.T) {
 		{"file", "length", injection, "entered ran arrived", nil},
 		{"serve", "ping", injection, "entered ran arrived here", nil},
 		{"serve", "listen", injection, "entered ran elsewhere", nil},
+		{"serve", "reply", injection, "entered ran arrived elsewhere", func(log Log, _ Visit) bool {
+			return slices.ContainsFunc(log.Sinks, func(s Sink) bool { return s.Kind == Respond && strings.HasPrefix(s.Text, "<b>x;") })
+		}},
 		{"killed", "length", injection, "entered ran arrived", nil},
 	}
 	for language, prepare := range map[string]func(*testing.T, *stage) []string{

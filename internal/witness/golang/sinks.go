@@ -96,6 +96,16 @@ func hostOf(address string) string {
 	return address[:strings.IndexAny(address+"/", "/?#")]
 }
 
+// Reply is a writer to which a place's statement writes.
+type Reply struct {
+	To interface{ Write([]byte) (int, error) }
+}
+
+func (r Reply) Write(data []byte) (int, error) {
+	Sink("respond", "Write", string(data[:min(len(data), 1<<16)]))
+	return r.To.Write(data)
+}
+
 // Argument is Sink for a call whose parameter's type is not known.
 func Argument[T any](kind, call string, value T) T {
 	if reflected := reflect.ValueOf(value); reflected.Kind() == reflect.String {

@@ -5,9 +5,9 @@ const { subscribe } = require("diagnostics_channel");
 const net = require("net");
 const { logEntry } = require("./entries.cjs");
 const { explore, log, noticePollution, quietly, wrap } = require("./journal.cjs");
-const { renew } = require("./places.cjs");
+const { isRunning, renew } = require("./places.cjs");
 const { connects, sink } = require("./sinks.cjs");
-const { isRepository, stack } = require("./stack.cjs");
+const { isRepository, origin, stack } = require("./stack.cjs");
 const { describe, textOf } = require("./values.cjs");
 
 /** The connections that the repository's code made. @type {WeakSet<object>} */
@@ -18,6 +18,9 @@ function watchHTTP() {
   const { IncomingMessage, ServerResponse } = require("http");
   wrap(IncomingMessage.prototype, "push", ([data], request) => data && request.method && logEntry("socket", describe([data])));
   wrap(ServerResponse.prototype, "setHeader", ([name, value]) => String(name).toLowerCase() === "location" && sink("redirect", "setHeader", value));
+  for (const name of ["write", "end"]) {
+    wrap(ServerResponse.prototype, name, ([data]) => (isRunning() || origin.getStore()) && sink("respond", "ServerResponse." + name, data));
+  }
   // The runner may read the log as soon as it has the reply.
   wrap(ServerResponse.prototype, "writeHead", (args) => {
     noticePollution();

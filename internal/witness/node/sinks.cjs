@@ -15,7 +15,7 @@ const realpath = fs.realpathSync.native;
 const watched = [...watch.canaries, ...watch.secrets];
 const names = [...watched.map((file) => path.basename(file)), ...(watch.port ? [":" + watch.port] : []), ...(watch.input.length > 3 ? [watch.input] : [])];
 const firstEnvironment = { ...process.env };
-const COMMON = ["regexp", "read", "write", "connect", "redirect"];
+const COMMON = ["regexp", "read", "write", "connect", "redirect", "respond"];
 /** The children that were given something watched and have not been waited for. @type {Set<number>} */
 const suspects = new Set();
 /** @type {Set<string>} */

@@ -101,7 +101,7 @@ function stack() {
   const frames = sites.flatMap(framesAt);
   // A script that only awaits a library's promise may have had it from the repository, and import() leaves no trace.
   const isOwn = sites.some((site) => !site.isAsync() && framesAt(site).some((frame) => ownerOf(frame.file) === "own"));
-  const isImported = sites.some((site) => site.getTypeName() === "ModuleJob") && ![process.argv[1], "<inline>"].includes(frames.at(-1)?.file);
+  const isImported = sites.some((site) => site.getTypeName() === "ModuleJob") && ![process.argv[1], "<inline>"].includes(frames.at(-1)?.file || "");
   if (frames.some(isRepository) || (isOwn && !isImported)) return frames;
   return frames.filter((frame) => ownerOf(frame.file) !== "own").concat(origin.getStore() || []);
 }

@@ -127,7 +127,8 @@ function lookUp(scope, name) {
 
 /** The value of a chain, and the object that it was found in. @param {Chain} chain @param {Scope} scope @returns {[any, any]} */
 function evaluate(chain, scope) {
-  let [value, owner] = [lookUp(scope, chain.root), undefined];
+  let value = lookUp(scope, chain.root);
+  let owner;
   for (const [, got, name, subscript] of chain.steps) {
     if (value === undefined || value === null) break;
     const index = got || subscript;

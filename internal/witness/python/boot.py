@@ -4,11 +4,38 @@ import atexit
 import os
 import sys
 
-from .journal import HERE, TIMED, TYPE_CHECKING, WATCH, log, log_state, look_away, quietly, read_start, spent
+from .journal import (
+    HERE,
+    TIMED,
+    TYPE_CHECKING,
+    WATCH,
+    log,
+    log_state,
+    look_away,
+    quietly,
+    read_start,
+    spent,
+)
 from .libraries import NATIVE_SINKS, OBSERVERS, PYTHON_SINKS, watch_module
 from .sinks import CHANGES, SPAWNS, observe
-from .stack import REPOSITORY, RUNTIME, frame_fields, getframe, locate, nearest, source_of
-from .tracer import IMPORTLIB, MONITORING, end_tracing, monitor_loaded, start_tracing, trace_call, will_run
+from .stack import (
+    REPOSITORY,
+    RUNTIME,
+    frame_fields,
+    getframe,
+    locate,
+    nearest,
+    source_of,
+)
+from .tracer import (
+    IMPORTLIB,
+    MONITORING,
+    end_tracing,
+    monitor_loaded,
+    start_tracing,
+    trace_call,
+    will_run,
+)
 from .values import describe
 
 if TYPE_CHECKING:

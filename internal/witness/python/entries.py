@@ -3,8 +3,28 @@
 import sys
 
 from .journal import EXPLORE, TYPE_CHECKING, afford, leave_out, log, spent
-from .stack import DEPENDENCY, OWN, REPOSITORY, frame_fields, locate, nearest, source_of, stack
-from .values import FUNCTION, METHOD, MISSING, MODULE, arguments_of, attribute, class_attribute, describe, file_text, holds_input
+from .stack import (
+    DEPENDENCY,
+    OWN,
+    REPOSITORY,
+    frame_fields,
+    locate,
+    nearest,
+    source_of,
+    stack,
+)
+from .values import (
+    FUNCTION,
+    METHOD,
+    MISSING,
+    MODULE,
+    arguments_of,
+    attribute,
+    class_attribute,
+    describe,
+    file_text,
+    holds_input,
+)
 
 if TYPE_CHECKING:
     from types import CodeType, FrameType

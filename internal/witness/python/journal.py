@@ -24,7 +24,7 @@ def read_start(path: str, size: int) -> bytes:
 
 HERE = os.path.dirname(__file__)
 LOG = os.path.dirname(HERE) + "/log"
-WATCH: "dict[str, Any]" = eval(read_start(os.path.dirname(HERE) + "/watch", 1 << 24), {})  # noqa: S307 (json would be an import)
+WATCH: "dict[str, Any]" = eval(read_start(os.path.dirname(HERE) + "/watch", 1 << 24), {})  # json would be an import.
 EXPLORE, TIMED, INPUT = WATCH["mode"] == "explore", WATCH["mode"] == "timed", WATCH["input"]
 ESCAPES = {code: f"\\u{code:04x}" for code in (*range(32), 34, 92)}
 
@@ -119,7 +119,7 @@ def quietly(observer: "Any", *args: object) -> "Any":
         return observer(*args)
     except Exception:  # noqa: BLE001
         if "PROOFGATE_WITNESS_DEBUG" in os.environ:
-            sys.__excepthook__(*sys.exc_info())  # type: ignore[arg-type]
+            sys.__excepthook__(*sys.exc_info())
         try:
             look_away()
         except Exception:  # noqa: BLE001, S110

@@ -42,8 +42,10 @@ PYTHON_SINKS: "dict[str, dict[str, tuple[str, str]]]" = {
     "httpx._client": {"build_request": ("connect", "url")},
     "aiohttp.client": {"_request": ("connect", "str_or_url")},
     "werkzeug.utils": {"redirect": ("redirect", "location")},
-    "django.http.response": {"__init__": ("redirect", "redirect_to")},
-    "starlette.responses": {"__init__": ("redirect", "url")},
+    "django.http.response": {"__init__": ("redirect", "redirect_to"), "make_bytes": ("respond", "value")},
+    "starlette.responses": {"__init__": ("redirect", "url"), "render": ("respond", "content")},
+    "werkzeug.wrappers.response": {"set_data": ("respond", "value")},
+    "socketserver": {"write": ("respond", "b")},
 }
 
 # Other functions whose start says something.

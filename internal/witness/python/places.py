@@ -2,7 +2,17 @@
 
 import sys
 
-from .journal import EXPLORE, TIMED, TYPE_CHECKING, WATCH, afford, log, log_state, quietly, spent
+from .journal import (
+    EXPLORE,
+    TIMED,
+    TYPE_CHECKING,
+    WATCH,
+    afford,
+    log,
+    log_state,
+    quietly,
+    spent,
+)
 from .stack import stack
 from .statement import evaluate, parse_statement
 from .values import arguments_of, describe, holds_input

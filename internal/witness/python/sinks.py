@@ -1,10 +1,22 @@
 """Calls that interpret their text, and the processes that they start."""
 
 import os
+from _thread import get_ident
 from time import sleep
 
 from .entries import read_by_repository
-from .journal import EXPLORE, INPUT, TYPE_CHECKING, WATCH, afford, children, get_ident, leave_out, log, log_state, notice_ends
+from .journal import (
+    EXPLORE,
+    INPUT,
+    TYPE_CHECKING,
+    WATCH,
+    afford,
+    children,
+    leave_out,
+    log,
+    log_state,
+    notice_ends,
+)
 from .places import running
 from .stack import DEPENDENCY, REPOSITORY, locate, nearest, stack
 from .values import text_of
@@ -15,7 +27,7 @@ if TYPE_CHECKING:
 
 WATCHED = WATCH["canaries"] + WATCH["secrets"]
 NAMES = [os.path.basename(path.rstrip("/")) for path in WATCHED] + [f":{WATCH['port']}"] * bool(WATCH["port"]) + [INPUT] * (len(INPUT) > 3)
-COMMON = ("regexp", "read", "write", "connect", "redirect")
+COMMON = ("regexp", "read", "write", "connect", "redirect", "respond")
 SHELLS = ("sh", "bash", "dash", "zsh", "ash", "ksh")
 FIRST_ENVIRONMENT = dict(vars(os.environ)["_data"])
 WRITES = os.O_WRONLY | os.O_RDWR | os.O_CREAT
@@ -59,7 +71,7 @@ def rearm() -> bool:
 def sink(frame: "FrameType", kind: str, call: str, value: object, named: bool = False, **fields: object) -> int:
     """Logs a call, and gives its id or 0."""
     text = text_of(value)
-    if text is None:
+    if text is None or (kind == "respond" and not running):
         return 0
     named = named or bool(fields.get("direct")) or is_named(text)
     if kind in COMMON and not (named or EXPLORE or running):

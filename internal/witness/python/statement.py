@@ -22,7 +22,9 @@ def parse_statement(file: str, function: "tuple[int, int]", statement: "tuple[in
             tree = tree or compile(text, file, "exec", ONLY_AST, dont_inherit=True)
         except (SyntaxError, ValueError):
             pass
-    reads, writes, nodes = [], [], [tree] if tree else []
+    reads: list[Any] = []
+    writes: list[Any] = []
+    nodes = [tree] if tree else []
     for node in nodes:
         first, last = getattr(node, "lineno", statement[0]), getattr(node, "end_lineno", None) or statement[1]
         if first > statement[1] or last < statement[0]:

@@ -3,7 +3,16 @@
 import sys
 
 from .entries import enter_own, enter_repository
-from .journal import EXPLORE, TIMED, TYPE_CHECKING, afford, leave_out, log, look_away, quietly
+from .journal import (
+    EXPLORE,
+    TIMED,
+    TYPE_CHECKING,
+    afford,
+    leave_out,
+    log,
+    look_away,
+    quietly,
+)
 from .libraries import OBSERVERS, PYTHON_SINKS, observer_of
 from .places import PLACES, Place
 from .stack import OWN, REPOSITORY, getframe, locate, source_of

@@ -3,13 +3,15 @@
 import sys
 from _io import BytesIO, StringIO
 from gc import get_referents
+from posix import lstat
 
-from .journal import INPUT, TYPE_CHECKING, WATCH, lstat, read_start
+from .journal import INPUT, TYPE_CHECKING, WATCH, read_start
 
 if TYPE_CHECKING:
     from typing import Any
 
-MODULE, FUNCTION, METHOD, SLOT = type(sys), type(read_start), type(classmethod(len).__get__(0)), type(type(read_start).__globals__)
+MODULE, FUNCTION, METHOD = type(sys), type(read_start), type(read_start.__get__(0))
+SLOT = type(vars(FUNCTION)["__globals__"])
 OPAQUE = (type, MODULE, FUNCTION, METHOD, type(len), type(read_start.__code__), type(sys._getframe()), bool)
 # These hold every input of a request, whichever of them a statement uses.
 REQUESTS = ("Request", "RequestHandler", "LocalProxy")
