@@ -77,7 +77,7 @@ func (l *Launcher) For(ctx context.Context, revision *workspace.Revision, file s
 		if len(likely) == 1 && starts[key.start].sure {
 			return app, nil
 		}
-		err := app.try(ctx)
+		err := app.Try(ctx)
 		if err == nil {
 			return app, nil
 		}
@@ -95,8 +95,11 @@ func (l *Launcher) For(ctx context.Context, revision *workspace.Revision, file s
 	return first, failure
 }
 
-// Files names one file of each application of a revision, for For.
-func (l *Launcher) Files(revision *workspace.Revision) (files []string) {
+// Given reports whether the policy names the applications.
+func (l *Launcher) Given() bool { return len(l.given) > 0 }
+
+// Files names, for For, a path of each of the policy's applications, or else the likeliest application.
+func (l *Launcher) Files() (files []string) {
 	for _, options := range l.given {
 		if len(options.Paths) > 0 {
 			files = append(files, options.Paths[0])
@@ -132,8 +135,8 @@ func (l *Launcher) app(key appKey, options Options, found *start) *App {
 	return app
 }
 
-// try starts the application once, unwatched.
-func (a *App) try(ctx context.Context) error {
+// Try starts the application once, unwatched.
+func (a *App) Try(ctx context.Context) error {
 	_, err := a.trial.Get(struct{}{}, func() (none struct{}, err error) {
 		stage, err := a.Stage(ctx, session.Plan{}, Build{})
 		if err != nil {

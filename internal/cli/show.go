@@ -9,7 +9,9 @@ import (
 	"proofgate/internal/report"
 )
 
-func showCommands() []*cobra.Command { return []*cobra.Command{showCommand(), mergeCommand()} }
+func showCommands() []*cobra.Command {
+	return []*cobra.Command{showCommand(), keepCommand(), mergeCommand()}
+}
 
 func showCommand() *cobra.Command {
 	var out string

@@ -58,11 +58,11 @@ func run(ctx context.Context, o Options, tempDir string, r *evidence.Report) err
 		return err
 	}
 	linker := newLinker(ctx, in.Input, revs, func(id string) bool { return rules.Waives(id, r.StartedAt) })
-	part, err := narrow(o, linker.Link(), revs, rules.source)
+	whole := linker.Link()
+	part, err := narrow(o, whole, revs, rules.source)
 	if err != nil {
 		return err
 	}
-	plan := part.plan
 	r.Inputs.Digest, r.Shard = part.digest, part.shard
 	scanned, err := scanPaths(ctx, revs, rules.Scan.Paths)
 	if err != nil {
@@ -78,17 +78,26 @@ func run(ctx context.Context, o Options, tempDir string, r *evidence.Report) err
 	if err != nil {
 		return err
 	}
-	// A search goes here: it takes the items that have no case, and adds what it finds with linker.With.
-	admitted := admit(plan, revs, rules.Policy, linker.Waived)
+	searched, err := prover.search(ctx, o, linker, whole, part)
+	if r.Apps = searched.apps; err != nil {
+		return errors.Join(err, prover.close())
+	}
+	admitted := admit(searched.plan, revs, rules.Policy, linker.Waived)
 	r.Scans = append(admitted.scans, scanned.changed...)
 	results, err := prover.prove(ctx, admitted.cases)
-	if err = errors.Join(err, prover.close()); err != nil {
+	if err != nil {
+		return errors.Join(err, prover.close())
+	}
+	plan, results := searched.withoutMisses(results)
+	if err = errors.Join(prover.searchBase(ctx, searched, plan, results), prover.close(), searched.write(o.Out)); err != nil {
 		return err
 	}
 
 	assessed := assess(plan, results, rules.Policy)
+	r.Shard = withOwnFindings(r.Shard, len(plan.Items))
+	searched.addTo(assessed.findings, plan)
 	addExcerpts(assessed.findings, revs.head)
-	said := join(rules.remarks, in.remarks, part.remarks, admitted.remarks, scanned.remarks, audited.remarks,
+	said := join(rules.remarks, in.remarks, part.remarks, searched.remarks, admitted.remarks, scanned.remarks, audited.remarks,
 		assessed.remarks, limits(o, revs, plan), editedMeanwhile(ctx, revs, plan, r.StartedAt))
 	r.Findings, r.Reproducers, r.NotChecked = assessed.findings, assessed.reproducers, said.notChecked
 	r.Gate = rules.Decide(policy.Facts{

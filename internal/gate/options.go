@@ -20,7 +20,7 @@ type Options struct {
 	// Findings are glob patterns, and Proofs are directories beside .proofgate/proofs.
 	Findings, Proofs     []string
 	Policy               string
-	ReportOnly           bool
+	Search, ReportOnly   bool
 	Base, BaseDir, Patch string
 	Only                 []string
 	Out                  string
@@ -100,6 +100,9 @@ func (o Options) command() []string {
 		add("--repo", o.Repo)
 	}
 	add("--findings", o.Findings...)
+	if o.Search {
+		argv = append(argv, "--search")
+	}
 	add("--proofs", o.Proofs...)
 	add("--policy", o.Policy)
 	add("--base", o.Base)

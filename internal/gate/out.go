@@ -10,7 +10,10 @@ import (
 )
 
 // Begin voids any earlier report, so that a run which is killed leaves no pass behind.
-func Begin(options Options) error { return report.Begin(options.Out) }
+func Begin(options Options) error {
+	clearFound(options.Out)
+	return report.Begin(options.Out)
+}
 
 func (o Options) isOwnReport(path string) bool {
 	dir, _ := os.Stat(filepath.Dir(path)) // Without either, the two are not the same.

@@ -88,7 +88,7 @@ func runnable(v *link.Version, revs revisions) (version *proof.Version, findings
 	if v == nil {
 		return nil, nil
 	}
-	version = &proof.Version{Path: v.Path, Origin: v.Origin}
+	version = &proof.Version{Path: v.Path, Origin: v.Origin, Found: v.Origin == evidence.OriginSearch}
 	if v.Linked() {
 		home := v.OnHead()
 		if v.Origin == evidence.OriginBase {

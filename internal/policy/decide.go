@@ -82,8 +82,13 @@ func (p Policy) Severity(a *evidence.Assessment) finding.Severity {
 	return a.OriginalSeverity
 }
 
+// onlyWarns picks a search's hit that cannot block. Nor may it lift what the finding would break without it.
+func (p Policy) onlyWarns(a *evidence.Assessment) bool {
+	return a.Proof.Origin == evidence.OriginSearch && a.Search != nil && !slices.Contains(p.Search.BlockOn, a.Search.Entry)
+}
+
 func (p Policy) isUnproven(a *evidence.Assessment) bool {
-	hasNone := a.Proof.Outcome == finding.NotRun || a.OnlyBlocks || a.Reported && a.Retired && a.Proof.Outcome.Undecided()
+	hasNone := a.Proof.Outcome == finding.NotRun || a.OnlyBlocks || p.onlyWarns(a) || a.Reported && a.Retired && a.Proof.Outcome.Undecided()
 	return hasNone && !a.Untouched && a.OriginalSeverity.AtLeast(p.FailOn)
 }
 
@@ -105,7 +110,15 @@ func (p Policy) judge(a *evidence.Assessment) (objections []Objection, warnings 
 		}
 		return Warn
 	}
+	if a.Search != nil && a.Search.Unfinished && !a.Untouched {
+		raise(whenItMatters(p.OnInconclusive), evidence.RuleInconclusive, "its search did not end: "+a.Search.Reason)
+	}
 	switch {
+	case p.onlyWarns(a):
+		raise(Warn, evidence.RuleReproduced, fmt.Sprintf("the search has a hit, and search.blockOn lacks its entry, %s", a.Search.Entry))
+	case a.Proof.Origin == evidence.OriginSearch && outcome.Undecided():
+		// Had the proof ended, the effect would have set the severity.
+		raise(p.OnInconclusive, evidence.RuleInconclusive, fmt.Sprintf("the proof of the search's hit is %s: %s", outcome, a.Proof.Reasons[0]))
 	case outcome.Fires() && !p.Matters(a):
 		raise(Warn, evidence.RuleReproduced, fmt.Sprintf("it is reproduced, and its severity, %s, is below failOn", a.OriginalSeverity))
 	case outcome.Fires() && a.Change == finding.Preexisting:
@@ -118,7 +131,7 @@ func (p Policy) judge(a *evidence.Assessment) (objections []Objection, warnings 
 	case outcome.Undecided() && !a.Retired:
 		raise(whenItMatters(p.OnInconclusive), evidence.RuleInconclusive, fmt.Sprintf("its proof is %s: %s", outcome, a.Proof.Reasons[0]))
 	}
-	if a.Reported && !a.Untouched && p.Forced(a.Finding) && (a.Verdict == finding.Unverified || a.OnlyBlocks) {
+	if a.Reported && !a.Untouched && p.Forced(a.Finding) && (a.Verdict == finding.Unverified || a.OnlyBlocks || p.onlyWarns(a)) {
 		raise(Fail, evidence.RuleForcedVerification, "it is in a forced class, so a committed reproducer must prove or refute it")
 	}
 	if p.OnUnproven == Fail && p.isUnproven(a) {

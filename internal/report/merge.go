@@ -128,8 +128,16 @@ func difference(a, b *evidence.Report) string {
 
 func restoreOrder(shards []*evidence.Report) ([]evidence.Assessment, error) {
 	held, total := 0, shards[0].Shard.Total
+	var own []evidence.Assessment
 	for _, r := range shards {
-		held += len(r.Findings)
+		for i, position := range r.Shard.Positions {
+			// The first shard's search may add findings of its own.
+			if position < total {
+				held++
+			} else {
+				own = append(own, r.Findings[i])
+			}
+		}
 	}
 	if held != total {
 		return nil, fmt.Errorf("the shards hold %s, but their run had %d\nrun them again", counted(held, "finding"), total)
@@ -137,13 +145,16 @@ func restoreOrder(shards []*evidence.Report) ([]evidence.Assessment, error) {
 	findings, filled := make([]evidence.Assessment, total), make([]bool, total)
 	for _, r := range shards {
 		for i, position := range r.Shard.Positions {
+			if position >= total {
+				continue
+			}
 			if filled[position] {
 				return nil, fmt.Errorf("%s repeats finding %d of the run, so another is missing\nrun the shards again", shardName(r.Shard), position+1)
 			}
 			findings[position], filled[position] = r.Findings[i], true
 		}
 	}
-	return findings, nil
+	return append(findings, own...), nil
 }
 
 func mergeGates(shards []*evidence.Report, findings []evidence.Assessment) evidence.Decision {

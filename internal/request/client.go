@@ -24,6 +24,9 @@ type Server struct {
 // Client is one visitor. It is not safe for concurrent use.
 type Client struct {
 	Server
+	// Logins counts the times that it has logged in.
+	Logins int
+
 	visit *visit
 	saved map[string]string
 	// login is set while the visitor is logged in.
@@ -33,6 +36,15 @@ type Client struct {
 // NewClient returns a stranger.
 func NewClient(server Server) *Client {
 	return &Client{Server: server, visit: newVisit(), saved: map[string]string{}}
+}
+
+// Clone is a second visitor with all that this one has been given.
+func (c *Client) Clone() *Client {
+	clone, visit := *c, *c.visit
+	visit.cookies, visit.tokens, visit.formPages = maps.Clone(visit.cookies), maps.Clone(visit.tokens), maps.Clone(visit.formPages)
+	// A token may be good for one use, so the last page's is not the clone's.
+	visit.last, clone.visit, clone.saved = nil, &visit, maps.Clone(c.saved)
+	return &clone
 }
 
 // Cookies returns the cookies that the application has set, as it wrote them.
@@ -152,6 +164,7 @@ func (e *LoginError) Error() string { return "the login failed: " + e.Cause }
 // Login starts a new visit and logs in. Do then logs in again whenever the session has ended.
 func (c *Client) Login(ctx context.Context, login Login) error {
 	c.visit, c.login = newVisit(), nil
+	c.Logins++
 	for i, r := range login.Requests {
 		reply, err := c.Do(ctx, r, login.Fill)
 		// An earlier request may register an account that a first login has left.

@@ -11,6 +11,7 @@ import (
 	"proofgate/internal/evidence"
 	"proofgate/internal/finding"
 	"proofgate/internal/place"
+	"proofgate/internal/repro"
 	"proofgate/internal/session"
 	"proofgate/internal/workspace"
 )
@@ -57,8 +58,8 @@ type Result struct {
 	Target Target
 	// Search is the report's part. Gate adds Reproducer and Keep.
 	Search evidence.Search
-	// Document is a hit's reproducer, as YAML. It has the finding's id, classes, file, line and function, and no severity.
-	Document []byte
+	// Draft is a hit's reproducer, or nil.
+	Draft *repro.Draft
 }
 
 // Progress is how far a search has come.

@@ -1,0 +1,199 @@
+package search
+
+import (
+	"io/fs"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+
+	"proofgate/internal/app"
+	"proofgate/internal/finding"
+	"proofgate/internal/place"
+	"proofgate/internal/search/probe"
+)
+
+// code is the application's source, as hints: which functions a handler may call, and which words they hold.
+type code struct {
+	sources *place.Sources
+	files   []string
+	// folders has some files of each directory, under its last name.
+	folders map[string][]string
+	// byName has the functions under the last part of their names.
+	byName map[string][]finding.Place
+}
+
+func readCode(tree fs.FS, sources *place.Sources, languages []place.Language) *code {
+	const maxFiles, maxBytes = 2000, 256 << 10
+	c := &code{sources: sources, byName: map[string][]finding.Place{}, folders: map[string][]string{}}
+	for _, name := range app.SourceFiles(tree) {
+		if folder := path.Base(path.Dir(name)); len(c.folders[folder]) < 2 && place.LanguageOf(name) == "" && path.Base(name)[0] != '.' {
+			c.folders[folder] = append(c.folders[folder], path.Base(name))
+		}
+		if len(c.files) == maxFiles || !slices.Contains(languages, place.LanguageOf(name)) || app.IsTest(name) ||
+			mentions("/"+name, "/static/", "/public/", "/migrations/", ".min.") {
+			continue
+		}
+		if info, err := fs.Stat(tree, name); err != nil || info.Size() > maxBytes || sources.File(name) == nil {
+			continue
+		}
+		c.files = append(c.files, name)
+		for _, function := range sources.File(name).Functions() {
+			short := function.Function[strings.LastIndex(function.Function, ".")+1:]
+			c.byName[short] = append(c.byName[short], function)
+		}
+	}
+	return c
+}
+
+// reachedFrom lists the functions at some lines, and then those that they may call, by name alone.
+func (c *code) reachedFrom(lines []finding.Frame) (functions []finding.Place) {
+	const maxFunctions, maxNamesakes = 40, 4
+	add := func(function finding.Place) {
+		if function.Statement = (finding.Span{}); len(functions) < maxFunctions && !slices.Contains(functions, function) {
+			functions = append(functions, function)
+		}
+	}
+	for _, line := range lines {
+		at := c.sources.At(line.File, line.Line)
+		if file := c.sources.File(line.File); file != nil && !at.HasFunction() {
+			at.Lines = file.Statement(line.Line) // A route's registration names its handler.
+		}
+		if at.HasFunction() {
+			add(at)
+		}
+	}
+	for i := 0; i < len(functions); i++ {
+		for _, word := range c.sources.File(functions[i].File).Words(functions[i].Lines) {
+			if namesakes := c.byName[word]; len(namesakes) <= maxNamesakes {
+				for _, function := range namesakes {
+					add(function)
+				}
+			}
+		}
+	}
+	return functions
+}
+
+// literals lists the short texts of some functions, and of the constants that they name. Those on a line that
+// compares come first.
+func (c *code) literals(functions []finding.Place) []string {
+	const maxLength = 32
+	var compared, others []string
+	take := func(file *place.File, lines finding.Span) {
+		for line := lines.First; line <= lines.Last && line > 0; line++ {
+			one := finding.Span{First: line, Last: line}
+			to := &others
+			if mentions(file.Text(one), "==", "!=", " in ", "case ", "with(", "prefix(", "suffix(", "includes(", "contains(", "match") {
+				to = &compared
+			}
+			for _, text := range file.Strings(one) {
+				if text != "" && len(text) <= maxLength && !strings.ContainsAny(text, "\n{}%<") && (to == &compared || !strings.Contains(text, " ")) {
+					*to = append(*to, text)
+				}
+			}
+		}
+	}
+	for _, function := range functions {
+		file := c.sources.File(function.File)
+		take(file, function.Lines)
+		for _, word := range file.Words(function.Lines) {
+			if defined := file.Definition(word); len(word) > 2 && !function.Lines.Holds(defined.First) && !file.At(defined.First).HasFunction() {
+				take(file, finding.Span{First: defined.First, Last: min(defined.Last, defined.First+20)})
+			}
+		}
+	}
+	return distinct(append(compared, others...))
+}
+
+// fileNames lists files of the directories that some functions name, with their endings and without.
+func (c *code) fileNames(functions []finding.Place) (names []string) {
+	const maxNames = 8
+	for _, function := range functions {
+		text := strings.ToLower(c.sources.File(function.File).Text(function.Lines))
+		for word := range strings.FieldsFuncSeq(text, func(r rune) bool { return !unicode.IsLetter(r) }) {
+			for _, name := range slices.Concat(c.folders[word], c.folders[word+"s"]) {
+				names = append(names, name, strings.TrimSuffix(name, path.Ext(name)))
+			}
+		}
+	}
+	names = distinct(names)
+	return names[:min(len(names), maxNames)]
+}
+
+// endings lists the file endings with which a function's texts end.
+func (c *code) endings(function finding.Place) (endings []string) {
+	const maxEndings = 3
+	text := c.sources.File(function.File).Text(function.Lines)
+	for _, found := range regexp.MustCompile("[\"'`}s](\\.[a-z]\\w{0,7})[\"'`]").FindAllStringSubmatch(text, maxEndings) {
+		endings = append(endings, found[1])
+	}
+	return distinct(endings)
+}
+
+// names lists the words of some functions that may name a request's fields.
+func (c *code) names(functions []finding.Place) (names []string) {
+	const maxNames = 64
+	isName := regexp.MustCompile(`^[A-Za-z_][\w-]{0,30}$`)
+	member := regexp.MustCompile(`\b(?:query|body|params|data|payload|input|fields|cookies|args|form)\??\.(\w+)|\{([\w\s,]+)\}\s*=`)
+	for _, function := range functions {
+		file := c.sources.File(function.File)
+		for _, found := range member.FindAllStringSubmatch(file.Text(function.Lines), -1) {
+			names = append(names, strings.Fields(strings.ReplaceAll(found[1]+found[2], ",", " "))...)
+		}
+		names = append(names, slices.DeleteFunc(file.Strings(function.Lines), func(text string) bool { return !isName.MatchString(text) })...)
+	}
+	names = distinct(names)
+	return names[:min(len(names), maxNames)]
+}
+
+// routes guesses them from the literals that look like paths, for a server that has no list of them.
+func (c *code) routes() (routes []probe.Route) {
+	isPath := regexp.MustCompile(`^(?:[A-Z]{3,6} )?/[\w/.:{}<>*$-]*$`)
+	group := regexp.MustCompile(`\((?:[^()]|\([^()]*\))*\)[?*+]?`)
+	for _, name := range c.files {
+		file := c.sources.File(name)
+		texts := file.Strings(file.Whole())
+		for _, pattern := range slices.Concat(file.Patterns(file.Whole()), texts) {
+			if plain := strings.ReplaceAll(pattern, `\/`, "/"); strings.HasPrefix(plain, "^/") {
+				texts = append(texts, strings.Trim(group.ReplaceAllString(plain, "*"), "^$?"))
+			}
+		}
+		var methods []string
+		for _, method := range []string{"GET", "POST", "PUT", "PATCH", "DELETE"} {
+			if words := file.Words(file.Whole()); len(methods) < 2 || slices.Contains(texts, method) ||
+				slices.ContainsFunc(words, func(word string) bool {
+					return word == "do_"+method || strings.EqualFold(word, "Method"+method) || strings.EqualFold(word, method)
+				}) {
+				methods = append(methods, method)
+			}
+		}
+		for _, text := range texts {
+			isSystem := slices.ContainsFunc([]string{"/tmp", "/etc/", "/bin/", "/usr/", "/dev/", "/var/", "//"}, func(start string) bool {
+				return strings.HasPrefix(text, start)
+			})
+			if isPath.MatchString(text) && !isSystem && !isAsset(text) {
+				routes = append(routes, probe.Route{Methods: methods, Path: text, Guessed: true})
+			}
+		}
+	}
+	return routes
+}
+
+// descriptions lists the files that may be OpenAPI documents.
+func descriptions(tree fs.FS) []string {
+	return slices.DeleteFunc(app.SourceFiles(tree), func(name string) bool {
+		return !slices.Contains([]string{".json", ".yml", ".yaml"}, path.Ext(name)) || !mentions(name, "openapi", "swagger", "api.", "spec")
+	})
+}
+
+func distinct[T comparable](items []T) (kept []T) {
+	seen := map[T]bool{}
+	for _, item := range items {
+		if !seen[item] {
+			seen[item], kept = true, append(kept, item)
+		}
+	}
+	return kept
+}

@@ -1,0 +1,191 @@
+package search
+
+import (
+	"encoding/base64"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"proofgate/internal/finding"
+	"proofgate/internal/payload"
+	"proofgate/internal/witness"
+)
+
+// hunt is what has been learnt of one target.
+type hunt struct {
+	Target
+	// classes is empty for a changed function, which only guides the survey.
+	classes []payload.Class
+	// index is its place's in the watch. A bug that no scanner flagged has -1 until it is attacked.
+	index     int
+	unflagged bool
+
+	functionRan, ran bool
+	lastLine         int
+	// closed says which way may lead to it, and turned the search away.
+	closed string
+	leads  []lead
+	// rumours are markers that arrived after their own request had been answered.
+	rumours []lead
+}
+
+// strength says how near a marker came.
+type strength int
+
+const (
+	// stoppedShort is for a marker that a guard in the place's function turned away. An attack may pass it, as the
+	// name of a file that exists does.
+	stoppedShort strength = iota
+	// lineRan is for a marker that was not seen there. The input may be an object, or be used two lines on.
+	lineRan
+	inValue
+	inSink
+)
+
+// lead is a way to get an input to a place.
+type lead struct {
+	who visitor
+	// carrier takes the input in its field. Before it comes what it needs, and after it what uses a stored input.
+	before, after []call
+	carrier       call
+	field         field
+	dress         dress
+	// wait is for an application that acts after it has answered.
+	wait time.Duration
+	arrival
+}
+
+// arrival is how a marker was seen at a place.
+type arrival struct {
+	strength strength
+	// sink is the call that got it, if one did.
+	sink witness.Sink
+	sighting
+}
+
+// calls puts a value in the lead's field.
+func (l lead) calls(value string) []call {
+	carrier := l.carrier.with(l.field, value)
+	for _, twin := range twins(carrier.way, l.field) {
+		carrier = carrier.with(twin, value)
+	}
+	return slices.Concat(l.before, []call{carrier}, l.after)
+}
+
+// sending is calls for a text that has no placeholder.
+func (l lead) sending(text string) []call {
+	if l.dress.base64 {
+		text = base64.StdEncoding.EncodeToString([]byte(text))
+	}
+	return l.calls(text)
+}
+
+func (l lead) sameWay(other lead) bool {
+	reader := func(l lead) *way { return append(l.after, call{})[0].way }
+	return l.carrier.way == other.carrier.way && l.field == other.field && reader(l) == reader(other)
+}
+
+func (l lead) String() string {
+	text := fmt.Sprintf("%s, %s", l.carrier.way, l.field)
+	if l.dress.base64 {
+		text += " in base64"
+	}
+	for _, reader := range l.after {
+		text += ", then " + reader.way.String()
+	}
+	if l.who == user {
+		text += ", logged in"
+	}
+	return text
+}
+
+// add keeps the strongest lead through each field, and the first of equals.
+func (h *hunt) add(found lead) {
+	const maxOfAStrength = 10
+	equals := 0
+	for i, known := range h.leads {
+		if known.sameWay(found) {
+			if found.strength > known.strength {
+				h.leads[i] = found
+			}
+			return
+		}
+		if known.strength == found.strength {
+			equals++
+		}
+	}
+	if equals < maxOfAStrength {
+		h.leads = append(h.leads, found)
+	}
+}
+
+func (h *hunt) best() (lead, bool) {
+	if len(h.leads) == 0 {
+		return lead{}, false
+	}
+	return slices.MaxFunc(h.leads, func(a, b lead) int { return int(a.strength - b.strength) }), true
+}
+
+// open reports whether more could be learnt: no marker has reached the call that the finding is about.
+func (h *hunt) open() bool {
+	best, _ := h.best()
+	return best.strength < inSink
+}
+
+func (h *hunt) takes(kind witness.Kind) bool {
+	return len(h.Finding.Classes) == 0 || slices.ContainsFunc(h.classes, func(class payload.Class) bool { return class.HasSink(string(kind)) })
+}
+
+func (h *hunt) visit(log witness.Log) (visit witness.Visit) {
+	if h.index >= 0 {
+		visit = log.Visits[h.index]
+	}
+	if !h.Place.HasStatement() {
+		visit.StatementRan, visit.Values = visit.FunctionRan, slices.Concat(visit.Values, visit.Arguments)
+	}
+	return visit
+}
+
+// holds reports whether a call was made while the place's statement ran, or was given what that made of a marker.
+func (h *hunt) holds(sink witness.Sink, visit witness.Visit) bool {
+	if h.index < 0 {
+		return passesThrough(sink, h.Place)
+	}
+	return slices.Contains(sink.Running, h.index) ||
+		slices.ContainsFunc(visit.Made, func(value string) bool { return holdsMarker(value) && strings.Contains(sink.Text, value) })
+}
+
+func passesThrough(sink witness.Sink, place finding.Place) bool {
+	return slices.ContainsFunc(sink.Stack, func(frame finding.Frame) bool {
+		return frame.File == place.File && (place.Statement.Holds(frame.Line) || !place.HasStatement() && place.Lines.Holds(frame.Line))
+	})
+}
+
+// arrivals finds each marker that a log shows at the place, the strongest first.
+func (h *hunt) arrivals(log witness.Log, latest marker) (found []arrival) {
+	visit := h.visit(log)
+	if !visit.StatementRan && h.index >= 0 {
+		return nil
+	}
+	take := func(strength strength, sink witness.Sink, texts ...string) {
+		for _, text := range texts {
+			for _, seen := range sightings(text, latest) {
+				found = append(found, arrival{strength, sink, seen})
+			}
+		}
+	}
+	for _, sink := range log.Sinks {
+		switch {
+		case !h.holds(sink, visit):
+		case h.takes(sink.Kind):
+			take(inSink, sink, sink.Text)
+			take(inValue, sink, sink.Args...)
+		default:
+			take(inValue, sink, append(slices.Clip(sink.Args), sink.Text)...)
+		}
+	}
+	take(inValue, witness.Sink{}, slices.Concat(visit.Values, visit.Made)...)
+	slices.SortStableFunc(found, func(a, b arrival) int { return int(b.strength - a.strength) })
+	return found
+}

@@ -1,0 +1,139 @@
+package search
+
+import (
+	"context"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"proofgate/internal/witness"
+)
+
+// markFields sends a marker through each field of a state: bare, and then in each dress while a place stays open.
+func (s *study) markFields(ctx context.Context, st state, isFirst bool) {
+	var unseen []field
+	for i := 0; i < len(s.way.fields) && s.mayGoOn(); i++ {
+		f := s.way.fields[i]
+		if !st.carries(f) || slices.ContainsFunc(s.way.fields, f.holds) {
+			continue
+		}
+		marked, inSink := s.markField(ctx, st, f, dress{})
+		if !inSink && (s.deep() || marked.status != st.status && s.own.looksAt(s.functions)) {
+			unseen = append(unseen, f)
+		}
+	}
+	if !isFirst && !slices.ContainsFunc(st.ran, (*hunt).open) {
+		return
+	}
+	// A late effect shows in the next read of the log, as a rumour.
+	if s.deep() && isFirst {
+		time.Sleep(20 * time.Millisecond)
+	}
+	keys := s.code.names(s.functions)
+	for _, f := range unseen {
+		for _, d := range dresses(f, s.ordinary(st, f), keys[:min(len(keys), 8)]) {
+			if !s.mayGoOn() || !s.deep() && !s.own.looksAt(s.functions) {
+				return
+			}
+			if _, inSink := s.markField(ctx, st, f, d); inSink && !d.inJSON {
+				break
+			}
+		}
+		if f.in == inBody && st.body == asJSON && s.deep() && !strings.HasSuffix(f.name, listItem) {
+			s.markField(ctx, st, field{f.in, f.name + nesting + listItem}, dress{})
+		}
+	}
+}
+
+// ordinary is the field's value in the state or, for a cookie, the one that the application set.
+func (s *study) ordinary(st state, f field) string {
+	if st.values[f] == nil && f.in == inCookie {
+		if s.who == user && s.loggedIn != nil {
+			return s.loggedIn.Cookies()[f.name]
+		}
+		return s.atlas.cookies[f.name]
+	}
+	return textOf(st.values[f])
+}
+
+// markField reports whether the marker reached a call that interprets it.
+func (s *study) markField(ctx context.Context, st state, f field, d dress) (marked state, inSink bool) {
+	l := lead{who: s.who, carrier: st.call, field: f, dress: d}
+	m, seen := s.mark(ctx, l)
+	marked = s.learn(l.sending(d.carrying(m))[0], seen)
+	// A field that is there, or is well formed, may open a branch.
+	if f.in == inCookie || f.in == inHeader || d != (dress{}) {
+		if s.isNew(marked) {
+			s.grow(ctx, l.sending(d.wrap("1"))[0], true)
+		}
+	}
+	return marked, slices.ContainsFunc(seen.Sinks, func(sink witness.Sink) bool {
+		return sink.ByRepository() && sink.Kind != witness.Regexp && strings.Contains(sink.Text, m.word())
+	})
+}
+
+// vary gives one field at a time its other values, in turns, so that a field with many leaves tries for the rest.
+func (s *study) vary(ctx context.Context, st state) {
+	const maxLiterals = 24
+	literals := slices.DeleteFunc(s.code.literals(s.functions), func(text string) bool {
+		return strings.HasPrefix(text, "/") && len(text) > 1 || slices.Contains([]string{"GET", "POST"}, text) ||
+			slices.ContainsFunc(s.way.fields, func(f field) bool { return f.word() == text })
+	})
+	literals = append(literals[:min(len(literals), maxLiterals)], s.code.fileNames(s.functions)...)
+	values, longest := map[field][]any{}, 0
+	for _, f := range s.way.fields {
+		if st.carries(f) && !slices.ContainsFunc(s.way.fields, f.holds) {
+			values[f] = s.alternatives(st, f, literals)
+			longest = max(longest, len(values[f]))
+		}
+	}
+	for turn := range longest {
+		for _, f := range s.way.fields {
+			if turn >= len(values[f]) {
+				continue
+			}
+			if !s.mayGoOn() || !s.deep() && !s.own.looksAt(s.functions) {
+				return
+			}
+			s.grow(ctx, st.with(f, values[f][turn]), false)
+		}
+	}
+}
+
+// alternatives has nil for leaving the field out.
+func (s *study) alternatives(st state, f field, literals []string) (values []any) {
+	values = s.choices(s.way, f)
+	if f.in != inPath {
+		values = append(values, nil)
+	}
+	for _, r := range s.app.Login {
+		if given := r.Form[f.name]; len(given) > 0 {
+			values = append(values, given[0])
+		} else if given := object(r.JSON)[f.name]; given != nil {
+			values = append(values, given)
+		}
+	}
+	for _, text := range literals {
+		if isEnding := strings.HasPrefix(text, "."); f.in == inFilename && !isEnding {
+			text = "a." + text
+		} else if isEnding {
+			text = "a" + text
+		}
+		values = append(values, text)
+	}
+	if values = append(values, "true", "abcdefgh"); f.in == inBody && st.body == asJSON {
+		values = append(values, 1, true, []any{"1"})
+	}
+	if st.status == http.StatusNotFound || f.in == inPath {
+		values = append(values, s.pool.texts...)
+	}
+	tried := map[string]bool{typed(st.values[f]): true}
+	return slices.DeleteFunc(values, func(value any) bool {
+		again := tried[typed(value)]
+		tried[typed(value)] = true
+		return again
+	})
+}
+
+func typed(value any) string { return textOf([]any{value}) }

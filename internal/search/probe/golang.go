@@ -1,0 +1,187 @@
+package probe
+
+import (
+	"bytes"
+	"fmt"
+	"go/ast"
+	"go/parser"
+	"go/token"
+	"go/types"
+	"io/fs"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// GoEdits gives the Go files whose calls of net/http and of routers the probe wraps, and its own file for each of
+// their packages. No line moves. A module's dependencies cannot be changed, so these calls are where a framework shows.
+func GoEdits(tree fs.FS, files []string) map[string][]byte {
+	edits := map[string][]byte{}
+	for _, name := range files {
+		source, err := fs.ReadFile(tree, name)
+		if err != nil {
+			continue
+		}
+		positions := token.NewFileSet()
+		file, err := parser.ParseFile(positions, name, source, parser.SkipObjectResolution)
+		if err != nil || bytes.Contains(source, []byte("//go:build ignore")) {
+			continue
+		}
+		if edited := wrapCalls(positions, file, source); edited != nil {
+			_, runtime, _ := strings.Cut(script("golang/probe.go"), "\npackage probe\n")
+			edits[name], edits[path.Join(path.Dir(name), "proofgate_probe.go")] = edited, []byte("package "+file.Name.Name+"\n"+runtime)
+		}
+	}
+	return edits
+}
+
+type insertion struct {
+	at   int
+	text string
+}
+
+// goFile finds the calls of one file. It has no types, so it goes by the names that a framework's types were given.
+type goFile struct {
+	// imports maps the file's name for a package to its path, and holds a variable's to what it holds.
+	imports, holds map[string]string
+	wrap           func(node ast.Node, before, after string)
+}
+
+// wrapCalls is nil for a file with nothing to wrap.
+func wrapCalls(positions *token.FileSet, file *ast.File, source []byte) []byte {
+	var insertions []insertion
+	f := goFile{imports: map[string]string{}, holds: map[string]string{}, wrap: func(node ast.Node, before, after string) {
+		insertions = append(insertions,
+			insertion{positions.Position(node.Pos()).Offset, before}, insertion{positions.Position(node.End()).Offset, after})
+	}}
+	isWeb := false
+	for _, spec := range file.Imports {
+		imported, _ := strconv.Unquote(spec.Path.Value)
+		if version := path.Base(imported); strings.Trim(version, "v0123456789") == "" {
+			imported = path.Dir(imported)
+		}
+		name := path.Base(imported)
+		if spec.Name != nil {
+			name = spec.Name.Name
+		}
+		f.imports[name] = imported
+		isWeb = isWeb || imported == "net/http" || routerType(imported) != "" || path.Base(imported) == "httprouter"
+	}
+	if !isWeb {
+		return nil
+	}
+	ast.Inspect(file, f.visit)
+	if insertions == nil {
+		return nil
+	}
+	slices.SortStableFunc(insertions, func(a, b insertion) int { return a.at - b.at })
+	var edited []byte
+	done := 0
+	for _, next := range insertions {
+		edited, done = append(append(edited, source[done:next.at]...), next.text...), next.at
+	}
+	return append(edited, source[done:]...)
+}
+
+func routerType(imported string) string {
+	return map[string]string{
+		"github.com/gin-gonic/gin": "Engine", "github.com/go-chi/chi": "Mux", "github.com/labstack/echo": "Echo", "github.com/gorilla/mux": "Router",
+	}[imported]
+}
+
+func (f goFile) visit(node ast.Node) bool {
+	switch node := node.(type) {
+	case *ast.FuncDecl:
+		clear(f.holds)
+	case *ast.Field:
+		kind := strings.TrimPrefix(types.ExprString(node.Type), "*")
+		owner, name, _ := strings.Cut(kind, ".")
+		for _, variable := range node.Names {
+			if name == "Context" && routerType(f.imports[owner]) != "" {
+				f.holds[variable.Name] = "context"
+			} else if kind == "url.Values" {
+				f.holds[variable.Name] = "field"
+			}
+		}
+	case *ast.AssignStmt:
+		if variable, isName := node.Lhs[0].(*ast.Ident); isName {
+			f.holds[variable.Name] = f.partOf(node.Rhs[0])
+		}
+	case *ast.IndexExpr:
+		if part := f.partOf(node.X); part != "" && part != "context" && part != "decoder" {
+			f.wrap(node.Index, fmt.Sprintf("pgprobeRead(%q, ", part), ")")
+		}
+	case *ast.CallExpr:
+		if method, isMethod := node.Fun.(*ast.SelectorExpr); isMethod && !node.Ellipsis.IsValid() {
+			f.call(node, method.X, method.Sel.Name)
+		}
+	}
+	return true
+}
+
+// partOf says which part of a request an expression is, or "".
+func (f goFile) partOf(expression ast.Expr) string {
+	switch text := types.ExprString(expression); {
+	case strings.HasSuffix(text, "URL.Query()"), strings.HasSuffix(text, ".QueryParams()"):
+		return "query"
+	case strings.HasSuffix(text, ".PostForm"):
+		return "form"
+	case text == "r.Form", text == "req.Form", strings.HasSuffix(text, "equest.Form"):
+		return "field"
+	case text == "r.Header", text == "req.Header", strings.HasSuffix(text, "equest.Header"), strings.HasSuffix(text, "Request().Header"):
+		return "header"
+	case strings.HasPrefix(text, "json.NewDecoder(") && strings.HasSuffix(text, ")") && !strings.Contains(text, ")."):
+		return "decoder"
+	default:
+		return f.holds[text]
+	}
+}
+
+func (f goFile) call(call *ast.CallExpr, receiver ast.Expr, method string) {
+	is := func(names string) bool { return slices.Contains(strings.Fields(names), method) }
+	owner, part, args := types.ExprString(receiver), f.partOf(receiver), call.Args
+	if router := routerType(f.imports[owner]); router != "" && is("New Default NewRouter NewMux") {
+		f.wrap(call, "pgprobeRouter(", fmt.Sprintf(").(*%s.%s)", owner, router))
+		return
+	}
+	if len(args) == 0 {
+		return
+	}
+	read := func(where string) { f.wrap(args[0], fmt.Sprintf("pgprobeRead(%q, ", where), ")") }
+	shape := func(where string, target ast.Expr) { f.wrap(target, fmt.Sprintf("pgprobeShape(%q, ", where), ")") }
+	switch context := part == "context"; {
+	case is("FormValue") && f.imports[owner] == "":
+		read("field")
+	case is("PostFormValue"), context && is("PostForm DefaultPostForm GetPostForm PostFormArray"):
+		read("form")
+	case is("FormFile"):
+		read("file")
+	case is("Cookie") && len(args) == 1 && (context || len(owner) <= 3 || strings.Contains(owner, "equest")):
+		read("cookie")
+	case context && is("Query DefaultQuery GetQuery QueryArray QueryParam"):
+		read("query")
+	case context && is("GetHeader"):
+		read("header")
+	case is("Get Has Values") && part != "" && part != "decoder" && !context:
+		read(part)
+	case part == "decoder" && is("Decode"), context && is("BindJSON ShouldBindJSON ShouldBindBodyWith ShouldBindBodyWithJSON"):
+		shape("json", args[0])
+	case owner == "json" && is("Unmarshal") && len(args) == 2, owner == "render" && is("DecodeJSON") && len(args) == 2:
+		shape("json", args[1])
+	case context && is("BindQuery ShouldBindQuery"):
+		shape("query", args[0])
+	case context && is("Bind ShouldBind"):
+		shape("posted", args[0])
+	case len(args) == 2 && is("Handle HandleFunc") && (owner == "http" || isPattern(args[0])):
+		f.wrap(args[0], `pgprobeRoute("", `, ")")
+	case len(args) == 2 && is("GET POST PUT PATCH DELETE"):
+		f.wrap(args[0], fmt.Sprintf("pgprobeRoute(%q, ", method), ")")
+	}
+}
+
+// isPattern tells a route from the first argument of another method named Handle.
+func isPattern(argument ast.Expr) bool {
+	text := types.ExprString(argument)
+	return strings.Contains(text, "/") || strings.Contains(strings.ToLower(text), "pat")
+}

@@ -1,0 +1,133 @@
+//go:build ignore
+
+// This file is added to each package of an application whose calls the probe has wrapped. It is written for any
+// version of Go, and gives its imports names that the package cannot have taken.
+package probe
+
+import (
+	pgjson "encoding/json"
+	pgos "os"
+	pgreflect "reflect"
+	pgstrings "strings"
+	pgtime "time"
+)
+
+func pgprobeNote(name string, data map[string]interface{}) {
+	line, _ := pgjson.Marshal(map[string]interface{}{"op": "note", "text": name, "data": data})
+	if log, err := pgos.OpenFile(pgos.Getenv("PROOFGATE_WITNESS")+"/log", pgos.O_WRONLY|pgos.O_APPEND, 0); err == nil {
+		log.Write(append(line, '\n'))
+		log.Close()
+	}
+}
+
+func pgprobeRead(where, name string) string {
+	pgprobeNote("read", map[string]interface{}{"in": where, "name": []string{name}})
+	return name
+}
+
+// pgprobeRoute takes down a pattern as it is registered. It lacks the prefix of a router's group.
+func pgprobeRoute(method, pattern string) string {
+	pgprobeNote("route", map[string]interface{}{"methods": pgstrings.Fields(method), "path": pattern, "guessed": true})
+	return pattern
+}
+
+// pgprobeShape notes the fields of what a request is decoded into.
+func pgprobeShape(where string, target interface{}) interface{} {
+	pgprobeFields(where, pgreflect.TypeOf(target), []string{})
+	return target
+}
+
+func pgprobeFields(where string, t pgreflect.Type, path []string) {
+	leaf := func(values ...interface{}) {
+		pgprobeNote("read", map[string]interface{}{"in": where, "name": path, "values": values})
+	}
+	switch {
+	case t == nil || len(path) > 5:
+	case t.Kind() == pgreflect.Ptr:
+		pgprobeFields(where, t.Elem(), path)
+	case t.String() == "time.Time":
+		leaf("2024-01-02T03:04:05Z")
+	case t.String() == "multipart.FileHeader":
+		where = "file"
+		leaf()
+	case t.Kind() == pgreflect.Slice && t.Elem().Kind() != pgreflect.Uint8:
+		pgprobeFields(where, t.Elem(), append(path[:len(path):len(path)], "[]"))
+	case t.Kind() == pgreflect.Struct:
+		for i := 0; i < t.NumField(); i++ {
+			pgprobeField(where, t.Field(i), path)
+		}
+	case t.Kind() == pgreflect.Bool:
+		leaf(true, false)
+	case t.Kind() >= pgreflect.Int && t.Kind() <= pgreflect.Float64:
+		leaf(1)
+	case t.Kind() == pgreflect.String:
+		leaf()
+	case len(path) == 0:
+		leaf()
+	}
+}
+
+func pgprobeField(where string, field pgreflect.StructField, path []string) {
+	tags := []string{"json", "form", "query"}
+	if where == "query" || where == "form" {
+		tags = []string{"query", "form"}
+	}
+	name := ""
+	for i := 0; name == "" && i < len(tags); i++ {
+		name = pgstrings.Split(field.Tag.Get(tags[i]), ",")[0]
+	}
+	switch {
+	case field.Anonymous && name == "" && len(path) < 5 && field.Type.Kind() == pgreflect.Struct:
+		pgprobeFields(where, field.Type, path)
+	case field.PkgPath != "" || name == "-":
+	case name == "":
+		pgprobeFields(where, field.Type, append(path[:len(path):len(path)], field.Name))
+	default:
+		pgprobeFields(where, field.Type, append(path[:len(path):len(path)], name))
+	}
+}
+
+// pgprobeRouter lists a router's routes once the search asks for them, when they have all been added.
+func pgprobeRouter(router interface{}) interface{} {
+	pgprobeNote("router", nil)
+	go func() {
+		defer func() { recover(); pgprobeNote("listed", nil) }()
+		for _, err := pgos.Stat(pgos.Getenv("PROOFGATE_WITNESS") + "/list"); err != nil; _, err = pgos.Stat(pgos.Getenv("PROOFGATE_WITNESS") + "/list") {
+			pgtime.Sleep(20 * pgtime.Millisecond)
+		}
+		pgprobeList(pgreflect.ValueOf(router), "")
+	}()
+	return router
+}
+
+func pgprobeListed(methods []string, path string) {
+	pgprobeNote("route", map[string]interface{}{"methods": methods, "path": path, "guessed": true})
+}
+
+// pgprobeList knows Routes of gin, echo and chi, and Walk of gorilla/mux.
+func pgprobeList(router pgreflect.Value, prefix string) {
+	if walk := router.MethodByName("Walk"); walk.IsValid() {
+		visit := walk.Type().In(0)
+		walk.Call([]pgreflect.Value{pgreflect.MakeFunc(visit, func(args []pgreflect.Value) []pgreflect.Value {
+			methods, _ := args[0].MethodByName("GetMethods").Call(nil)[0].Interface().([]string)
+			pgprobeListed(methods, args[0].MethodByName("GetPathTemplate").Call(nil)[0].String())
+			return []pgreflect.Value{pgreflect.Zero(visit.Out(0))}
+		})})
+		return
+	}
+	routes := router.MethodByName("Routes").Call(nil)[0]
+	for i := 0; i < routes.Len(); i++ {
+		route := pgreflect.Indirect(routes.Index(i))
+		if !route.FieldByName("Pattern").IsValid() {
+			pgprobeListed([]string{route.FieldByName("Method").String()}, route.FieldByName("Path").String())
+		} else if pattern, inner := route.FieldByName("Pattern").String(), route.FieldByName("SubRoutes"); !inner.IsNil() {
+			pgprobeList(inner.Elem(), prefix+pgstrings.TrimSuffix(pattern, "/*"))
+		} else if handlers := route.FieldByName("Handlers").MapKeys(); len(handlers) > 5 {
+			pgprobeListed(nil, prefix+pattern)
+		} else {
+			for _, method := range handlers {
+				pgprobeListed([]string{method.String()}, prefix+pattern)
+			}
+		}
+	}
+}

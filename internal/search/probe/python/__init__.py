@@ -1,0 +1,1 @@
+"""The probes of Python's web frameworks. They are joined into one plugin of the witness."""

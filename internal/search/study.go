@@ -1,0 +1,294 @@
+package search
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"net/http"
+	"regexp"
+	"slices"
+	"strings"
+
+	"proofgate/internal/finding"
+	"proofgate/internal/request"
+	"proofgate/internal/search/probe"
+	"proofgate/internal/witness"
+)
+
+// The requests that one visitor's study of one way may take, where it may lead to an open place and where not.
+const deepTries, shallowTries = 300, 60
+
+// study is one visitor's look at one way. It keeps each call that makes the application do something new, sends
+// markers through that call's fields, and varies it in turn.
+type study struct {
+	*survey
+	who visitor
+	way *way
+	// functions may serve the way, and near are the hunts among them.
+	functions []finding.Place
+	near      []*hunt
+
+	features map[string]bool
+	queue    []state
+	spent    int
+	stuck    int
+	// read says that a probe saw the handler read its request, and wrote that the way changed a file or a table.
+	read, wrote bool
+}
+
+// state is a call, and what the application did with it.
+type state struct {
+	call
+	who      visitor
+	status   int
+	reply    *request.Reply
+	features map[string]bool
+	// ran are the hunts whose functions ran.
+	ran []*hunt
+}
+
+func (s *survey) newStudy(who visitor, w *way) *study {
+	functions := s.code.reachedFrom(w.handlers)
+	return &study{survey: s, who: who, way: w, functions: functions, near: s.reaching(functions), features: map[string]bool{}}
+}
+
+// turn puts first what creates rows for the others to find, then what can reach a place, and last what destroys.
+func (s *study) turn() int {
+	switch {
+	case isRisky(s.way):
+		return 4
+	case s.way.method == "POST" && !strings.Contains(s.way.path, "{"):
+		return 0
+	case slices.ContainsFunc(s.near, func(h *hunt) bool { return h.Touched }):
+		return 1
+	case len(s.near) > 0:
+		return 2
+	}
+	return 3
+}
+
+// deep reports whether the way may lead to a place that no marker has reached.
+func (s *study) deep() bool { return slices.ContainsFunc(s.near, (*hunt).open) }
+
+func (s *study) mayGoOn() bool {
+	const maxStuck = 2
+	return s.err == nil && s.stuck < maxStuck && (s.spent < shallowTries || s.spent < deepTries && s.deep())
+}
+
+// run reports whether the way was there to study.
+func (s *study) run(ctx context.Context) bool {
+	const maxStates = 12
+	earlier := s.visited[s.way]
+	if s.err != nil || len(earlier) > 0 && earlier[0].status == http.StatusMethodNotAllowed {
+		return false
+	}
+	first := s.begin(ctx)
+	s.visited[s.way] = append(earlier, state{call: first.call, who: s.who, status: first.status, features: first.features})
+	idle := !s.read && len(first.ran) == 0
+	switch {
+	case idle && s.way.guessed && (first.status == http.StatusNotFound && !strings.Contains(s.way.path, "{") || first.status == http.StatusMethodNotAllowed):
+		return false
+	case idle && turnedAway(first.reply):
+		s.noteClosed(first)
+		return true
+	case len(earlier) > 0 && maps.Equal(earlier[0].features, first.features) && !s.deep():
+		return true
+	}
+	if !s.read && s.deep() {
+		s.guessNames(ctx, first.call)
+	}
+	for i := 0; i < min(len(s.queue), maxStates) && s.mayGoOn(); i++ {
+		s.markFields(ctx, s.queue[i], i == 0)
+		if s.deep() || i == 0 && s.own.looksAt(s.functions) {
+			s.vary(ctx, s.queue[i])
+		}
+	}
+	if turnedAway(first.reply) {
+		s.noteClosed(first)
+	}
+	s.keepForStored()
+	return true
+}
+
+func turnedAway(reply *request.Reply) bool {
+	return reply != nil && (reply.First().Status == http.StatusUnauthorized || reply.First().Status == http.StatusForbidden ||
+		reply.Earlier != nil && slices.ContainsFunc(reply.Page.Forms, request.Form.AsksPassword))
+}
+
+func (s *study) noteClosed(first state) {
+	for _, h := range s.near {
+		h.closed = fmt.Sprintf("%s may lead there, but needs a login: give one under app.login in the policy", s.way)
+		if s.who == user {
+			h.closed = fmt.Sprintf("%s may lead there, but answered the user with %d: give app.login an account that may use it", s.way, first.status)
+		}
+	}
+}
+
+// begin grows a call for each kind of body that the way may take, and returns the one that got furthest.
+func (s *study) begin(ctx context.Context) (best state) {
+	w := s.way
+	seed := func(body encoding) state {
+		if body == asMultipart && !slices.ContainsFunc(w.fields, func(f field) bool { return f.in == inFile }) {
+			w.addUpload(s.uploadName())
+		}
+		c := s.filled(call{way: w, body: body, page: w.page}, func(f field) bool { return f.in == inPath })
+		grown := s.grow(ctx, c, true)
+		if w.hasBody() && c.page == "" && s.atlas.tokenPage != "" && (grown.status == http.StatusForbidden || grown.status == http.StatusBadRequest) {
+			if c.page = s.atlas.tokenPage; s.send1(ctx, call{way: w, body: body, values: grown.values, page: c.page}).status != grown.status {
+				w.page, s.queue = c.page, nil
+				clear(s.features)
+				grown = s.grow(ctx, c, true)
+			}
+		}
+		return grown
+	}
+	if !w.hasBody() {
+		return seed("")
+	}
+	var tried []encoding
+	if len(w.encodings) == 0 {
+		best, tried = seed(asForm), []encoding{asForm}
+		if best.status == http.StatusMethodNotAllowed || best.status == http.StatusNotFound && w.guessed && !s.read {
+			return best
+		}
+		if !best.features["read form"] {
+			w.accept(asJSON)
+		}
+		if best.features["read json"] && !best.features["read form"] || best.status == http.StatusUnsupportedMediaType {
+			s.queue = nil
+		}
+	}
+	for i := 0; i < len(w.encodings); i++ {
+		if !slices.Contains(tried, w.encodings[i]) {
+			if next := seed(w.encodings[i]); best.way == nil || len(next.features) > len(best.features) {
+				best = next
+			}
+		}
+	}
+	return best
+}
+
+// uploadName is for multer, which takes only the field that the route names.
+func (s *study) uploadName() string {
+	pattern := regexp.MustCompile(`\.(?:single|array|fields)\((?:\[\s*\{\s*name:\s*)?["'](\w+)`)
+	for _, function := range s.functions {
+		if found := pattern.FindStringSubmatch(s.code.sources.File(function.File).Text(function.Lines)); found != nil {
+			return found[1]
+		}
+	}
+	return "file"
+}
+
+// guessNames is for a handler whose reads no probe sees.
+func (s *study) guessNames(ctx context.Context, from call) {
+	const maxNames = 16
+	names := append(s.code.names(s.functions), "a")
+	for _, name := range names[:min(len(names), maxNames)] {
+		if s.way.add(field{inQuery, name}); s.way.hasBody() {
+			s.way.add(field{inBody, name})
+		}
+	}
+	bodies := []encoding{from.body}
+	if s.way.hasBody() {
+		bodies = distinct(append(bodies, s.way.encodings...))
+	}
+	for _, from.body = range bodies {
+		s.grow(ctx, from, true)
+	}
+}
+
+// grow sends a call, and again with each field that the handler then turns out to read. It queues the steps that did
+// something new, and a seed's last step in any case.
+func (s *study) grow(ctx context.Context, c call, isSeed bool) state {
+	const maxRounds = 8
+	steps := []state{s.send1(ctx, c)}
+	for range maxRounds {
+		next := s.filled(c, func(field) bool { return true })
+		if len(next.values) == len(c.values) || s.stuck > 0 {
+			break
+		}
+		c = next
+		steps = append(steps, s.send1(ctx, c))
+		s.askInside(ctx, c, steps[len(steps)-2].call)
+	}
+	for i, step := range slices.Backward(steps) {
+		if s.isNew(step) || isSeed && i == len(steps)-1 {
+			s.queue = append(s.queue, step)
+		}
+	}
+	return steps[len(steps)-1]
+}
+
+// askInside offers an object in each new field of JSON whose type is not known, to see if the handler reads on into it.
+func (s *study) askInside(ctx context.Context, c, before call) {
+	for _, f := range c.sent() {
+		if _, old := before.values[f]; !old && f.in == inBody && c.body == asJSON && s.read && len(s.way.choices[f]) == 0 && s.mayGoOn() {
+			s.send1(ctx, c.with(f, map[string]any{}))
+			if s.deep() {
+				s.send1(ctx, c.with(f, []any{map[string]any{}}))
+			}
+		}
+	}
+}
+
+func (s *study) isNew(st state) (isNew bool) {
+	for feature := range st.features {
+		key := string(st.body) + " " + feature
+		isNew, s.features[key] = isNew || !s.features[key], true
+	}
+	return isNew
+}
+
+func (s *study) send1(ctx context.Context, c call) state { return s.learn(c, s.try(ctx, s.who, c)) }
+
+// learn takes in the fields and functions that a call has shown.
+func (s *study) learn(c call, seen observation) state {
+	st := state{call: c, who: s.who, status: seen.status(), reply: seen.reply, features: map[string]bool{}}
+	if s.spent++; seen.stuck {
+		s.stuck++
+	}
+	if seen.accepted() && !turnedAway(seen.reply) {
+		st.features[fmt.Sprint("status ", st.status)] = true
+	}
+	reads := probe.FactsIn(seen.Notes).Reads
+	s.atlas.addReads(s.way, reads)
+	for _, read := range reads {
+		if read.In != "header" && read.In != "cookie" {
+			s.read, st.features["read "+read.In] = true, true
+		}
+		if !holdsMarker(fmt.Sprint(read.Name)) {
+			st.features[fmt.Sprint("read ", read.In, read.Name)] = true
+		}
+	}
+	var frames []finding.Frame
+	for _, h := range s.hunts {
+		if visit := h.visit(seen.Log); visit.FunctionRan {
+			st.ran, frames = append(st.ran, h), append(frames, finding.Frame{File: h.Place.File, Line: h.Place.Lines.Last})
+			st.features[fmt.Sprint("line ", h.index, visit.LastLine)], st.features[fmt.Sprint("ran ", h.index, visit.StatementRan)] = true, true
+		}
+	}
+	for _, sink := range seen.Sinks {
+		if own := ownFrames(sink); len(own) > 0 && sink.Kind != witness.Regexp {
+			st.features[fmt.Sprint("sink ", sink.Kind, own[0].File, own[0].Line)], frames = true, append(frames, own...)
+			s.wrote = s.wrote || sink.Kind == witness.WriteFile || sink.Kind == witness.SQL && !mentions(sink.Text, "select")
+		}
+	}
+	s.addFunctions(frames)
+	s.near = distinct(append(s.near, st.ran...))
+	return st
+}
+
+// addFunctions takes in code that was seen to run.
+func (s *study) addFunctions(frames []finding.Frame) {
+	frames = slices.DeleteFunc(frames, func(frame finding.Frame) bool {
+		return slices.ContainsFunc(s.functions, func(f finding.Place) bool { return f.File == frame.File && f.Lines.Holds(frame.Line) })
+	})
+	if len(frames) > 0 {
+		s.functions = distinct(append(s.functions, s.code.reachedFrom(frames)...))
+		s.near = distinct(append(s.near, s.reaching(s.functions)...))
+	}
+}
+
+func ownFrames(sink witness.Sink) []finding.Frame {
+	return slices.DeleteFunc(slices.Clone(sink.Stack), func(frame finding.Frame) bool { return frame.Owner != finding.OwnerRepository })
+}

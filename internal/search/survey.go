@@ -1,0 +1,256 @@
+package search
+
+import (
+	"context"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"proofgate/internal/finding"
+	"proofgate/internal/request"
+	"proofgate/internal/sandbox"
+	"proofgate/internal/search/probe"
+	"proofgate/internal/witness"
+)
+
+// survey finds an application's ways in, and follows markers down them to the hunts' places.
+type survey struct {
+	*lab
+	atlas *atlas
+	code  *code
+	pool  *pool
+	hunts []*hunt
+	// own finds the bugs that no scanner flagged. It may be nil.
+	own *unflagged
+	// origins holds the request that each marker went out in.
+	origins []lead
+	// visited has the first state of each way, for each visitor who has been there.
+	visited map[*way][]state
+	// writers were accepted and may have stored something; readers may use it at a place.
+	writers, readers []state
+}
+
+// run leaves what it learns in the hunts. An error stays in the lab.
+func (s *survey) run(ctx context.Context) {
+	s.chart(ctx)
+	s.tour(ctx, stranger)
+	if s.account == nil {
+		s.register(ctx)
+	}
+	if s.account != nil {
+		s.tour(ctx, user)
+	}
+	s.followStored(ctx)
+	s.confirmRumours(ctx)
+}
+
+// chart asks the framework for its routes. Where it has no list, the code's literals are the guesses.
+func (s *survey) chart(ctx context.Context) {
+	facts := s.askFramework(ctx)
+	listed := len(facts.Descriptions) > 0
+	for _, route := range facts.Routes {
+		for i := range route.Handlers {
+			route.Handlers[i].File = strings.TrimPrefix(route.Handlers[i].File, s.box.Root()+"/")
+		}
+		listed = listed || !route.Guessed
+		s.atlas.addRoute(route)
+	}
+	for _, document := range facts.Descriptions {
+		s.atlas.addDescription("openapi.json", document, false)
+	}
+	for _, name := range descriptions(s.app.Revision.FS()) {
+		if data, err := s.app.Revision.ReadFile(name, request.MaxBodyBytes); err == nil {
+			s.atlas.addDescription(name, data, true)
+		}
+	}
+	for _, path := range []string{"/openapi.json", "/swagger.json", "/openapi.yaml", "/api-docs", "/api/schema/", "/swagger/doc.json"} {
+		if reply := s.fetch(ctx, stranger, path); reply != nil && reply.Status == http.StatusOK {
+			s.atlas.addDescription(path, reply.Body, true)
+		}
+	}
+	if s.atlas.way("GET", "/", true); !listed {
+		for _, route := range s.code.routes() {
+			s.atlas.addRoute(route)
+		}
+	}
+}
+
+func (s *survey) askFramework(ctx context.Context) probe.Facts {
+	const patience = 2 * time.Second
+	if err := s.box.WriteFiles([]sandbox.File{probe.ListRequest(s.watch)}); err != nil {
+		s.err = err
+	}
+	client := s.visit(ctx, stranger)
+	if client == nil {
+		return probe.Facts{}
+	}
+	// An application's first request may load all its code.
+	client.Timeout = s.running.Server.Timeout
+	notes := s.send(ctx, client, 0, getting("/proofgate-missing")).Notes
+	for end := time.Now().Add(patience); probe.FactsIn(notes).Unlisted > 0 && time.Now().Before(end); {
+		time.Sleep(10 * time.Millisecond)
+		notes = append(notes, s.readLog().Notes...)
+	}
+	return probe.FactsIn(notes)
+}
+
+func getting(path string) call { return call{way: &way{method: "GET", path: path}} }
+
+func (s *survey) fetch(ctx context.Context, who visitor, path string) *request.Reply {
+	return s.send(ctx, s.visit(ctx, who), 0, getting(path)).reply
+}
+
+// tour reads every page, and then studies every way. Both find further ways as they go.
+func (s *survey) tour(ctx context.Context, who visitor) {
+	const maxScripts = 20
+	for crawled, studied, scripts := 0, 0, 0; studied < len(s.atlas.ways) && s.err == nil; {
+		for ; crawled < len(s.atlas.ways) && s.err == nil; crawled++ {
+			if w := s.atlas.ways[crawled]; w.method == "GET" && !isRisky(w) {
+				s.crawl(ctx, who, w)
+			}
+			for ; scripts < min(len(s.atlas.scripts), maxScripts); scripts++ {
+				if reply := s.fetch(ctx, who, s.atlas.scripts[scripts]); reply != nil {
+					s.atlas.addScript(string(reply.Body))
+				}
+			}
+		}
+		var batch []*study
+		for _, w := range s.atlas.ways[studied:] {
+			batch = append(batch, s.newStudy(who, w))
+		}
+		studied = len(s.atlas.ways)
+		slices.SortStableFunc(batch, func(a, b *study) int { return a.turn() - b.turn() })
+		for _, next := range batch {
+			if next.run(ctx) && (next.way.hasBody() || isRisky(next.way) || next.wrote) {
+				s.mend(ctx)
+			}
+		}
+	}
+}
+
+// crawl also picks the requests that show the application to be sound: for each visitor, one that needs its database.
+func (s *survey) crawl(ctx context.Context, who visitor, w *way) {
+	c := s.filled(call{way: w}, func(f field) bool { return f.in == inPath })
+	seen := s.try(ctx, who, c)
+	s.atlas.addReads(w, probe.FactsIn(seen.Notes).Reads)
+	if seen.status() != http.StatusOK || who == user && len(s.visited[w]) > 0 && s.visited[w][0].status == http.StatusOK {
+		return
+	}
+	known, i := knownCall{who, c, http.StatusOK}, slices.IndexFunc(s.known, func(known knownCall) bool { return known.who == who })
+	if i < 0 {
+		s.known = append(s.known, known)
+	} else if slices.ContainsFunc(seen.Sinks, func(sink witness.Sink) bool { return sink.Kind == witness.SQL }) && !strings.Contains(w.path, "{") {
+		s.known[i] = known
+	}
+}
+
+// isRisky picks the ways that may well undo what the others need.
+func isRisky(w *way) bool {
+	return w.method == "DELETE" || mentions(w.path, "logout", "log-out", "signout", "sign-out", "sign_out", "logoff", "delete", "remove",
+		"reset", "drop", "destroy", "shutdown", "passw")
+}
+
+// try makes some calls as a new visitor, and takes in what they show.
+func (s *survey) try(ctx context.Context, who visitor, calls ...call) observation {
+	return s.tryAs(ctx, s.visit(ctx, who), who, -1, calls...)
+}
+
+// tryAs is given the marker that the calls carry, or -1.
+func (s *survey) tryAs(ctx context.Context, client *request.Client, who visitor, sent marker, calls ...call) observation {
+	if s.err == nil {
+		s.notice(s.readLog(), who, -1, nil)
+	}
+	var wait time.Duration
+	if sent >= 0 {
+		wait = s.origins[sent].wait
+	}
+	seen := s.send(ctx, client, wait, calls...)
+	if seen.reply != nil {
+		if s.atlas.addReply(seen.reply); seen.accepted() {
+			s.pool.add("", seen.reply.JSON())
+		}
+	}
+	s.notice(seen.Log, who, sent, calls[len(calls)-1:])
+	return seen
+}
+
+// mark sends a new marker down a lead.
+func (s *survey) mark(ctx context.Context, l lead) (marker, observation) {
+	m := s.newMarker(l)
+	return m, s.tryAs(ctx, s.visit(ctx, l.who), l.who, m, l.sending(l.dress.carrying(m))...)
+}
+
+func (s *survey) newMarker(origin lead) marker {
+	s.origins = append(s.origins, origin)
+	return marker(len(s.origins) - 1)
+}
+
+// notice tells the hunts what a log shows. during is the call that was under way, if one was.
+func (s *survey) notice(log witness.Log, who visitor, sent marker, during []call) {
+	s.hunts = append(s.hunts, s.own.hunts(log, s.hunts, s.code.sources)...)
+	for _, h := range s.hunts {
+		visit := h.visit(log)
+		if visit.FunctionRan {
+			h.functionRan, h.ran, h.lastLine = true, h.ran || visit.StatementRan, max(h.lastLine, visit.LastLine)
+		}
+		if sent >= 0 && visit.FunctionRan && s.origins[sent].dress == (dress{}) {
+			near := s.origins[sent]
+			if visit.StatementRan {
+				near.strength = lineRan
+			}
+			h.add(near)
+		}
+		for _, arrived := range h.arrivals(log, sent) {
+			if int(arrived.marker) >= len(s.origins) {
+				continue
+			}
+			found := s.origins[arrived.marker]
+			if found.arrival = arrived; arrived.marker == sent {
+				h.add(found)
+				continue
+			}
+			const maxRumours = 8
+			found.after, found.who = during, max(found.who, who)
+			if len(h.rumours) < maxRumours && !slices.ContainsFunc(h.rumours, found.sameWay) {
+				h.rumours = append(h.rumours, found)
+			}
+		}
+	}
+}
+
+// reaching lists the hunts whose functions are among some.
+func (s *survey) reaching(functions []finding.Place) (hunts []*hunt) {
+	for _, h := range s.hunts {
+		if slices.ContainsFunc(functions, func(f finding.Place) bool {
+			return f.File == h.Place.File && (!h.Place.HasFunction() || f.Lines.Holds(h.Place.Lines.Last))
+		}) {
+			hunts = append(hunts, h)
+		}
+	}
+	return hunts
+}
+
+// filled gives an ordinary value to each wanted field that the call has not decided on.
+func (s *survey) filled(c call, wanted func(field) bool) call {
+	for _, f := range c.way.fields {
+		_, decided := c.values[f]
+		if !decided && wanted(f) && c.carries(f) && !c.way.unsent[f] && !s.atlas.tokens[f.name] && !slices.ContainsFunc(c.way.fields, f.holds) {
+			c = c.with(f, s.choices(c.way, f)[0])
+		}
+	}
+	return c
+}
+
+// choices lists a field's ordinary values, the likeliest first.
+func (s *survey) choices(w *way, f field) (values []any) {
+	if given, has := s.app.Values[f.word()]; has {
+		values = append(values, given)
+	}
+	values = append(values, w.choices[f]...)
+	// A name that is taken would make a new row fail, so what replies have shown comes first only for a look-up.
+	if f.in == inPath || f.in == inQuery || strings.HasSuffix(poolKey(f.word()), "id") {
+		return append(append(values, s.pool.values(f)...), guess(f))
+	}
+	return append(append(values, guess(f)), s.pool.values(f)...)
+}

@@ -1,0 +1,212 @@
+package search
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"proofgate/internal/app"
+	"proofgate/internal/evidence"
+	"proofgate/internal/finding"
+	"proofgate/internal/payload"
+	"proofgate/internal/place"
+	"proofgate/internal/request"
+	"proofgate/internal/search/probe"
+	"proofgate/internal/session"
+	"proofgate/internal/witness"
+)
+
+// newSurvey starts nothing yet.
+func (r run) newSurvey(a *app.App, targets []Target) *survey {
+	s := &survey{
+		lab:   &lab{app: a, deadline: r.deadline, tried: r.progress.tried},
+		atlas: newAtlas(), pool: newPool(), visited: map[*way][]state{},
+	}
+	for _, target := range targets {
+		s.hunts = append(s.hunts, &hunt{Target: target, classes: payload.For(target.Finding)})
+	}
+	if r.Unflagged != nil {
+		s.own = &unflagged{Scope: *r.Unflagged}
+		const maxGuides = 200
+		for _, function := range r.Unflagged.Changed[:min(len(r.Unflagged.Changed), maxGuides)] {
+			if function.Statement = (finding.Span{}); witness.Sees(function.File) && !app.IsTest(function.File) {
+				s.hunts = append(s.hunts, &hunt{Target: Target{Place: function, Touched: true}})
+			}
+		}
+	}
+	languages := []place.Language{place.Language(a.Lang())}
+	for i, h := range s.hunts {
+		h.index, s.places, languages = i, append(s.places, h.Place), append(languages, place.LanguageOf(h.Place.File))
+	}
+	if languages = slices.DeleteFunc(languages, func(l place.Language) bool { return l == "" }); len(languages) == 0 {
+		languages = []place.Language{place.Python, place.JavaScript}
+	}
+	s.code = readCode(r.Revision.FS(), r.Sources, languages)
+	if files := slices.DeleteFunc(slices.Clone(s.code.files), func(name string) bool { return place.LanguageOf(name) != place.Go }); len(files) > 0 {
+		// A Go program is watched only if a place lies in it.
+		s.edits, s.places = probe.GoEdits(r.Revision.FS(), files), append(s.places, finding.Place{File: files[0]})
+	}
+	return s
+}
+
+// overHTTP searches one application. Its results are the targets', in order, and then Proofgate's own findings'.
+func (r run) overHTTP(ctx context.Context, a *app.App, targets []Target) ([]Result, evidence.App) {
+	r.progress.step("starting the application")
+	s, sent := r.newSurvey(a, targets), r.progress.tries()
+	defer s.close()
+	if err := s.start(ctx); err != nil {
+		return r.notStarted(ctx, a, targets, err)
+	}
+	summary := evidence.App{Dir: a.Dir}
+	if a.WorkedOut {
+		summary.Block = s.running.Block()
+	}
+	if a.HasLogin() {
+		if s.account = (&request.Login{}); s.loginFails(ctx, &summary) {
+			s.account = nil
+		}
+	}
+	if len(s.hunts) == 0 && (s.own == nil || !s.own.Everywhere) {
+		return nil, summary
+	}
+	r.progress.step("finding the ways in")
+	s.run(ctx)
+	r.progress.step("attacking")
+	results := s.attackAll(ctx, r.progress)
+	summary.Routes, summary.Requests = s.waysFound(), r.progress.tries()-sent
+	if s.err != nil && s.own != nil && summary.Error == "" {
+		summary.Error, summary.Undecided = "the search for bugs that no scanner flagged did not end: "+s.err.Error(), len(s.own.Changed) > 0
+	}
+	return results, summary
+}
+
+// loginFails leaves the gate undecided, since all that lies behind the login goes unsearched.
+func (s *survey) loginFails(ctx context.Context, summary *evidence.App) bool {
+	err := s.login(ctx)
+	if err != nil {
+		summary.Error, summary.Log, summary.Undecided = err.Error(), session.Excerpt(s.running.Log()), true
+	}
+	return err != nil
+}
+
+func (s *survey) waysFound() (count int) {
+	for w, states := range s.visited {
+		if !w.guessed || slices.ContainsFunc(states, func(st state) bool { return st.status != 404 && st.status != 405 }) {
+			count++
+		}
+	}
+	return count
+}
+
+// attackAll begins with a new start, since a reproducer will not find what the survey has left behind.
+func (s *survey) attackAll(ctx context.Context, progress *tracker) (results []Result) {
+	hunts := slices.DeleteFunc(slices.Clone(s.hunts), func(h *hunt) bool { return h.Finding.File == "" })
+	for _, h := range hunts {
+		if h.index < 0 && h.leads != nil {
+			h.index, s.places = len(s.places), append(s.places, h.Place)
+		}
+	}
+	if s.own = s.own.closed(); slices.ContainsFunc(hunts, func(h *hunt) bool { return h.leads != nil }) {
+		s.restore(ctx)
+	}
+	for _, h := range hunts {
+		for i, l := range slices.Clone(h.leads) {
+			if best, _ := h.best(); l.strength == best.strength && l.strength > lineRan && i < 3 {
+				h.leads[i] = s.findNeeds(ctx, h, l)
+			}
+		}
+	}
+	for _, h := range hunts {
+		siege := &siege{survey: s, hunt: h}
+		found, worked := siege.run(ctx)
+		result := Result{Target: h.Target, Search: siege.miss()}
+		if worked {
+			result.Draft = found.draft(h.Target, s.account)
+			result.Search = evidence.Search{
+				Result: evidence.SearchHit, Entry: evidence.EntryHTTP, Way: found.String(), Attacks: siege.attacks, Unflagged: h.unflagged,
+				Reason: "an attack worked: " + found.effect, Curl: found.curl(s.running.Address()),
+			}
+		}
+		if !h.unflagged || worked {
+			progress.settled(result)
+			results = append(results, result)
+		}
+	}
+	return results
+}
+
+// miss says how far the search got.
+func (s *siege) miss() evidence.Search {
+	h, found := s.hunt, evidence.Search{Result: evidence.SearchNotReached, Attacks: s.attacks}
+	switch best, _ := h.best(); {
+	case s.err != nil:
+		return unfinished(s.err)
+	case best.strength > lineRan:
+		found.Result, found.Entry, found.Way = evidence.SearchInputArrives, evidence.EntryHTTP, best.String()
+		found.Reason = fmt.Sprintf("a visitor's input reaches the line, and %s missed: check by hand that the code makes it safe", count(s.attacks, "attack"))
+		if s.elsewhere {
+			found.Reason = "a visitor's input reaches the line, and an attack worked, but through other code"
+		}
+	case h.ran:
+		found.Result, found.Reason = evidence.SearchLineRuns, "the line ran, and no input was seen there"
+	case h.functionRan:
+		found.Reason = cmp.Or(h.closed, fmt.Sprintf("its function ran as far as line %d, and no request got to the line: "+
+			"if it needs a row or a value, give that under app.setup or app.values in the policy", h.lastLine))
+	default:
+		found.Reason = cmp.Or(h.closed, fmt.Sprintf("none of the %s that were found ran its function", count(s.waysFound(), "route")))
+	}
+	return found
+}
+
+func count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprint(n, " ", noun)
+}
+
+func unfinished(err error) evidence.Search {
+	return evidence.Search{Result: evidence.SearchNotAttempted, Reason: err.Error(), Unfinished: true}
+}
+
+// notStarted is undecided if the policy says how the application starts, or if it starts on the base.
+// The application is nil if not even a command was worked out.
+func (r run) notStarted(ctx context.Context, a *app.App, targets []Target, err error) ([]Result, evidence.App) {
+	summary := evidence.App{Error: err.Error(), Block: app.Options{}.Block()}
+	each := evidence.Search{Result: evidence.SearchNotReached, Reason: "the application did not start: " + err.Error()}
+	failure, explained := errors.AsType[*session.Failure](err)
+	switch {
+	case !explained:
+		each, summary.Undecided = unfinished(err), true
+	case failure.Code == finding.CodeUnsupported:
+		each.Result, each.Reason = evidence.SearchNotAttempted, err.Error()
+		summary.Undecided = a != nil && a.RunGiven && r.Apps.Host.Backend.Info().Loopback
+	case a != nil && a.RunGiven:
+		summary.Undecided = true
+	case a != nil && r.startsOnBase(ctx, a, targets):
+		summary.Undecided, summary.Error = true, "the application starts on the base and not on the head: "+summary.Error
+	}
+	if explained {
+		summary.Log = session.Excerpt(failure.Log)
+	}
+	if a != nil {
+		if summary.Dir, summary.Block = a.Dir, a.Block(); a.RunGiven {
+			summary.Block = ""
+		}
+	}
+	return r.settleAll(targets, each), summary
+}
+
+func (r run) startsOnBase(ctx context.Context, a *app.App, targets []Target) bool {
+	if r.Base == nil {
+		return false
+	}
+	file := a.Dir + "/"
+	if len(targets) > 0 {
+		file = targets[0].Place.File
+	}
+	old, err := r.Apps.For(ctx, r.Base, file)
+	return err == nil && old.Try(ctx) == nil
+}
