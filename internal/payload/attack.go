@@ -43,6 +43,21 @@ func (a Attack) Callback() bool { return a.Oracle.Mechanism() == oracle.ByCallba
 // Series reports whether only the replies to a series of requests can show the effect.
 func (a Attack) Series() bool { return strings.Contains(a.Text, "{{CONDITION}}") }
 
+// OracleFor is the oracle for someone's own attack: that of the first of the class's with the same goal, such as {{CANARY}}.
+func OracleFor(text string, ofClass []Attack) oracle.Spec {
+	for _, a := range ofClass {
+		for _, goal := range []string{"{{CANARY", "{{SECRET_FILE}}", "{{CALLBACK_", "{{EXPRESSION", "{{NONCE}}"} {
+			if strings.Contains(text, goal) && strings.Contains(a.Text, goal) {
+				return a.Oracle
+			}
+		}
+	}
+	if len(ofClass) == 0 {
+		return oracle.Spec{Type: oracle.ResourceExhaustion}
+	}
+	return ofClass[0].Oracle
+}
+
 func judgedBy(judge oracle.Type, texts ...string) []Attack {
 	attacks := make([]Attack, len(texts))
 	for i, text := range texts {

@@ -89,8 +89,10 @@ func scriptAttacks(c Context) []Attack {
 	// The input may be a parameter, a member, a key, a variable, a function's name or a comment.
 	texts = append(texts, each(scriptEffect, "a=§", "a,b,c=§", "a+§", "a:§,b", "a=§,b", "1;§;a", "a(){};§;function b",
 		"a(a=§){}//", "\n§//", "*/§/*", "/+§+/")...)
-	for _, quote := range quoteOrder(n.quote, "", "'", `"`, "`") {
-		texts = append(texts, inside(quote, scriptEffect))
+	texts = append(texts, scriptEffect, inside("'", scriptEffect), inside(`"`, scriptEffect))
+	// Where the input is seen to land in another kind of string, ${} could only be some template language's own syntax.
+	if c.Before == "" {
+		texts = append(texts, inside("`", scriptEffect))
 	}
 	for _, effect := range []string{dotlessEffect, slashlessEffect, taggedEffect} {
 		texts = append(texts, inside(n.quote, effect))

@@ -7,6 +7,7 @@ package place
 
 import (
 	"path"
+	"slices"
 	"strings"
 
 	"proofgate/internal/decode"
@@ -37,6 +38,13 @@ func LanguageOf(name string) Language {
 		return CLike
 	}
 	return ""
+}
+
+// IsTest reports whether a file's name is that of a test.
+func IsTest(name string) bool {
+	name = "/" + name
+	marks := []string{"/test_", "/conftest", "/test/", "/tests/", "/__tests__/", "/spec/", "/test.", "/tests.", ".test.", "_test.", ".spec."}
+	return slices.ContainsFunc(marks, func(mark string) bool { return strings.Contains(name, mark) })
 }
 
 func languageOfScript(text string) Language {

@@ -1,0 +1,168 @@
+package library
+
+import (
+	"context"
+	"encoding/json"
+	"regexp"
+	"slices"
+	"strings"
+
+	"proofgate/internal/oracle"
+	"proofgate/internal/payload"
+	"proofgate/internal/payload/redos"
+	"proofgate/internal/repro"
+)
+
+const (
+	attackedInRound = 10
+	// maxProofs bounds the attacks that are proved for one target. They fail when the effect came from another line.
+	maxProofs = 5
+	// A polynomial attack that takes noticeCPU milliseconds is tried again, longer times as long.
+	noticeCPU, longer = 100, 5
+)
+
+// attacker makes the calls that reach the place again, with attacks.
+type attacker struct {
+	*hunt
+	attacks, proofs int
+}
+
+// shot is an attack, as one call takes it.
+type shot struct {
+	try
+	from *probed
+}
+
+// attack gives a draft only for a hit that was proved.
+func (a *attacker) attack(ctx context.Context, pool []*probed) (Found, error) {
+	var perCall [][]shot
+	for _, t := range a.pick(pool, attackedInRound, func(t *probed) bool { return !t.attacked && t.call.takesInput() && a.isWorthAttacks(t) }) {
+		t.attacked, perCall = true, append(perCall, a.shots(t))
+	}
+	for shots := slices.Concat(perCall...); len(shots) > 0 && a.proofs < maxProofs; {
+		var b batch
+		for _, s := range shots {
+			b.tries = append(b.tries, s.try)
+		}
+		outcomes, err := a.make(ctx, b)
+		if err != nil {
+			return Found{}, err
+		}
+		var again []shot
+		failures := map[*probed]int{}
+		for i, o := range outcomes {
+			a.attacks += count(o.made)
+			if s := shots[i]; o.effect && a.proofs < maxProofs && failures[s.from] < 2 {
+				a.proofs++
+				if found, err := a.prove(ctx, s); found.Draft != nil || err != nil {
+					return found, err
+				}
+				failures[s.from]++
+			} else if p := s.attack.Pumped; p != nil && !p.Exponential() && o.CPU >= noticeCPU && len(p.Text()) < 200_000 {
+				again = append(again, s.pumped(redos.Attack{Prefix: p.Prefix, Pump: p.Pump, Count: longer * p.Count, Suffix: p.Suffix}))
+			}
+		}
+		shots = atMost(2, again)
+	}
+	return Found{}, nil
+}
+
+// isWorthAttacks also takes a call that only gets into the function, for classes whose attack is what takes it further.
+func (a *attacker) isWorthAttacks(t *probed) bool {
+	byForm := slices.Contains([]string{payload.Prototype, payload.Slow, payload.Crash, payload.Deserialisation}, a.classes[0].Name)
+	return t.ran || t.visit.FunctionRan && (byForm || len(a.Attacks) > 0 || t.visit.Arguments.Hold(marker))
+}
+
+func (a *attacker) shots(t *probed) (shots []shot) {
+	c := t.call
+	for _, attack := range a.attacksFor(t) {
+		s := shot{try{spelt: a.spelt(c), input: attack.Text, attack: &attack, family: c.last().callName()}, t}
+		s.form = asText
+		framed := s
+		framed.input = repro.Escape(c.before) + attack.Text + repro.Escape(c.after)
+		switch p := attack.Pumped; {
+		case attack.Series():
+		case p != nil:
+			shots = append(shots, s.pumped(redos.Attack{Prefix: c.before + p.Prefix, Pump: p.Pump, Count: p.Count, Suffix: p.Suffix + c.after}))
+			if framed.input != s.input {
+				shots = append(shots, s.pumped(*p))
+			}
+		case attack.Structured:
+			shots = append(shots, s)
+			s.form = asJSON
+			shots = append(shots, s)
+		case framed.input != s.input && (attack.Oracle.Type == oracle.PrototypePollution || slices.Contains(a.Attacks, attack.Text)):
+			shots = append(shots, s, framed)
+		default:
+			shots = append(shots, framed)
+		}
+	}
+	return shots
+}
+
+func (s shot) pumped(p redos.Attack) shot {
+	attack := *s.attack
+	attack.Pumped = &p
+	s.attack, s.form, s.input = &attack, asPumped, repro.Escape(pumpedInput(p))
+	return s
+}
+
+func pumpedInput(p redos.Attack) string {
+	count, _ := json.Marshal(p.Count) // A number always encodes.
+	return "[" + strings.Join([]string{quoted(p.Prefix), quoted(p.Pump), string(count), quoted(p.Suffix)}, ", ") + "]"
+}
+
+func (a *attacker) attacksFor(t *probed) (attacks []payload.Attack) {
+	var context payload.Context
+	if t.arrival != nil {
+		context = *t.arrival
+	}
+	file := a.project.sources.File(a.Place.File)
+	h, _ := t.call.hole()
+	context.Lang, context.Ordinary = string(a.project.language), repro.Escape(h.text)
+	context.Source = file.Text(file.Statement(a.Finding.Line))
+	class := a.classOf(context.Sink)
+	switch class.Name {
+	case payload.Slow:
+		context.Patterns = a.patterns(t)
+	case payload.Crash:
+		context.Ordinary = repro.Escape(t.call.before + h.text + t.call.after)
+	}
+	own := class.Attacks(context)
+	for _, text := range a.Attacks {
+		attacks = append(attacks, payload.Attack{Text: text, Oracle: payload.OracleFor(text, own)})
+	}
+	return append(attacks, own...)
+}
+
+// classOf corrects a scanner that names one interpreter where the marker reached another, as in eval for a command.
+func (a *attacker) classOf(sink string) payload.Class {
+	for _, c := range a.classes {
+		if c.HasSink(sink) {
+			return c
+		}
+	}
+	interprets := func(c payload.Class) bool {
+		return slices.Contains([]string{payload.Command, payload.Code, payload.Deserialisation, payload.Template}, c.Name)
+	}
+	if seen, known := payload.ForSink(sink); known && interprets(seen) && interprets(a.classes[0]) {
+		return seen
+	}
+	return a.classes[0]
+}
+
+// patterns are those that the flagged statement spells or used, or else those of its function.
+func (a *attacker) patterns(t *probed) []string {
+	file := a.project.sources.File(a.Place.File)
+	patterns := file.Patterns(file.Statement(a.Finding.Line))
+	literal := regexp.MustCompile(`(?s)^/(.+)/[a-z]*$`)
+	for _, value := range t.visit.Values {
+		if match := literal.FindStringSubmatch(value); match != nil && !strings.Contains(value, marker) {
+			patterns = append(patterns, match[1])
+		}
+	}
+	if len(patterns) == 0 && !(t.arrival != nil && t.arrival.Sink == "regexp") {
+		patterns = file.Patterns(a.route.aim.Lines)
+	}
+	return distinct(patterns)
+}

@@ -1,0 +1,285 @@
+package library
+
+import (
+	"slices"
+	"strings"
+
+	"proofgate/internal/payload"
+)
+
+const (
+	maxSteps   = 3
+	maxMethods = 30
+	maxFrames  = 4
+)
+
+// breeder makes calls: the first from signatures and examples, and then others from those that got furthest.
+type breeder struct {
+	route
+	manual manual
+	class  string
+	// entries are each module's members.
+	entries [][]member
+}
+
+// seeds gives the functions that name the way to the place all their likely calls, and every other a few.
+func (b breeder) seeds() []call {
+	byDistance := make([][][]call, far+1)
+	for module, members := range b.entries {
+		for _, m := range members {
+			distance := b.distanceOf(m)
+			byDistance[distance] = append(byDistance[distance], b.extend(call{module: module}, m))
+		}
+	}
+	var near [][]call
+	for distance, lists := range byDistance[:far] {
+		// The nearer a function, the more of its calls come before the cap.
+		near = append(near, slices.Collect(slices.Chunk(interleaved(lists...), 1<<max(0, 3-distance)))...)
+	}
+	return interleaved(slices.Concat(near...), interleaved(byDistance[far]...))
+}
+
+// extend lists the calls that go on from one with a member: with the input there, and with it where it was.
+func (b breeder) extend(from call, m member) []call {
+	if m.code != "" {
+		return b.reframed(from.then(step{member: m}))
+	}
+	m = b.manual.typed(m)
+	if m.handlesRequests() {
+		served := from.plain().then(step{m, []value{word("req"), word("res"), word("next")}})
+		served.before, served.target = "/", []value{hole("ordinary.txt")}
+		return []call{served}
+	}
+	var guessed, copied, plain []call
+	for _, args := range m.holedArgs() {
+		guessed = append(guessed, b.probes(from.plain().then(step{m, args}))...)
+	}
+	examples := b.manual.examplesOf(m)
+	var perExample [][]call
+	for _, args := range examples {
+		perExample = append(perExample, withHoles(from.plain(), step{m, args}))
+	}
+	copied = interleaved(perExample...)
+	for _, args := range append(m.plainArgs(), atMost(2, examples)...) {
+		plain = append(plain, from.then(step{m, args}))
+	}
+	return interleaved(guessed, plain, copied)
+}
+
+// probes has, where the input must be nested to get anywhere, a marker of each such form.
+func (b breeder) probes(c call) []call {
+	if b.class != payload.Prototype {
+		return []call{c}
+	}
+	nested, dotted, listed := c, c, c
+	nested.probe, nested.parsed = `{"§": {"§": "x"}}`, true
+	listed.probe, listed.parsed = `["§", "§"]`, true
+	dotted.probe = "§.§"
+	return []call{nested, dotted, listed}
+}
+
+// withHoles puts the input in place of each text of an example, and of the words in it.
+func withHoles(from call, example step) []call {
+	var perText [][]call
+	only := call{steps: []step{example}}
+	for c := range only.edits(func(v value) []value {
+		if v.kind == textValue {
+			return []value{hole(v.text)}
+		}
+		return nil
+	}) {
+		h, _ := c.hole()
+		whole := from.then(c.last())
+		perText = append(perText, append(framedBy(whole, h.text), whole))
+	}
+	return interleaved(perText...)
+}
+
+// framedBy has the input take the place of one word of a sample: each that follows a different sign.
+func framedBy(c call, sample string) (all []call) {
+	var signs []byte
+	for start := 0; start < len(sample) && len(all) < maxFrames; start++ {
+		end := start
+		for end < len(sample) && isWordRune(rune(sample[end])) {
+			end++
+		}
+		sign := ("^" + sample)[start]
+		if end > start && end-start < len(sample) && !slices.Contains(signs, sign) {
+			signs = append(signs, sign)
+			framed := c.withOrdinary(sample[start:end])
+			framed.before, framed.after, framed.parsed, framed.probe = sample[:start], sample[end:], false, ""
+			all = append(all, framed)
+		}
+		start = max(start, end)
+	}
+	return all
+}
+
+func (c call) withOrdinary(ordinary string) call {
+	for edited := range c.editHole(func(value) []value { return []value{hole(ordinary)} }) {
+		return edited
+	}
+	return c
+}
+
+func (c call) editHole(edit func(value) []value) func(func(call) bool) {
+	return c.edits(func(v value) []value {
+		if v.kind == holeValue {
+			return edit(v)
+		}
+		return nil
+	})
+}
+
+// offspring lists the calls that differ from a try's in one thing.
+func (b breeder) offspring(t *probed) []call {
+	c := t.call
+	lists := [][]call{b.chained(t), b.prepared(t)}
+	if c.last().code != "" {
+		return nil
+	}
+	lists = append(lists, b.withOptions(c), b.withOthers(c))
+	if c.takesInput() {
+		lists = append(lists, b.wrapped(c), b.reframed(c), b.switched(c))
+	}
+	return interleaved(lists...)
+}
+
+// chained calls what the result offers.
+func (b breeder) chained(t *probed) []call {
+	if len(t.call.steps) >= maxSteps || t.call.target != nil {
+		return nil
+	}
+	members := slices.Clone(t.members)
+	slices.SortStableFunc(members, func(x, y member) int { return b.distanceOf(x) - b.distanceOf(y) })
+	var near, others [][]call
+	for _, m := range atMost(maxMethods, members) {
+		if b.distanceOf(m) < far {
+			near = append(near, b.extend(t.call, m))
+		} else {
+			others = append(others, atMost(4, b.extend(t.call, m)))
+		}
+	}
+	return append(interleaved(near...), interleaved(others...)...)
+}
+
+// prepared follows an error that names a function to call first.
+func (b breeder) prepared(t *probed) (all []call) {
+	for _, m := range b.entries[t.call.module] {
+		if len(m.Path) == 1 && len(m.Params) == 0 && t.failed() && strings.Contains(t.Text, m.Path[0]+"()") {
+			c := t.call
+			c.prelude = m.Path[0]
+			all = append(all, c)
+		}
+	}
+	return all
+}
+
+// withOptions adds one key to an object, or a new object: with the input under it, or as a switch.
+func (b breeder) withOptions(c call) []call {
+	var perKey [][]call
+	for _, key := range b.keys {
+		calls := addedTo(c.plain(), hole(ordinaryWord).under(key))
+		calls = append(calls, addedTo(c, word("true").under(key))...)
+		if endsWithAny(key, "dir root path cwd base directory folder") {
+			calls = append(calls, addedTo(c, made("folder").under(key))...)
+		}
+		perKey = append(perKey, calls)
+	}
+	return interleaved(perKey...)
+}
+
+func addedTo(c call, item value) []call {
+	all := slices.Collect(c.edits(func(v value) []value {
+		if v.kind != objectValue {
+			return nil
+		}
+		others := slices.DeleteFunc(slices.Clone(v.items), func(other value) bool { return other.key == item.key })
+		return []value{object(append(others, item)...)}
+	}))
+	for at, s := range slices.Backward(c.steps) {
+		params, n := s.positional(), len(s.args)
+		if n < len(params) && !slices.ContainsFunc(s.args, func(v value) bool { return v.key != "" || v.kind == objectValue }) {
+			all = append(all, c.withArgs(at, append(slices.Clip(s.args), object(item))))
+		}
+	}
+	return all
+}
+
+// switched gives the object that holds the input a key that the code compares with a word, as in {op: "add"}.
+func (b breeder) switched(c call) (all []call) {
+	const few = 8
+	for _, literal := range atMost(few, slices.DeleteFunc(slices.Clone(b.literals), func(l string) bool { return !isIdentifier(l) })) {
+		for _, key := range atMost(few, b.keys) {
+			all = slices.AppendSeq(all, c.edits(func(v value) []value {
+				_, holds := findHole(v.items)
+				if v.kind != objectValue || !holds || slices.ContainsFunc(v.items, func(item value) bool { return item.key == key }) {
+					return nil
+				}
+				return []value{object(append(slices.Clip(v.items), text(literal).under(key))...)}
+			}))
+		}
+	}
+	return all
+}
+
+// wrapped passes the input inside something: a list, an object, bytes, a file or an archive.
+func (b breeder) wrapped(c call) []call {
+	if c.target != nil {
+		return nil
+	}
+	return slices.Collect(c.editHole(func(h value) []value {
+		all := []value{list(h), {kind: keyedValue, items: []value{h}}, made("bytesOf", h), made("fileOf", h)}
+		if b.class == payload.Traversal {
+			all = append(all, made("tarOf", h), made("fileOf", made("tarOf", h)), made("zipOf", h), made("fileOf", made("zipOf", h)))
+		}
+		all = append(all, made("streamOf", h), made("base64Of", h), list(text(ordinaryWord), h))
+		for _, key := range b.keys {
+			all = append(all, object(h.under(key)), list(object(h.under(key))))
+		}
+		return all
+	}))
+}
+
+// withOthers changes an argument that is not the input, or adds one.
+func (b breeder) withOthers(c call) []call {
+	others := []value{object(), made("callback"), made("folder"), text(ordinaryWord), list(), word("true"), word("1"),
+		object(text(ordinaryWord).under(ordinaryWord))}
+	for _, literal := range b.literals {
+		others = append(others, text(literal))
+	}
+	var perArgument [][]call
+	for at, s := range slices.Backward(c.steps) {
+		for i := 0; i <= len(s.args) && (c.target == nil || at < len(c.steps)-1); i++ {
+			var calls []call
+			for _, other := range others {
+				if i == len(s.args) && i < len(s.positional()) && (i == 0 || s.args[i-1].key == "") {
+					calls = append(calls, c.withArgs(at, append(slices.Clip(s.args), other)))
+				} else if _, holds := findHole(s.args[i:min(i+1, len(s.args))]); i < len(s.args) && !holds {
+					calls = append(calls, c.withArgs(at, replaced(s.args, i, other.under(s.args[i].key))))
+				}
+			}
+			perArgument = append(perArgument, calls)
+		}
+	}
+	return interleaved(perArgument...)
+}
+
+// reframed puts the input into the usual small syntaxes, next to the code's own strings, and into the examples'.
+func (b breeder) reframed(c call) []call {
+	frames := []string{"§", "/§", "§.a", "--§=a", "[§]\na=1", "§=a", "{§}", "{§,a}", "<§>", "(§)", "http://localhost/§", `{"§": 1}`, `{"a": "§"}`}
+	for _, literal := range b.literals {
+		frames = append(frames, literal+"§", "§"+literal, literal+"(§)")
+	}
+	var usual, sampled []call
+	for _, frame := range frames {
+		framed := c
+		framed.before, framed.after, _ = strings.Cut(frame, "§")
+		framed.parsed, framed.probe = false, ""
+		usual = append(usual, framed)
+	}
+	for _, sample := range atMost(maxLiterals, b.manual.texts()) {
+		sampled = append(sampled, framedBy(c, sample)...)
+	}
+	return interleaved(usual, sampled)
+}

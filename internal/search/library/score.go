@@ -1,0 +1,90 @@
+package library
+
+import (
+	"slices"
+	"strings"
+
+	"proofgate/internal/payload"
+	"proofgate/internal/witness"
+)
+
+// What each thing that a call did is worth. Each outweighs all that are below it.
+const (
+	inSink        = 4000
+	inStatement   = 2000
+	statementRan  = 1000
+	functionRan   = 400
+	inFunction    = 200
+	perLine       = 1
+	perWaypoint   = 30
+	offersAWayOn  = 80
+	namesTheWay   = 10
+	endsWell      = 5
+	maxLinesWorth = 100
+)
+
+// judge says how far a call got.
+func (h *hunt) judge(c call, o outcome) *probed {
+	t := &probed{call: c, outcome: o}
+	t.log = witness.Log{}
+	for i, visit := range o.log.Visits {
+		switch {
+		case i == 0:
+			t.visit = visit
+		case visit.FunctionRan && !t.visit.FunctionRan:
+			t.score += perWaypoint / 2 * (1 + count(visit.Arguments.Hold(marker)))
+		}
+	}
+	aim := h.route.aim
+	t.ran = t.visit.StatementRan || !aim.HasStatement() && t.visit.FunctionRan
+	t.arrival = h.arrival(o.log, t.visit)
+	t.score += statementRan*count(t.ran) + functionRan*count(t.visit.FunctionRan) + inFunction*count(t.visit.Arguments.Hold(marker))
+	if !t.ran {
+		t.score += perLine * min(maxLinesWorth, max(0, t.visit.LastLine-aim.Lines.First))
+	}
+	if t.arrival != nil {
+		t.score += inStatement + inSink*count(t.arrival.Sink != "")
+	}
+	if slices.ContainsFunc(o.members, func(m member) bool { return h.route.distanceOf(m) < far || m.handlesRequests() }) {
+		t.score += offersAWayOn
+	}
+	t.score += namesTheWay*count(h.route.distanceOf(c.last().member) < far) + endsWell*count(!o.failed() && t.score+len(o.members) > 0)
+	return t
+}
+
+func count(holds bool) int {
+	if holds {
+		return 1
+	}
+	return 0
+}
+
+// arrival is the text around the marker at the place: in a call that interprets it, or else in a value.
+func (h *hunt) arrival(log witness.Log, visit witness.Visit) *payload.Context {
+	for _, sink := range log.Sinks {
+		fits := slices.ContainsFunc(h.classes, func(c payload.Class) bool { return c.HasSink(string(sink.Kind)) })
+		if !slices.Contains(sink.Running, 0) || !fits && !isInterpreter(sink.Kind) {
+			continue
+		}
+		for _, text := range append([]string{sink.Text}, sink.Args...) {
+			if before, after, found := strings.Cut(strings.ToLower(text), marker); found && len(before)+len(after)+len(marker) == len(text) {
+				return &payload.Context{Before: text[:len(before)], After: text[len(text)-len(after):], Sink: string(sink.Kind), Call: sink.Call}
+			}
+		}
+	}
+	values := visit.Values
+	if !h.route.aim.HasStatement() {
+		values = visit.Arguments
+	}
+	var longest *payload.Context
+	for _, text := range values {
+		if before, after, found := strings.Cut(text, marker); found && (longest == nil || len(before) > len(longest.Before)) {
+			longest = &payload.Context{Before: before, After: after}
+		}
+	}
+	return longest
+}
+
+func isInterpreter(kind witness.Kind) bool {
+	return slices.Contains([]witness.Kind{witness.Shell, witness.Eval, witness.Deserialise, witness.Template}, kind)
+}
