@@ -37,7 +37,7 @@ func (a *attacker) prove(ctx context.Context, s shot) (Found, error) {
 	revision := a.project.revision
 	engine := proof.Engine{
 		Runner: &attempt.Runner{Host: a.host}, Head: revision,
-		Options: proof.Options{Attempts: 1, Required: 1, Timeout: a.host.Timeout},
+		Options: proof.Options{Attempts: 1, Required: 1, IndependentReplay: true, Timeout: a.host.Timeout},
 	}
 	version := &proof.Version{Origin: evidence.OriginSearch, Found: true, Subject: &attempt.Subject{
 		Reproducer: entry.Reproducer, Targets: []string{a.Place.File}, Classes: a.Finding.Classes,
