@@ -2,10 +2,12 @@ package library
 
 import (
 	"context"
-	"encoding/json"
+	"encoding/base64"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"proofgate/internal/oracle"
 	"proofgate/internal/payload"
@@ -24,6 +26,7 @@ const (
 // attacker makes the calls that reach the place again, with attacks.
 type attacker struct {
 	*hunt
+	chosen          chooser
 	attacks, proofs int
 }
 
@@ -36,8 +39,8 @@ type shot struct {
 // attack gives a draft only for a hit that was proved.
 func (a *attacker) attack(ctx context.Context, pool []*probed) (Found, error) {
 	var perCall [][]shot
-	for _, t := range a.pick(pool, attackedInRound, func(t *probed) bool { return !t.attacked && t.call.takesInput() && a.isWorthAttacks(t) }) {
-		t.attacked, perCall = true, append(perCall, a.shots(t))
+	for _, t := range a.chosen.pick(pool, attackedInRound, func(t *probed) bool { return t.call.takesInput() && a.isWorthAttacks(t) }) {
+		perCall = append(perCall, a.shots(t))
 	}
 	for shots := slices.Concat(perCall...); len(shots) > 0 && a.proofs < maxProofs; {
 		var b batch
@@ -82,6 +85,9 @@ func (a *attacker) shots(t *probed) (shots []shot) {
 		framed.input = repro.Escape(c.before) + attack.Text + repro.Escape(c.after)
 		switch p := attack.Pumped; {
 		case attack.Series():
+		case !utf8.ValidString(attack.Text) || strings.Contains(attack.Text, "\x00"):
+			s.form, s.input = asBase64, base64.StdEncoding.EncodeToString([]byte(attack.Text))
+			shots = append(shots, s)
 		case p != nil:
 			shots = append(shots, s.pumped(redos.Attack{Prefix: c.before + p.Prefix, Pump: p.Pump, Count: p.Count, Suffix: p.Suffix + c.after}))
 			if framed.input != s.input {
@@ -108,8 +114,7 @@ func (s shot) pumped(p redos.Attack) shot {
 }
 
 func pumpedInput(p redos.Attack) string {
-	count, _ := json.Marshal(p.Count) // A number always encodes.
-	return "[" + strings.Join([]string{quoted(p.Prefix), quoted(p.Pump), string(count), quoted(p.Suffix)}, ", ") + "]"
+	return "[" + strings.Join([]string{quoted(p.Prefix), quoted(p.Pump), strconv.Itoa(p.Count), quoted(p.Suffix)}, ", ") + "]"
 }
 
 func (a *attacker) attacksFor(t *probed) (attacks []payload.Attack) {
@@ -161,7 +166,7 @@ func (a *attacker) patterns(t *probed) []string {
 			patterns = append(patterns, match[1])
 		}
 	}
-	if len(patterns) == 0 && !(t.arrival != nil && t.arrival.Sink == "regexp") {
+	if len(patterns) == 0 && (t.arrival == nil || t.arrival.Sink != "regexp") {
 		patterns = file.Patterns(a.route.aim.Lines)
 	}
 	return distinct(patterns)

@@ -49,6 +49,8 @@ const (
 	asJSON
 	// asPumped is [prefix, pump, count, suffix], since a slow input is too long to read or to be an argument.
 	asPumped
+	// asBase64 is for bytes that no argument can hold.
+	asBase64
 )
 
 // program has placeholders in its commands, and none in its files.

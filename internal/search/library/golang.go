@@ -45,10 +45,7 @@ func GoModulePath(manifest string) string {
 func (golang) spell(c call) string { return c.last().code }
 
 func (golang) input(f form, argument string) string {
-	if f == asPumped {
-		return "pumped(" + argument + ")"
-	}
-	return argument
+	return fmt.Sprintf([]string{asText: "%s", asJSON: "%s", asPumped: "pumped(%s)", asBase64: "decoded(%s)"}[f], argument)
 }
 
 // driver has a file for each package, since all call theirs lib.
@@ -93,7 +90,7 @@ func GoCommand(verb, moduleDir string, rest ...string) []string {
 func goFile(library, code string) string {
 	file := place.Parse("main.go", []byte(code))
 	words, imports := file.Words(file.Whole()), ""
-	for _, name := range strings.Fields("archive/tar archive/zip bufio context encoding/json fmt io os strings time") {
+	for _, name := range strings.Fields("archive/tar archive/zip bufio context encoding/base64 encoding/json fmt io os strings time") {
 		if slices.Contains(words, path.Base(name)) && strings.Contains(code, path.Base(name)+".") {
 			imports += "\t" + quoted(name) + "\n"
 		}

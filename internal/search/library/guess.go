@@ -21,6 +21,8 @@ func guess(p param) value {
 		return text(p.Default)
 	case typed("=>", "callable", "function"), p.Type == "" && is("cb callback done fn func next handler listener iteratee"):
 		return made("callback")
+	case !isText && is("db conn con connection database cursor"):
+		return made("database")
 	case !isText && typed("bytes", "buffer", "uint8array"):
 		return made("bytesOf", text(ordinaryWord))
 	case typed("binaryio", "readable", "io["), p.Type == "" && is("stream fp fileobj"):
@@ -64,7 +66,7 @@ func holesFor(guessed value) []value {
 	switch {
 	case guessed.kind == textValue, guessed.kind == wordValue && guessed.text == "1":
 		return []value{hole(guessed.text)}
-	case guessed.kind == madeValue && guessed.text == "callback":
+	case guessed.kind == madeValue && (guessed.text == "callback" || guessed.text == "database"):
 		return nil
 	case len(guessed.items) == 1:
 		return []value{{kind: guessed.kind, text: guessed.text, items: []value{hole(ordinaryWord)}}, hole(ordinaryWord)}

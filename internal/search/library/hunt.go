@@ -1,6 +1,7 @@
 package library
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -52,8 +53,8 @@ type probed struct {
 	ran     bool
 	arrival *payload.Context
 	score   int
-
-	bred, attacked bool
+	// kind is shared by calls that are as good as each other.
+	kind string
 }
 
 func (h *hunt) run(ctx context.Context) (found Found, err error) {
@@ -65,7 +66,7 @@ func (h *hunt) run(ctx context.Context) (found Found, err error) {
 		b.entries = append(b.entries, m.members)
 	}
 	var pool []*probed
-	a := attacker{hunt: h}
+	a, parents := attacker{hunt: h, chosen: newChooser(h.classes[0])}, newChooser(h.classes[0])
 	seen, waiting := map[string]bool{}, b.seeds()
 	for round, barren, record := 0, 0, 0; round < rounds && barren < barrenRounds && len(waiting) > 0; round++ {
 		var calls []call
@@ -75,7 +76,7 @@ func (h *hunt) run(ctx context.Context) (found Found, err error) {
 			return found, err
 		}
 		pool = append(pool, made...)
-		slices.SortStableFunc(pool, func(x, y *probed) int { return y.score - x.score })
+		slices.SortStableFunc(pool, func(x, y *probed) int { return cmp.Or(y.score-x.score, len(x.call.steps)-len(y.call.steps)) })
 		if hit, err := a.attack(ctx, pool); hit.Draft != nil || err != nil {
 			return hit, err
 		}
@@ -83,8 +84,8 @@ func (h *hunt) run(ctx context.Context) (found Found, err error) {
 			barren = 0
 		}
 		var offspring [][]call
-		for _, parent := range h.pick(pool, parentsInRound, func(t *probed) bool { return !t.bred && t.score > 0 }) {
-			parent.bred, offspring, record = true, append(offspring, b.offspring(parent)), max(record, parent.score)
+		for _, parent := range parents.pick(pool, parentsInRound, func(t *probed) bool { return t.score > 0 }) {
+			offspring, record = append(offspring, b.offspring(parent)), max(record, parent.score)
 		}
 		waiting = interleaved(append(offspring, waiting)...)
 	}
@@ -94,6 +95,7 @@ func (h *hunt) run(ctx context.Context) (found Found, err error) {
 	found.Search = h.missed(pool[0], len(pool), a.attacks)
 	if h.Anywhere && pool[0].visit.FunctionRan && pool[0].call.takesInput() {
 		found.Draft, err = a.unproved(ctx, pool[0])
+		found.Interpreted = pool[0].arrival != nil && a.classOf(pool[0].arrival.Sink).HasSink(pool[0].arrival.Sink) && !pool[0].failed()
 	}
 	return found, err
 }
@@ -121,26 +123,6 @@ func (c call) marked() string {
 		return strings.ReplaceAll(c.probe, "§", marker)
 	}
 	return c.before + marker + c.after
-}
-
-// pick takes the best that are wanted, and of one function no more than half while there are others.
-func (h *hunt) pick(pool []*probed, n int, wanted func(*probed) bool) (picked []*probed) {
-	var spare []*probed
-	ofFunction, ofCode := map[string]int{}, map[string]int{}
-	for _, t := range pool {
-		if !wanted(t) || len(picked) == n {
-			continue
-		}
-		function, code := t.call.last().callName(), h.dialect.spell(t.call)
-		if ofFunction[function] < (n+1)/2 && ofCode[code] < 2 {
-			picked = append(picked, t)
-			ofFunction[function]++
-			ofCode[code]++
-		} else {
-			spare = append(spare, t)
-		}
-	}
-	return atMost(n, append(picked, spare...))
 }
 
 // survey loads modules and lists their members. loaded says that one of them loads the finding's file.

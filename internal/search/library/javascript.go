@@ -153,7 +153,7 @@ func (j javaScript) value(v value) string {
 }
 
 func (javaScript) input(f form, argument string) string {
-	return fmt.Sprintf([]string{asText: "%s", asJSON: "JSON.parse(%s)", asPumped: "pumped(%s)"}[f], argument)
+	return fmt.Sprintf([]string{asText: "%s", asJSON: "JSON.parse(%s)", asPumped: "pumped(%s)", asBase64: `Buffer.from(%s, "base64")`}[f], argument)
 }
 
 func (javaScript) load(m module) string {
@@ -165,7 +165,7 @@ func (javaScript) load(m module) string {
 
 func (j javaScript) driver(modules []module, calls []spelt) program {
 	var code strings.Builder
-	code.WriteString(`const { callback, folder, bytesOf, base64Of, streamOf, fileOf, tarOf, zipOf, request, pumped } = require("./proofgate_search/helpers.cjs");`)
+	code.WriteString(`const { callback, folder, database, bytesOf, base64Of, streamOf, fileOf, tarOf, zipOf, request, pumped } = require("./proofgate_search/helpers.cjs");`)
 	code.WriteString("\nexports.modules = [\n")
 	for _, m := range modules {
 		fmt.Fprintf(&code, "async () => %s,\n", j.load(m))

@@ -49,6 +49,8 @@ type Hints struct {
 type Found struct {
 	Search evidence.Search
 	Draft  *repro.Draft
+	// Interpreted says that the input was seen in the very call that the attacks are made for, and was served.
+	Interpreted bool
 }
 
 // Find searches for one target.

@@ -63,7 +63,21 @@ func (b breeder) extend(from call, m member) []call {
 	for _, args := range append(m.plainArgs(), atMost(2, examples)...) {
 		plain = append(plain, from.then(step{m, args}))
 	}
-	return interleaved(guessed, plain, copied)
+	all := interleaved(guessed, plain, copied)
+	for i, c := range all {
+		for c := range c.edits(b.withSchema) {
+			all[i] = c
+		}
+	}
+	return all
+}
+
+// withSchema gives a database the tables that the place's function names.
+func (b breeder) withSchema(v value) []value {
+	if v.kind == madeValue && v.text == "database" && v.items == nil {
+		return []value{made(v.text, text(b.schema))}
+	}
+	return nil
 }
 
 // probes has, where the input must be nested to get anywhere, a marker of each such form.
@@ -154,9 +168,10 @@ func (b breeder) chained(t *probed) []call {
 	slices.SortStableFunc(members, func(x, y member) int { return b.distanceOf(x) - b.distanceOf(y) })
 	var near, others [][]call
 	for _, m := range atMost(maxMethods, members) {
-		if b.distanceOf(m) < far {
+		// Once the place has run, only what it made can take the input further: a function that it compiled, say.
+		if b.distanceOf(m) < far && (!t.ran || len(m.Path) == 0) {
 			near = append(near, b.extend(t.call, m))
-		} else {
+		} else if !t.ran {
 			others = append(others, atMost(4, b.extend(t.call, m)))
 		}
 	}

@@ -2,6 +2,7 @@ package library
 
 import (
 	"context"
+	"encoding/base64"
 	"path"
 	"regexp"
 	"slices"
@@ -94,6 +95,8 @@ func (a *attacker) ordinary(ctx context.Context, s shot) (input string, served o
 	for _, text := range atMost(maxOrdinaries, distinct(a.ordinaries(s))) {
 		if s.form == asPumped {
 			text = pumpedInput(redos.Attack{Prefix: text})
+		} else if s.form == asBase64 {
+			text = base64.StdEncoding.EncodeToString([]byte(text))
 		}
 		b.tries = append(b.tries, try{spelt: s.spelt, input: text})
 	}
@@ -139,6 +142,7 @@ func (a *attacker) ordinaries(s shot) (all []string) {
 	if a.classes[0].Name == payload.Deserialisation {
 		all = append(all, "Vordinary\n.")
 	}
+	all = append(all, atMost(maxOrdinaries/4, a.route.literals)...)
 	return append(all, slices.DeleteFunc(a.project.manual.texts(), func(text string) bool { return strings.Contains(text, "\x00") })...)
 }
 

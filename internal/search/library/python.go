@@ -103,7 +103,7 @@ func (p python) value(v value) string {
 }
 
 func (python) input(f form, argument string) string {
-	return fmt.Sprintf([]string{asText: "%s", asJSON: "parsed(%s)", asPumped: "pumped(%s)"}[f], argument)
+	return fmt.Sprintf([]string{asText: "%s", asJSON: "parsed(%s)", asPumped: "pumped(%s)", asBase64: "decoded(%s)"}[f], argument)
 }
 
 func (python) searchPath(m module) string {

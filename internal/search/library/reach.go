@@ -29,6 +29,8 @@ type route struct {
 	distances map[string]int
 	// keys are what the code on the way reads from objects, and literals the strings that it holds.
 	keys, literals []string
+	// schema is SQL that makes the tables which the aim queries.
+	schema string
 }
 
 func findRoute(p *project, target finding.Place, line int) route {
@@ -64,6 +66,7 @@ func findRoute(p *project, target finding.Place, line int) route {
 	for _, fn := range atMost(1+maxWaypoints, r.functions()) {
 		r.learnFrom(p.sources.File(fn.File), fn.Lines)
 	}
+	r.schema = schemaFor(file.Strings(r.aim.Lines))
 	r.keys, r.literals = atMost(maxKeys, distinct(r.keys)), atMost(maxLiterals, distinct(r.literals))
 	return r
 }

@@ -49,6 +49,7 @@ func (h *hunt) judge(c call, o outcome) *probed {
 		t.score += offersAWayOn
 	}
 	t.score += namesTheWay*count(h.route.distanceOf(c.last().member) < far) + endsWell*count(!o.failed() && t.score+len(o.members) > 0)
+	t.kind = kindOf(t)
 	return t
 }
 

@@ -20,7 +20,7 @@ let uncaught = false;
 // It shrinks whenever it runs out, so that a function which never ends does not cost its time with every try.
 let patience = 1500;
 
-const atWork = () => getActiveResourcesInfo().filter((kind) => /Req|Process|Socket|Connect/.test(kind)).length;
+const atWork = () => getActiveResourcesInfo().filter((kind) => /Req|Process|Pipe|Socket|Connect/.test(kind)).length;
 
 /** Waits for the result, and for the files, children and sockets that the call started. @param {Promise<unknown>} result @param {number} before */
 async function settle(result, before) {

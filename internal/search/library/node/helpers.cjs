@@ -26,6 +26,13 @@ function folder() {
   return require("path").resolve("ordinary");
 }
 
+/** @param {string} schema */
+function database(schema) {
+  const connection = new (require("node:sqlite").DatabaseSync)(":memory:");
+  connection.exec(schema);
+  return connection;
+}
+
 /** @param {string} text */
 function bytesOf(text) {
   return Buffer.from(text);
@@ -101,4 +108,4 @@ function pumped(text) {
   return prefix + pump.repeat(count) + suffix;
 }
 
-module.exports = { show, callback, folder, bytesOf, base64Of, streamOf, fileOf, tarOf, zipOf, request, pumped };
+module.exports = { show, callback, folder, database, bytesOf, base64Of, streamOf, fileOf, tarOf, zipOf, request, pumped };

@@ -31,8 +31,22 @@ def folder() -> str:
     return str(pathlib.Path("ordinary").resolve())
 
 
-def bytes_of(text: str) -> bytes:
-    return text.encode()
+def database(schema: str) -> Any:
+    import sqlite3
+
+    connection = sqlite3.connect(":memory:")
+    connection.executescript(schema)
+    return connection
+
+
+def bytes_of(text: str | bytes) -> bytes:
+    return text.encode() if isinstance(text, str) else text
+
+
+def decoded(text: str) -> bytes:
+    import base64
+
+    return base64.b64decode(text)
 
 
 def base64_of(text: str) -> str:

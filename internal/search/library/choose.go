@@ -1,0 +1,57 @@
+package library
+
+import (
+	"fmt"
+	"strings"
+
+	"proofgate/internal/payload"
+)
+
+// chooser picks calls to go on with, each once. Of calls that pass the input in the same way and got equally far it
+// takes only a few, or the many that differ in some other argument would crowd out every other way.
+type chooser struct {
+	perKind int
+	ofKind  map[string]int
+	chosen  map[*probed]bool
+}
+
+func newChooser(class payload.Class) chooser {
+	// A marker says less about where a nested key ends up.
+	return chooser{perKind: 2 + 2*count(class.Name == payload.Prototype), ofKind: map[string]int{}, chosen: map[*probed]bool{}}
+}
+
+// pick goes down the pool, and takes the first of every kind before a second.
+func (c chooser) pick(pool []*probed, n int, wanted func(*probed) bool) (picked []*probed) {
+	for share := 1; share <= c.perKind; share++ {
+		for _, t := range pool {
+			// What is far behind the best waits for the last pass.
+			inReach := share == c.perKind || t.score > pool[0].score-statementRan
+			if len(picked) < n && inReach && !c.chosen[t] && c.ofKind[t.kind] < share && wanted(t) {
+				picked, c.chosen[t] = append(picked, t), true
+				c.ofKind[t.kind]++
+			}
+		}
+	}
+	return picked
+}
+
+func kindOf(t *probed) string {
+	way := ""
+	for _, s := range t.call.steps {
+		if path := pathToHole(s.args); path != "" || s.code != "" {
+			way = s.callName() + s.code + path
+		}
+	}
+	return fmt.Sprint(way, t.call.last().callName(), t.call.parsed, t.score, strings.Contains(t.Text, marker))
+}
+
+func pathToHole(values []value) string {
+	for i, v := range values {
+		if inner := pathToHole(v.items); v.kind == holeValue {
+			return fmt.Sprint("/", i*count(v.key == ""), v.key)
+		} else if inner != "" {
+			return fmt.Sprint("/", i*count(v.key == ""), v.key, v.kind, v.text, inner)
+		}
+	}
+	return ""
+}
