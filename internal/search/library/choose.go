@@ -38,11 +38,12 @@ func (c chooser) pick(pool []*probed, n int, wanted func(*probed) bool) (picked 
 func kindOf(t *probed) string {
 	way := ""
 	for _, s := range t.call.steps {
-		if path := pathToHole(s.args); path != "" || s.code != "" {
+		// How the input is passed makes no difference until it gets somewhere.
+		if path := pathToHole(s.args); (path != "" || s.code != "") && t.carried {
 			way = s.callName() + s.code + path
 		}
 	}
-	return fmt.Sprint(way, t.call.last().callName(), t.call.parsed, t.score, strings.Contains(t.Text, marker))
+	return fmt.Sprint(way, t.call.last().callName(), t.call.parsed && t.carried, t.call.takesInput(), t.score, strings.Contains(t.Text, marker))
 }
 
 func pathToHole(values []value) string {

@@ -50,7 +50,9 @@ type probed struct {
 	outcome
 	visit witness.Visit
 	// ran says that the place did, and arrival is nil unless the marker was there.
-	ran     bool
+	ran bool
+	// carried says that the marker got into a function on the way.
+	carried bool
 	arrival *payload.Context
 	score   int
 	// kind is shared by calls that are as good as each other.
@@ -83,7 +85,7 @@ func (h *hunt) run(ctx context.Context) (found Found, err error) {
 		if barren++; len(pool) == 0 || pool[0].score > record || a.attacks == 0 {
 			barren = 0
 		}
-		var offspring [][]call
+		offspring := [][]call{b.prepared(made)}
 		for _, parent := range parents.pick(pool, parentsInRound, func(t *probed) bool { return t.score > 0 }) {
 			offspring, record = append(offspring, b.offspring(parent)), max(record, parent.score)
 		}

@@ -148,11 +148,10 @@ func (c call) editHole(edit func(value) []value) func(func(call) bool) {
 // offspring lists the calls that differ from a try's in one thing.
 func (b breeder) offspring(t *probed) []call {
 	c := t.call
-	lists := [][]call{b.chained(t), b.prepared(t)}
 	if c.last().code != "" {
 		return nil
 	}
-	lists = append(lists, b.withOptions(c), b.withOthers(c))
+	lists := [][]call{b.chained(t), b.withOptions(c), b.withOthers(c)}
 	if c.takesInput() {
 		lists = append(lists, b.wrapped(c), b.reframed(c), b.switched(c))
 	}
@@ -178,13 +177,15 @@ func (b breeder) chained(t *probed) []call {
 	return append(interleaved(near...), interleaved(others...)...)
 }
 
-// prepared follows an error that names a function to call first.
-func (b breeder) prepared(t *probed) (all []call) {
-	for _, m := range b.entries[t.call.module] {
-		if len(m.Path) == 1 && len(m.Params) == 0 && t.failed() && strings.Contains(t.Text, m.Path[0]+"()") {
-			c := t.call
-			c.prelude = m.Path[0]
-			all = append(all, c)
+// prepared follows each error that names a function to call first.
+func (b breeder) prepared(tries []*probed) (all []call) {
+	for _, t := range tries {
+		for _, m := range b.entries[t.call.module] {
+			if len(m.Path) == 1 && len(m.Params) == 0 && t.failed() && strings.Contains(t.Text, m.Path[0]+"()") {
+				c := t.call
+				c.prelude = m.Path[0]
+				all = append(all, c)
+			}
 		}
 	}
 	return all
@@ -194,7 +195,10 @@ func (b breeder) prepared(t *probed) (all []call) {
 func (b breeder) withOptions(c call) []call {
 	var perKey [][]call
 	for _, key := range b.keys {
-		calls := addedTo(c.plain(), hole(ordinaryWord).under(key))
+		var calls []call
+		for _, moved := range addedTo(c.plain(), hole(ordinaryWord).under(key)) {
+			calls = append(calls, b.probes(moved)...)
+		}
 		calls = append(calls, addedTo(c, word("true").under(key))...)
 		if endsWithAny(key, "dir root path cwd base directory folder") {
 			calls = append(calls, addedTo(c, made("folder").under(key))...)

@@ -28,6 +28,7 @@ func (h *hunt) judge(c call, o outcome) *probed {
 	t := &probed{call: c, outcome: o}
 	t.log = witness.Log{}
 	for i, visit := range o.log.Visits {
+		t.carried = t.carried || visit.Arguments.Hold(marker) || i == 0 && visit.FunctionRan
 		switch {
 		case i == 0:
 			t.visit = visit

@@ -1,0 +1,7 @@
+//go:build slow
+
+package library_test
+
+import "testing"
+
+func TestGoSlowInputsAndArchives(t *testing.T) { searchArchives(t, "testdata/slow/*.txtar") }
