@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 
 	"proofgate/internal/evidence"
 	"proofgate/internal/finding"
@@ -35,12 +36,20 @@ func newVerification(a evidence.Assessment, given json.RawMessage) verification 
 	shown := attempts[max(0, slices.IndexFunc(attempts, func(run evidence.Attempt) bool { return run.Role == "attack" && run.Answer == "fired" }))]
 	v := verification{Tool: "proofgate", Version: evidence.ToolVersion, Finding: given}
 	r := &v.Result
-	r.Verdict, r.Signal, r.Reason, r.Sandbox = a.Verdict, shown.Reason, a.Proof.Reasons[0], a.Proof.Environment
+	r.Verdict, r.Signal, r.Reason, r.Sandbox = a.Verdict, withoutPolicy(shown.Reason), withoutPolicy(a.Proof.Reasons[0]), a.Proof.Environment
 	r.Stdout, r.Stderr, r.DurationMs, r.TimedOut = shown.Stdout, shown.Stderr, shown.DurationMs, shown.TimedOut
 	if !shown.TimedOut {
 		r.ExitCode = &shown.ExitCode
 	}
 	return v
+}
+
+// withoutPolicy fits the gate's advice to verify, which has --timeout and reads no policy.
+func withoutPolicy(reason string) string {
+	return strings.NewReplacer(
+		"proof.timeout in the policy", "--timeout",
+		" in the policy", " in a policy (only proofgate run reads one)",
+	).Replace(reason)
 }
 
 // print starts with the verdict.

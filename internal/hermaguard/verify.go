@@ -53,7 +53,7 @@ func Verify(ctx context.Context, w io.Writer, r Request) error {
 	}
 	completed := func(run evidence.Attempt) bool { return run.Status == string(attempt.Completed) }
 	if !slices.ContainsFunc(a.Proof.Attempts.Detail, completed) {
-		return errors.New(a.Proof.Reasons[0])
+		return errors.New(withoutPolicy(a.Proof.Reasons[0]))
 	}
 	shown := newVerification(a, json.RawMessage(r.Finding))
 	if shown.print(w); r.JSONFile == "" {
