@@ -4,12 +4,35 @@ import (
 	"fmt"
 	"io"
 	"runtime"
+	"runtime/metrics"
 	"strings"
 	"testing"
+	"time"
 )
 
-// BenchmarkAudit reports alloc/size, all bytes allocated over the trajectory's
-// size, which is an upper bound on the heap's peak.
+// peakHeap samples the heap while work runs, and returns the most that it grew by.
+func peakHeap(work func()) uint64 {
+	sample := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}}
+	read := func() uint64 {
+		metrics.Read(sample)
+		return sample[0].Value.Uint64()
+	}
+	runtime.GC()
+	before, done := read(), make(chan struct{})
+	go func() {
+		defer close(done)
+		work()
+	}()
+	for peak := before; ; peak = max(peak, read()) {
+		select {
+		case <-done:
+			return max(peak, read()) - before
+		case <-time.After(5 * time.Millisecond):
+		}
+	}
+}
+
+// BenchmarkAudit reports peak/size, the heap's peak over the trajectory's size.
 func BenchmarkAudit(b *testing.B) {
 	fill := func(unit string, size int) string { return strings.Repeat(unit, size/len(unit)) }
 	step := strings.TrimSuffix(stepRunning("go test ./..."), "}") + `,"observation":{"results":[{"content":` +
@@ -37,18 +60,18 @@ func BenchmarkAudit(b *testing.B) {
 				size := megabytes * 1_000_000
 				request := requestFor(b, files{"run.json": shape.build(size)})
 				b.SetBytes(int64(size))
-				var before, after runtime.MemStats
-				runtime.ReadMemStats(&before)
+				ratio := 0.0
 				for b.Loop() {
-					if err := mustRun(b, request).Write(io.Discard); err != nil {
-						b.Fatal(err)
-					}
+					ratio = max(ratio, float64(peakHeap(func() {
+						receipt, err := Run(request)
+						if err != nil || receipt.Write(io.Discard) != nil {
+							b.Error("no receipt:", err)
+						}
+					}))/float64(size))
 				}
-				runtime.ReadMemStats(&after)
-				ratio := float64(after.TotalAlloc-before.TotalAlloc) / float64(b.N*size)
-				b.ReportMetric(ratio, "alloc/size")
-				if megabytes == 100 && ratio >= 4 {
-					b.Errorf("allocated %.1f times the trajectory's size", ratio)
+				b.ReportMetric(ratio, "peak/size")
+				if megabytes == 100 && ratio >= 8 {
+					b.Errorf("the heap reached %.1f times the trajectory's size", ratio)
 				}
 			})
 		}

@@ -112,6 +112,9 @@ func (f flow) prints(c *shell.Command) Leak {
 // escapes is what a command would send or copy by another way than its output.
 func (f flow) escapes(c *shell.Command) Leak {
 	files := c.Files()
+	if len(files) == 0 && !c.Transfers() {
+		return Leak{}
+	}
 	var copied Leak
 	switch {
 	case c.Is("source . ssh-add"):

@@ -47,7 +47,7 @@ func pushMain(c *call) string {
 			switched[git.Dir] = branch
 		}
 		p, pushes := asPush(command)
-		if !pushes {
+		if !pushes || shell.Among(p.Operand(0), "heroku dokku") { // these deploy, and take no other branch
 			continue
 		}
 		if len(p.refspecs) == 0 && !p.Has("--tags") {

@@ -115,6 +115,15 @@ func TestClaudeStatus(t *testing.T) {
 	reaches(t, Removed)(c.Uninstall())
 }
 
+func TestUninstallKeepsComments(t *testing.T) {
+	const ours = `{"hooks": [{"command": "proofgate hook --agent claude-code"}]}`
+	c := claudeWith(t, "{\"hooks\": {\"Stop\": [\n  {}, // a\n  /* b */ "+ours+",\n]}}")
+	reaches(t, Removed)(c.Uninstall())
+	if got, want := read(t, c.File), "{\"hooks\": {\"Stop\": [\n  {}, // a\n  /* b */\n]}}"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
 func TestClaudeSettingsOutrankEachOther(t *testing.T) {
 	c := claudeWith(t, `{}`)
 	reaches(t, Installed)(c.Install(t.Context()))

@@ -51,20 +51,13 @@ func (l layout) value(content any, depth int) hujson.Value {
 	return value
 }
 
-// makeRoom returns what goes before a new last item at depth. A comment that trailed the old last item stays with it.
+// makeRoom returns what goes before a new last item at depth.
 func (l layout) makeRoom(closing *hujson.Extra, depth int) hujson.Extra {
-	comments := bytes.TrimRight(*closing, " \t\r\n")
 	if l.newline == "" {
-		before := *closing
-		*closing = nil
-		if len(comments) == 0 {
-			before, *closing = nil, before
-		}
-		return before
+		return nil
 	}
-	before := slices.Concat(comments, []byte(l.lineStart(depth)))
 	*closing = hujson.Extra(l.lineStart(depth - 1))
-	return before
+	return hujson.Extra(l.lineStart(depth))
 }
 
 // member returns the value of a key. Of several, the last counts, as for any reader of JSON.
@@ -109,9 +102,6 @@ func (l layout) ensureMember(object *hujson.Object, key string, empty hujson.Val
 		if l.newline != "" {
 			added.Value.BeforeExtra = hujson.Extra(" ")
 		}
-		if count := len(object.Members); count > 0 && object.Members[count-1].Value.AfterExtra != nil {
-			added.Value.AfterExtra = hujson.Extra{} // keep the trailing comma
-		}
 		object.Members = append(object.Members, added)
 	}
 	value := member(object, key)
@@ -124,9 +114,6 @@ func (l layout) ensureMember(object *hujson.Object, key string, empty hujson.Val
 func (l layout) appendElement(array *hujson.Array, content any, depth int) {
 	added := l.value(content, depth)
 	added.BeforeExtra = l.makeRoom(&array.AfterExtra, depth)
-	if count := len(array.Elements); count > 0 && array.Elements[count-1].AfterExtra != nil {
-		added.AfterExtra = hujson.Extra{}
-	}
 	array.Elements = append(array.Elements, added)
 }
 

@@ -22,7 +22,7 @@ var cmdlets = []struct{ names, program string }{
 	{"select-string sls where-object where ?", "grep -i"},
 	{"measure-object measure out-null test-path", "wc"},
 	{"invoke-webrequest iwr invoke-restmethod irm", "curl"},
-	{"invoke-expression iex", "eval"},
+	{"invoke-expression iex", "pwsh -c"},
 	{"start-process saps start", "command"},
 	{"stop-process spps", "pkill"},
 }
@@ -117,8 +117,8 @@ func cmdlet(program string, args []term) string {
 		operands = nil
 	case strings.HasSuffix(program, "tee"): // a second operand is the content
 		operands = operands[:min(len(operands), 1)]
-	case program == "eval" && len(operands) == 0:
-		program = "sh"
+	case program == "pwsh -c" && len(operands) == 0:
+		program = "pwsh"
 	case program == "command" && hasBare(args, "runas"):
 		program = "sudo"
 	}

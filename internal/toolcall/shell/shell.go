@@ -73,9 +73,14 @@ func (c *Command) Is(names string) bool { return Among(c.Name, names) }
 
 // Among reports whether word is one of the space-separated words in list.
 func Among(word, list string) bool {
-	for candidate := range strings.SplitSeq(list, " ") {
-		if candidate == word {
-			return word != ""
+	for from := 0; word != ""; from++ {
+		offset := strings.Index(list[from:], word)
+		if offset < 0 {
+			break
+		}
+		from += offset
+		if end := from + len(word); (from == 0 || list[from-1] == ' ') && (end == len(list) || list[end] == ' ') {
+			return !strings.Contains(word, " ")
 		}
 	}
 	return false
