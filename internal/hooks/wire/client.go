@@ -9,7 +9,6 @@ import (
 	"time"
 )
 
-// Call sends one request to the daemon at socket, and decodes a reply of the wanted type.
 func Call(ctx context.Context, socket string, request Request, wanted string, reply any) error {
 	frame, err := Frame(request)
 	if err != nil {

@@ -1,4 +1,3 @@
-// Package wire is the daemon's protocol, which is failproofai's protocol 1 with two additions for the ledger.
 package wire
 
 import (

@@ -8,10 +8,8 @@ import (
 	"unicode/utf8"
 )
 
-// Version is the protocol's.
 const Version = 1
 
-// The types of request. ClearSession is our addition.
 const (
 	Ping             = "ping"
 	Hook             = "hook"
@@ -19,16 +17,13 @@ const (
 	ClearSession     = "clearSession"
 )
 
-// Header starts every message.
 type Header struct {
 	Type            string `json:"type"`
 	ProtocolVersion int    `json:"protocolVersion"`
 }
 
-// NewHeader returns the header of a message of this version.
 func NewHeader(messageType string) Header { return Header{messageType, Version} }
 
-// Request is any request.
 type Request struct {
 	Header
 	Cwd string `json:"cwd,omitempty"`
@@ -45,7 +40,6 @@ type Request struct {
 	Ledger *LedgerRequest `json:"instructionLedger,omitempty"`
 }
 
-// LedgerRequest places a tool call in its conversation.
 type LedgerRequest struct {
 	Profile      string `json:"profile"`
 	SessionID    string `json:"sessionId"`
@@ -56,7 +50,6 @@ type LedgerRequest struct {
 	MaxRounds    int    `json:"maxRounds"`
 }
 
-// HookResult answers Hook.
 type HookResult struct {
 	Header
 	ExitCode int    `json:"exitCode"`
@@ -64,7 +57,6 @@ type HookResult struct {
 	Stderr   string `json:"stderr"`
 }
 
-// PolicyResult answers PolicyEvaluation.
 type PolicyResult struct {
 	Header
 	Decision        string        `json:"decision"`
@@ -78,29 +70,24 @@ type PolicyResult struct {
 	NextCwd string `json:"nextCwd,omitempty"`
 }
 
-// LedgerResult comes with an instruct whose request asked for the ledger.
 type LedgerResult struct {
 	Block  bool   `json:"block"`
 	Status string `json:"status"`
 }
 
-// Error answers a request that was understood and could not be served.
 type Error struct {
 	Header
 	Message string `json:"message"`
 }
 
-// NewError returns the reply for a failure.
 func NewError(cause error) Error { return Error{NewHeader("error"), cause.Error()} }
 
-// VersionError is the only fault of a request that gets a reply.
 type VersionError struct{ Version float64 }
 
 func (e VersionError) Error() string {
 	return fmt.Sprintf("protocol version mismatch: the client speaks version %.0f, and this daemon version %d", e.Version, Version)
 }
 
-// ParseRequest checks a frame's body. It reads a map, since decoding into a struct would take "TYPE" for "type".
 func ParseRequest(body []byte) (Request, error) {
 	if !utf8.Valid(body) {
 		return Request{}, errors.New("the body is not UTF-8")
@@ -150,7 +137,6 @@ func parseLedger(outer *members) *LedgerRequest {
 	return ledger
 }
 
-// members is a JSON object, and what was wrong with the members read so far.
 type members struct {
 	values map[string]any
 	err    error
