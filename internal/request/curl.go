@@ -13,7 +13,7 @@ func (r Request) Curl(address string, fill Fill) string {
 	words := []string{"curl"}
 	kind, body := r.content()
 	inQuery := r.Method == "GET" && body == nil && r.Query != nil
-	if implied := body != nil && r.Method == "POST" || body == nil && r.Method == "GET"; !implied {
+	if implied := len(body) > 0 && r.Method == "POST" || body == nil && r.Method == "GET"; !implied {
 		words = append(words, "-X", r.Method)
 	}
 	fields := r.Form

@@ -20,7 +20,9 @@ import (
 )
 
 // What one target's attacks may take.
-const maxAttacks, maxTimeouts, maxSlowAttacks, maxMendings = 400, 3, 8, 12
+const maxAttacks, maxTimeouts, maxSlowAttacks, maxMendings = 300, 3, 8, 12
+
+const fewAttacks = 8
 
 // hit is an attack that worked, and what a reproducer needs beside it.
 type hit struct {
@@ -43,10 +45,17 @@ type siege struct {
 // run tries the strongest leads first. Those whose marker was not seen count only while no input is known to reach its call.
 func (s *siege) run(ctx context.Context) (hit, bool) {
 	leads := slices.Clone(s.hunt.leads)
-	slices.SortStableFunc(leads, func(a, b lead) int { return int(b.strength - a.strength) })
-	for _, l := range leads {
+	slices.SortStableFunc(leads, compareLeads)
+	for i, l := range leads {
 		if l.strength <= lineRan && !s.hunt.open() || s.spent() {
 			break
+		}
+		// Another method or body gets the same input to the same call.
+		if l.strength > lineRan && slices.ContainsFunc(leads[:i], func(tried lead) bool {
+			return tried.carrier.way.path == l.carrier.way.path && tried.field.word() == l.field.word() && tried.after == nil &&
+				tried.sighting.before == l.sighting.before && (tried.carrier.body == asJSON || l.carrier.body != asJSON)
+		}) {
+			continue
 		}
 		found, worked := s.down(ctx, l)
 		if s.mend(ctx); worked {
@@ -70,6 +79,10 @@ func (s *siege) down(ctx context.Context, l lead) (hit, bool) {
 	}
 	for _, form := range forms {
 		attacks := s.attacksFor(l, form, benign, patterns)
+		// The line's own call was watched, and the marker was not in its text: most likely it is a bound parameter.
+		if l.strength < inSink && s.hunt.calledWithout {
+			attacks = attacks[:min(len(attacks), fewAttacks)]
+		}
 		for i, attack := range attacks {
 			for _, next := range shapes(l, form, attack) {
 				if next.benign = benign; s.spent() {

@@ -1,6 +1,7 @@
 package search
 
 import (
+	"cmp"
 	"encoding/base64"
 	"fmt"
 	"slices"
@@ -23,6 +24,8 @@ type hunt struct {
 
 	functionRan, ran bool
 	lastLine         int
+	// calledWithout says that the line made a call of its class's kind whose text lacked a marker that the line had.
+	calledWithout bool
 	// closed says which way may lead to it, and turned the search away.
 	closed string
 	leads  []lead
@@ -124,7 +127,12 @@ func (h *hunt) best() (lead, bool) {
 	if len(h.leads) == 0 {
 		return lead{}, false
 	}
-	return slices.MaxFunc(h.leads, func(a, b lead) int { return int(a.strength - b.strength) }), true
+	return slices.MinFunc(h.leads, compareLeads), true
+}
+
+// compareLeads puts the strongest first, and of those the one that asks least of an attacker.
+func compareLeads(a, b lead) int {
+	return cmp.Or(int(b.strength-a.strength), int(a.who-b.who), len(a.after)-len(b.after), len(a.carrier.body)-len(b.carrier.body))
 }
 
 // open reports whether more could be learnt: no marker has reached the call that the finding is about.

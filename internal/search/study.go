@@ -15,8 +15,9 @@ import (
 	"proofgate/internal/witness"
 )
 
-// The requests that one visitor's study of one way may take, where it may lead to an open place and where not.
-const deepTries, shallowTries = 300, 60
+// The requests that one visitor's study of one way may take: while it may lead to a line that has not run, while it
+// may lead to one that no marker has reached, and otherwise.
+const seekingTries, deepTries, shallowTries = 300, 80, 40
 
 // study is one visitor's look at one way. It keeps each call that makes the application do something new, sends
 // markers through that call's fields, and varies it in turn.
@@ -28,10 +29,11 @@ type study struct {
 	functions []finding.Place
 	near      []*hunt
 
-	features map[string]bool
-	queue    []state
-	spent    int
-	stuck    int
+	features   map[string]bool
+	queue      []state
+	firstTrail string
+	spent      int
+	stuck      int
 	// read says that a probe saw the handler read its request, and wrote that the way changed a file or a table.
 	read, wrote bool
 }
@@ -70,9 +72,14 @@ func (s *study) turn() int {
 // deep reports whether the way may lead to a place that no marker has reached.
 func (s *study) deep() bool { return slices.ContainsFunc(s.near, (*hunt).open) }
 
+// seeking reports whether it may lead to a line that has not run. A changed function always may have one.
+func (s *study) seeking() bool {
+	return slices.ContainsFunc(s.near, func(h *hunt) bool { return !h.ran || h.Finding.File == "" })
+}
+
 func (s *study) mayGoOn() bool {
 	const maxStuck = 2
-	return s.err == nil && s.stuck < maxStuck && (s.spent < shallowTries || s.spent < deepTries && s.deep())
+	return s.err == nil && s.stuck < maxStuck && (s.spent < shallowTries || s.spent < deepTries && s.deep() || s.spent < seekingTries && s.seeking())
 }
 
 // run reports whether the way was there to study.
@@ -91,7 +98,9 @@ func (s *study) run(ctx context.Context) bool {
 	case idle && turnedAway(first.reply):
 		s.noteClosed(first)
 		return true
-	case len(earlier) > 0 && maps.Equal(earlier[0].features, first.features) && !s.deep():
+	case len(earlier) > 0 && maps.Equal(earlier[0].features, first.features) && !s.seeking():
+		return true
+	case s.way.hasBody() && s.isLikeGet():
 		return true
 	}
 	if !s.read && s.deep() {
@@ -108,6 +117,15 @@ func (s *study) run(ctx context.Context) bool {
 	}
 	s.keepForStored()
 	return true
+}
+
+// isLikeGet picks a handler that takes any method, and reads no body.
+func (s *study) isLikeGet() bool {
+	get := s.atlas.byName["GET "+s.way.path]
+	inBody := func(f field) bool { return f.in == inBody || f.in == asBody || f.in == inFile }
+	return get != nil && s.firstTrail == s.crawled[get.path] && !s.wrote && !slices.ContainsFunc(s.way.fields, inBody) &&
+		!s.features["json read json"] && (s.read || !s.seeking()) &&
+		!slices.ContainsFunc(s.way.fields, func(f field) bool { return !slices.Contains(get.fields, f) })
 }
 
 func turnedAway(reply *request.Reply) bool {
@@ -244,6 +262,9 @@ func (s *study) send1(ctx context.Context, c call) state { return s.learn(c, s.t
 // learn takes in the fields and functions that a call has shown.
 func (s *study) learn(c call, seen observation) state {
 	st := state{call: c, who: s.who, status: seen.status(), reply: seen.reply, features: map[string]bool{}}
+	if s.spent == 0 {
+		s.firstTrail = s.trail(seen)
+	}
 	if s.spent++; seen.stuck {
 		s.stuck++
 	}

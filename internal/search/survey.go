@@ -2,6 +2,7 @@ package search
 
 import (
 	"context"
+	"fmt"
 	"net/http"
 	"slices"
 	"strings"
@@ -27,6 +28,8 @@ type survey struct {
 	origins []lead
 	// visited has the first state of each way, for each visitor who has been there.
 	visited map[*way][]state
+	// crawled has the trail of a bare GET of each path.
+	crawled map[string]string
 	// writers were accepted and may have stored something; readers may use it at a place.
 	writers, readers []state
 }
@@ -134,6 +137,7 @@ func (s *survey) crawl(ctx context.Context, who visitor, w *way) {
 	c := s.filled(call{way: w}, func(f field) bool { return f.in == inPath })
 	seen := s.try(ctx, who, c)
 	s.atlas.addReads(w, probe.FactsIn(seen.Notes).Reads)
+	s.crawled[w.path] = s.trail(seen)
 	if seen.status() != http.StatusOK || who == user && len(s.visited[w]) > 0 && s.visited[w][0].status == http.StatusOK {
 		return
 	}
@@ -143,6 +147,23 @@ func (s *survey) crawl(ctx context.Context, who visitor, w *way) {
 	} else if slices.ContainsFunc(seen.Sinks, func(sink witness.Sink) bool { return sink.Kind == witness.SQL }) && !strings.Contains(w.path, "{") {
 		s.known[i] = known
 	}
+}
+
+// trail sums up which of the repository's code some requests were seen to run.
+func (s *survey) trail(seen observation) string {
+	var steps []string
+	for _, h := range s.hunts {
+		if visit := h.visit(seen.Log); visit.FunctionRan {
+			steps = append(steps, fmt.Sprint(h.index, visit.LastLine))
+		}
+	}
+	for _, sink := range seen.Sinks {
+		if own := ownFrames(sink); len(own) > 0 {
+			steps = append(steps, fmt.Sprint(own[0]))
+		}
+	}
+	slices.Sort(steps)
+	return fmt.Sprint(slices.Compact(steps))
 }
 
 // isRisky picks the ways that may well undo what the others need.
@@ -207,6 +228,9 @@ func (s *survey) notice(log witness.Log, who visitor, sent marker, during []call
 			}
 			found := s.origins[arrived.marker]
 			if found.arrival = arrived; arrived.marker == sent {
+				h.calledWithout = h.calledWithout || h.open() && slices.ContainsFunc(log.Sinks, func(sink witness.Sink) bool {
+					return (sink.Kind == witness.SQL || sink.Kind == witness.Template) && h.takes(sink.Kind) && h.holds(sink, visit) && !holdsMarker(sink.Text)
+				})
 				h.add(found)
 				continue
 			}
