@@ -16,9 +16,11 @@ func doctorCommands() []*cobra.Command {
 		Use:   "doctor",
 		Short: "Show which sandbox backends and toolchains work on this host",
 		Long: `Open a whole sandbox on each backend, and try each toolchain in the one that a run would use.
+Start the repository's web application, and log in to it.
 Print what works, what is enforced, and the remedy for the rest.
 
-Exit codes: 0 if proofs can run (with --backend, if that backend works), 2 if not.
+Exit codes: 0 if proofs can run (with --backend, if that backend works), 2 if not,
+or if the policy's application does not start.
 A missing toolchain does not change it.`,
 		Example: "  proofgate doctor\n  proofgate doctor --backend container --json",
 		Args:    cobra.NoArgs,

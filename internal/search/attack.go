@@ -40,6 +40,8 @@ type siege struct {
 	attacks, timeouts, slow, mends int
 	// elsewhere says that an attack worked through other code.
 	elsewhere bool
+	// noBrowser says why some attacks could not be made.
+	noBrowser error
 }
 
 // run tries the strongest leads first. Those whose marker was not seen count only while no input is known to reach its call.
@@ -158,7 +160,13 @@ func (s *siege) attacksFor(l lead, form dress, benign string, patterns []string)
 			}
 		}
 	}
-	return slices.DeleteFunc(attacks, func(attack payload.Attack) bool { return attack.Oracle.Mechanism() == "" })
+	return slices.DeleteFunc(attacks, func(attack payload.Attack) bool {
+		if attack.Oracle.Mechanism() != oracle.ByBrowser {
+			return false
+		}
+		_, s.noBrowser = s.box.Stage.Host.BrowserKit()
+		return s.noBrowser != nil
+	})
 }
 
 // ordinaryInput finds one that runs the line and is answered well, and the patterns that the line matches it with.
@@ -250,18 +258,24 @@ func (s *siege) fires(ctx context.Context, h *hit) bool {
 	s.armed++
 	box := s.box.With(s.box.Fresh.Next(h.attack.Oracle, repro.Input{Data: []byte(h.attack.Text)}))
 	scene := attempt.Scene{Target: box, Servers: s.running.Servers, Log: s.readLog, BenignCPU: 20 * time.Millisecond}
+	scene.Visit = &attempt.Visit{Client: client}
 	var failure error
 	broke := false
 	tried, err := attempt.Try(ctx, scene, attempt.Sending(func(ctx context.Context, out io.Writer) error {
 		failure = s.do(ctx, client, requests(h.calls()...), box, func(reply *request.Reply) {
 			_, _ = io.WriteString(out, reply.Text()) // A stream takes everything.
-			broke = reply.Status >= 500
+			scene.Visit.Replies, broke = append(scene.Visit.Replies, reply), reply.Status >= 500
 		})
 		time.Sleep(h.wait)
 		return failure
 	}))
 	if err != nil {
-		s.err = err
+		// A page that never settles spoils only this try.
+		if _, ofTheTry := errors.AsType[*session.Failure](err); ofTheTry {
+			s.timeouts++
+		} else {
+			s.err = err
+		}
 		return false
 	}
 	fired := tried.Answer == oracle.Fired

@@ -143,6 +143,8 @@ func (s *siege) miss() evidence.Search {
 	switch best, _ := h.best(); {
 	case s.err != nil:
 		return unfinished(s.err)
+	case s.noBrowser != nil && s.attacks == 0:
+		found.Result, found.Reason = evidence.SearchNotAttempted, s.noBrowser.Error()
 	case best.strength > lineRan:
 		found.Result, found.Entry, found.Way = evidence.SearchInputArrives, evidence.EntryHTTP, best.String()
 		found.Reason = fmt.Sprintf("a visitor's input reaches the line, and %s missed: check by hand that the code makes it safe", count(s.attacks, "attack"))

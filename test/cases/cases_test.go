@@ -10,6 +10,9 @@
 //	reason: the code of the first finding's leading reason
 //	says:  text that the report must hold
 //
+// A source line that ends in the comment "flag ID CWE-N KIND" is a scanner's finding, and the gate then runs with
+// --search. KIND says what must become of it: hit is exploitable, safe runs and resists, and no input reaches idle.
+//
 // The expected results are model-labelled.
 package cases_test
 
@@ -59,7 +62,8 @@ func runCase(t *testing.T, archive *txtar.Archive) {
 	}
 	testkit.Need(t, append(strings.Fields(header["needs"]), "python3")...)
 	repo, out := t.TempDir(), t.TempDir()
-	args := slices.Concat([]string{"run", "--out", out}, strings.Fields(header["args"]), checkOut(t, repo, archive, header))
+	kinds, searching := takeFlags(t, archive)
+	args := slices.Concat([]string{"run", "--out", out}, searching, strings.Fields(header["args"]), checkOut(t, repo, archive, header))
 	command := exec.Command(testkit.Binary(t), args...)
 	command.Dir = repo
 	output, err := command.CombinedOutput()
@@ -74,6 +78,7 @@ func runCase(t *testing.T, archive *txtar.Archive) {
 		testkit.Skip(t, "a toolchain is too old:\n"+string(output))
 	}
 	check(t, header, command.ProcessState.ExitCode(), saved)
+	checkFlags(t, kinds, saved)
 	if t.Failed() {
 		t.Logf("%s\n%s", archive.Comment, output)
 	}

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 
 	"proofgate/internal/decode"
@@ -39,6 +40,10 @@ type Report struct {
 	Selected   string      `json:"selected"`
 	Backends   []Backend   `json:"backends"`
 	Toolchains []Toolchain `json:"toolchains"`
+	// Apps are the repository's web applications, each started and logged in to.
+	Apps []evidence.App `json:"apps,omitempty"`
+	// BrowserProblem says why their cross-site scripting cannot be proved.
+	BrowserProblem string `json:"browserProblem,omitempty"`
 }
 
 // Host is what a bug report needs to know of the machine.
@@ -103,8 +108,26 @@ func Examine(ctx context.Context, o Options) (r *Report, err error) {
 			return nil, err
 		}
 	}
-	r.OK = onlyOne && r.Backends[0].Works || r.Selected != "" && r.PolicyError == ""
+	if !onlyOne && root != "" && r.Selected != "" && r.PolicyError == "" {
+		r.tryApps(ctx, o)
+	}
+	r.OK = onlyOne && r.Backends[0].Works || r.Selected != "" && r.PolicyError == "" && !r.appIsBroken()
 	return r, nil
+}
+
+func (r *Report) tryApps(ctx context.Context, o Options) {
+	trial, err := gate.TryApps(ctx, gate.Options{Repo: o.Repo, Policy: o.Policy, Backend: r.Selected})
+	if r.Apps = trial.Apps; err != nil {
+		r.Apps = append(r.Apps, evidence.App{Error: err.Error()})
+	}
+	if len(r.Apps) > 0 && trial.NoBrowser != nil {
+		r.BrowserProblem = trial.NoBrowser.Error()
+	}
+}
+
+// appIsBroken is only for what the policy says: an application that could not be worked out stops no run.
+func (r *Report) appIsBroken() bool {
+	return slices.ContainsFunc(r.Apps, func(app evidence.App) bool { return app.Undecided })
 }
 
 // repositoryRoot is "" for a directory that is no project, such as a home, whose tools would count as a checkout's.

@@ -38,7 +38,30 @@ func (r *Report) Text() string {
 		}
 		row(t.Name, string(t.Status), found, t.Problem)
 	}
+	if len(r.Apps) > 0 {
+		out.WriteString("\nApplications\n")
+	}
+	for _, app := range r.Apps {
+		if app.Error == "" {
+			row(cmp.Or(app.Dir, "."), string(Works), "it starts, and any login that the policy gives succeeds")
+		} else {
+			row(cmp.Or(app.Dir, "."), string(Broken), app.Error, lastLines(app.Log))
+		}
+		if app.Block != "" {
+			out.WriteString("\nWorked out for the policy:\n")
+		}
+		for line := range strings.Lines(app.Block) {
+			fmt.Fprintf(&out, "    %s\n", finding.Printable(strings.TrimRight(line, "\n")))
+		}
+	}
+	row("browser", "missing", r.BrowserProblem)
 	return out.String() + "\n" + r.conclusion() + "\n"
+}
+
+func lastLines(log string) string {
+	const shown = 10
+	lines := strings.Split(strings.TrimSpace(log), "\n")
+	return strings.Join(lines[max(0, len(lines)-shown):], "\n")
 }
 
 func (b Backend) status() string {
@@ -70,6 +93,8 @@ func (r *Report) conclusion() string {
 		return "No proof can run until the policy is mended."
 	case r.Selected == "":
 		return "No proof can run: no backend that is asked for and allowed works. Apply a remedy above."
+	case r.appIsBroken():
+		return "No search can end until the policy's application starts and its login succeeds."
 	}
 	return "Proofs run in the " + r.Selected + " backend."
 }
