@@ -252,9 +252,12 @@ func (a *atlas) addReads(w *way, reads []probe.Read) {
 		case read.In == "json" && name == "":
 			w.accept(asJSON)
 		case name != "":
-			if w.add(f, read.Values...); !isPosted {
-				w.add(field{inQuery, name}, read.Values...)
+			// It may be the query's, but a server that compares whole URLs knows no path with a query.
+			if twin := (field{inQuery, name}); !isPosted && !slices.Contains(w.fields, f) && !slices.Contains(w.fields, twin) {
+				w.unsent[twin] = true
+				w.add(twin, read.Values...)
 			}
+			w.add(f, read.Values...)
 			if read.In != "form" && (read.In != "posted" || len(w.encodings) == 0) {
 				w.accept(map[bool]encoding{false: asForm, true: asJSON}[isPosted])
 			}

@@ -189,7 +189,7 @@ func (s *siege) ordinaryInput(ctx context.Context, l lead) (best string, pattern
 	default:
 	}
 	if l.strength < inSink {
-		literals := s.code.literals([]finding.Place{s.hunt.Place})
+		literals := slices.Concat(s.code.literals([]finding.Place{s.hunt.Place}))
 		inputs = slices.Concat(inputs, s.code.fileNames([]finding.Place{s.hunt.Place}), literals[:min(len(literals), 6)])
 	}
 	if l.dress.form != "" {

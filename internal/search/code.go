@@ -76,16 +76,15 @@ func (c *code) reachedFrom(lines []finding.Frame) (functions []finding.Place) {
 	return functions
 }
 
-// literals lists the short texts of some functions, and of the constants that they name. Those on a line that
-// compares come first.
-func (c *code) literals(functions []finding.Place) []string {
+// literals lists the short texts of some functions, and of the constants that they name: those on a line that
+// compares or looks up, and the others.
+func (c *code) literals(functions []finding.Place) (compared, others []string) {
 	const maxLength = 32
-	var compared, others []string
 	take := func(file *place.File, lines finding.Span) {
 		for line := lines.First; line <= lines.Last && line > 0; line++ {
 			one := finding.Span{First: line, Last: line}
 			to := &others
-			if mentions(file.Text(one), "==", "!=", " in ", "case ", "with(", "prefix(", "suffix(", "includes(", "contains(", "match") {
+			if mentions(file.Text(one), "==", "!=", " in ", "case ", "with(", "prefix(", "suffix(", "includes(", "contains(", "match", `":`, "':") {
 				to = &compared
 			}
 			for _, text := range file.Strings(one) {
@@ -104,7 +103,7 @@ func (c *code) literals(functions []finding.Place) []string {
 			}
 		}
 	}
-	return distinct(append(compared, others...))
+	return distinct(compared), distinct(others)
 }
 
 // fileNames lists files of the directories that some functions name, with their endings and without.

@@ -18,6 +18,8 @@ import (
 )
 
 const (
+	// missingPath is one that no application has.
+	missingPath = "/proofgate-missing"
 	// requestTimeout is short, since a marker may make a handler wait for ever.
 	requestTimeout = 5 * time.Second
 	// A box is replaced before the witness's log fills its disk, or listing its canaries slows each request.
@@ -234,7 +236,7 @@ func (l *lab) recoverFrom(ctx context.Context, err error) {
 	_, lockedOut := errors.AsType[*request.LoginError](err)
 	client := l.running.Stranger()
 	client.Timeout = time.Second
-	if _, err := client.Do(ctx, request.Request{Method: "GET", Path: "/proofgate-missing"}, nil); err != nil || lockedOut {
+	if _, err := client.Do(ctx, request.Request{Method: "GET", Path: missingPath}, nil); err != nil || lockedOut {
 		l.restore(ctx)
 	}
 	l.readLog()

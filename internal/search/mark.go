@@ -76,11 +76,17 @@ func (s *study) markField(ctx context.Context, st state, f field, d dress) (mark
 // vary gives one field at a time its other values, in turns, so that a field with many leaves tries for the rest.
 func (s *study) vary(ctx context.Context, st state) {
 	const maxLiterals = 24
-	literals := slices.DeleteFunc(s.code.literals(s.functions), func(text string) bool {
+	literals, others := s.code.literals(s.functions)
+	if s.seeking() {
+		literals = append(literals, others...)
+	}
+	literals = slices.DeleteFunc(distinct(literals), func(text string) bool {
 		return strings.HasPrefix(text, "/") && len(text) > 1 || slices.Contains([]string{"GET", "POST"}, text) ||
 			slices.ContainsFunc(s.way.fields, func(f field) bool { return f.word() == text })
 	})
-	literals = append(literals[:min(len(literals), maxLiterals)], s.code.fileNames(s.functions)...)
+	if literals = literals[:min(len(literals), maxLiterals)]; s.seeking() {
+		literals = append(literals, s.code.fileNames(s.functions)...)
+	}
 	values, longest := map[field][]any{}, 0
 	for _, f := range s.way.fields {
 		if st.carries(f) && !slices.ContainsFunc(s.way.fields, f.holds) {
@@ -104,7 +110,9 @@ func (s *study) vary(ctx context.Context, st state) {
 // alternatives has nil for leaving the field out.
 func (s *study) alternatives(st state, f field, literals []string) (values []any) {
 	values = s.choices(s.way, f)
-	if f.in != inPath {
+	if !s.seeking() {
+		values = values[:min(len(values), max(1, len(s.way.choices[f])))]
+	} else if f.in != inPath {
 		values = append(values, nil)
 	}
 	for _, r := range s.app.Login {
@@ -122,11 +130,13 @@ func (s *study) alternatives(st state, f field, literals []string) (values []any
 		}
 		values = append(values, text)
 	}
-	if values = append(values, "true", "abcdefgh"); f.in == inBody && st.body == asJSON {
-		values = append(values, 1, true, []any{"1"})
-	}
-	if st.status == http.StatusNotFound || f.in == inPath {
-		values = append(values, s.pool.texts...)
+	if s.seeking() || st.status >= http.StatusBadRequest && !s.hasAccepted() {
+		if values = append(values, "true", "abcdefgh"); f.in == inBody && st.body == asJSON {
+			values = append(values, 1, true, []any{"1"})
+		}
+		if st.status == http.StatusNotFound || f.in == inPath {
+			values = append(values, s.pool.texts...)
+		}
 	}
 	tried := map[string]bool{typed(st.values[f]): true}
 	return slices.DeleteFunc(values, func(value any) bool {
@@ -134,6 +144,10 @@ func (s *study) alternatives(st state, f field, literals []string) (values []any
 		tried[typed(value)] = true
 		return again
 	})
+}
+
+func (s *study) hasAccepted() bool {
+	return slices.ContainsFunc(s.queue, func(st state) bool { return st.status > 0 && st.status < http.StatusBadRequest })
 }
 
 func typed(value any) string { return textOf([]any{value}) }

@@ -34,8 +34,9 @@ type study struct {
 	firstTrail string
 	spent      int
 	stuck      int
-	// read says that a probe saw the handler read its request, and wrote that the way changed a file or a table.
-	read, wrote bool
+	// read says that a probe saw the handler read its request, and wrote that the way changed a file or a table,
+	// which it may have destroyed.
+	read, wrote, destroyed bool
 }
 
 // state is a call, and what the application did with it.
@@ -86,14 +87,15 @@ func (s *study) mayGoOn() bool {
 func (s *study) run(ctx context.Context) bool {
 	const maxStates = 12
 	earlier := s.visited[s.way]
-	if s.err != nil || len(earlier) > 0 && earlier[0].status == http.StatusMethodNotAllowed {
+	if s.err != nil || len(earlier) > 0 && (earlier[0].status == http.StatusMethodNotAllowed || s.way.destroys) {
 		return false
 	}
 	first := s.begin(ctx)
 	s.visited[s.way] = append(earlier, state{call: first.call, who: s.who, status: first.status, features: first.features})
 	idle := !s.read && len(first.ran) == 0
 	switch {
-	case idle && s.way.guessed && (first.status == http.StatusNotFound && !strings.Contains(s.way.path, "{") || first.status == http.StatusMethodNotAllowed):
+	case s.way.guessed && len(s.functions) == 0 && first.status == http.StatusMethodNotAllowed,
+		s.way.guessed && len(s.functions) == 0 && first.status == http.StatusNotFound && !strings.Contains(s.way.path, "{") && !s.readsMore():
 		return false
 	case idle && turnedAway(first.reply):
 		s.noteClosed(first)
@@ -117,6 +119,11 @@ func (s *study) run(ctx context.Context) bool {
 	}
 	s.keepForStored()
 	return true
+}
+
+// readsMore reports whether the way has fields that a path which surely is not there lacks. It may answer 404 for a wrong value.
+func (s *study) readsMore() bool {
+	return slices.ContainsFunc(s.way.fields, func(f field) bool { return !slices.Contains(s.nowhere[s.way.hasBody()].fields, f) })
 }
 
 // isLikeGet picks a handler that takes any method, and reads no body.
@@ -172,9 +179,6 @@ func (s *study) begin(ctx context.Context) (best state) {
 		if !best.features["read form"] {
 			w.accept(asJSON)
 		}
-		if best.features["read json"] && !best.features["read form"] || best.status == http.StatusUnsupportedMediaType {
-			s.queue = nil
-		}
 	}
 	for i := 0; i < len(w.encodings); i++ {
 		if !slices.Contains(tried, w.encodings[i]) {
@@ -182,6 +186,12 @@ func (s *study) begin(ctx context.Context) (best state) {
 				best = next
 			}
 		}
+	}
+	// A body that the handler refuses, where it takes another, is not worth a marker.
+	if s.hasAccepted() || best.features["read json"] {
+		s.queue = slices.DeleteFunc(s.queue, func(st state) bool {
+			return st.body != best.body && st.body != asRaw && st.status >= http.StatusBadRequest && len(st.features) < len(best.features)
+		})
 	}
 	return best
 }
@@ -291,7 +301,7 @@ func (s *study) learn(c call, seen observation) state {
 	for _, sink := range seen.Sinks {
 		if own := ownFrames(sink); len(own) > 0 && sink.Kind != witness.Regexp {
 			st.features[fmt.Sprint("sink ", sink.Kind, own[0].File, own[0].Line)], frames = true, append(frames, own...)
-			s.wrote = s.wrote || sink.Kind == witness.WriteFile || sink.Kind == witness.SQL && !mentions(sink.Text, "select")
+			s.wrote, s.destroyed = s.wrote || writes(sink), s.destroyed || destroys(sink)
 		}
 	}
 	s.addFunctions(frames)

@@ -28,6 +28,8 @@ type survey struct {
 	origins []lead
 	// visited has the first state of each way, for each visitor who has been there.
 	visited map[*way][]state
+	// nowhere has ways that are not there, without a body and with one, to show what every request has read.
+	nowhere map[bool]*way
 	// crawled has the trail of a bare GET of each path.
 	crawled map[string]string
 	// writers were accepted and may have stored something; readers may use it at a place.
@@ -72,6 +74,12 @@ func (s *survey) chart(ctx context.Context) {
 			s.atlas.addDescription(path, reply.Body, true)
 		}
 	}
+	for _, method := range []string{"GET", "POST"} {
+		w := newAtlas().way(method, missingPath, true)
+		if s.nowhere[w.hasBody()] = w; !listed {
+			s.newStudy(stranger, w).begin(ctx)
+		}
+	}
 	if s.atlas.way("GET", "/", true); !listed {
 		for _, route := range s.code.routes() {
 			s.atlas.addRoute(route)
@@ -90,7 +98,7 @@ func (s *survey) askFramework(ctx context.Context) probe.Facts {
 	}
 	// An application's first request may load all its code.
 	client.Timeout = s.running.Server.Timeout
-	notes := s.send(ctx, client, 0, getting("/proofgate-missing")).Notes
+	notes := s.send(ctx, client, 0, getting(missingPath)).Notes
 	for end := time.Now().Add(patience); probe.FactsIn(notes).Unlisted > 0 && time.Now().Before(end); {
 		time.Sleep(10 * time.Millisecond)
 		notes = append(notes, s.readLog().Notes...)
@@ -125,7 +133,9 @@ func (s *survey) tour(ctx context.Context, who visitor) {
 		studied = len(s.atlas.ways)
 		slices.SortStableFunc(batch, func(a, b *study) int { return a.turn() - b.turn() })
 		for _, next := range batch {
-			if next.run(ctx) && (next.way.hasBody() || isRisky(next.way) || next.wrote) {
+			if studied := next.run(ctx); next.destroyed {
+				s.restore(ctx)
+			} else if next.wrote || isRisky(next.way) || studied && next.way.hasBody() {
 				s.mend(ctx)
 			}
 		}
@@ -138,7 +148,10 @@ func (s *survey) crawl(ctx context.Context, who visitor, w *way) {
 	seen := s.try(ctx, who, c)
 	s.atlas.addReads(w, probe.FactsIn(seen.Notes).Reads)
 	s.crawled[w.path] = s.trail(seen)
-	if seen.status() != http.StatusOK || who == user && len(s.visited[w]) > 0 && s.visited[w][0].status == http.StatusOK {
+	if w.destroys = slices.ContainsFunc(seen.Sinks, destroys); w.destroys {
+		s.restore(ctx)
+	}
+	if seen.status() != http.StatusOK || slices.ContainsFunc(seen.Sinks, writes) || who == user && len(s.visited[w]) > 0 && s.visited[w][0].status == http.StatusOK {
 		return
 	}
 	known, i := knownCall{who, c, http.StatusOK}, slices.IndexFunc(s.known, func(known knownCall) bool { return known.who == who })
@@ -168,8 +181,17 @@ func (s *survey) trail(seen observation) string {
 
 // isRisky picks the ways that may well undo what the others need.
 func isRisky(w *way) bool {
-	return w.method == "DELETE" || mentions(w.path, "logout", "log-out", "signout", "sign-out", "sign_out", "logoff", "delete", "remove",
+	return w.destroys || w.method == "DELETE" || mentions(w.path, "logout", "log-out", "signout", "sign-out", "sign_out", "logoff", "delete", "remove",
 		"reset", "drop", "destroy", "shutdown", "passw")
+}
+
+func writes(sink witness.Sink) bool {
+	return sink.Kind == witness.WriteFile && !strings.Contains(sink.Text, "__pycache__") ||
+		sink.Kind == witness.SQL && mentions(sink.Text, "insert ", "update ", "delete ", "replace ", "drop ", "create ", "truncate ")
+}
+
+func destroys(sink witness.Sink) bool {
+	return sink.Kind == witness.SQL && (mentions(sink.Text, "drop ", "truncate ") || mentions(sink.Text, "delete ") && !mentions(sink.Text, "where"))
 }
 
 // try makes some calls as a new visitor, and takes in what they show.

@@ -69,6 +69,8 @@ type way struct {
 	method, path string
 	// guessed says that the framework did not list it, so it may not be there.
 	guessed bool
+	// destroys says that it was seen to drop or empty a table.
+	destroys bool
 	// handlers are lines of the repository that are known to serve it.
 	handlers []finding.Frame
 	// page shows its form, if that has hidden fields and is elsewhere.
