@@ -26,6 +26,8 @@ type Client struct {
 	Server
 	// Logins counts the times that it has logged in.
 	Logins int
+	// Fetched is called when it has fetched a page of its own accord, for the tokens there. It may be nil.
+	Fetched func()
 
 	visit *visit
 	saved map[string]string
@@ -138,6 +140,9 @@ func (c *Client) open(ctx context.Context, r Request, page string) *Reply {
 		}
 	}
 	reply, _ := c.follow(ctx, get)
+	if c.Fetched != nil {
+		c.Fetched()
+	}
 	return reply
 }
 

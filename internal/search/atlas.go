@@ -27,8 +27,9 @@ type atlas struct {
 	// tokenPage is the last page that held a token against request forgery, and tokens names such fields.
 	tokenPage string
 	tokens    map[string]bool
-	// cookies holds the first value that the application gave each.
-	cookies map[string]string
+	// cookies holds the first value that the application gave each, and cookiePage is the first page that gave one.
+	cookies    map[string]string
+	cookiePage string
 }
 
 func newAtlas() *atlas {
@@ -131,7 +132,9 @@ func (a *atlas) addReply(reply *request.Reply) {
 		for _, line := range hop.Header.Values("Set-Cookie") {
 			pair, _, _ := strings.Cut(line, ";")
 			if name, value, _ := strings.Cut(pair, "="); a.cookies[name] == "" && !holdsMarker(value) {
-				a.cookies[name] = value
+				if a.cookies[name] = value; a.cookiePage == "" && hop.Status == http.StatusOK && !holdsMarker(hop.Path) {
+					a.cookiePage = hop.Path
+				}
 			}
 		}
 		if holdsMarker(hop.Path) && hop.Page.Forms == nil {
@@ -232,6 +235,10 @@ func (a *atlas) addReads(w *way, reads []probe.Read) {
 		f, isPosted := field{inBody, name}, slices.Contains([]string{"form", "json", "posted", "file", "body"}, read.In)
 		switch {
 		case len(read.Name) > 6, request.IsToken(name), a.tokens[name], holdsMarker(name):
+		case read.In == "header" && strings.EqualFold(name, "cookie"):
+			for _, name := range sortedKeys(a.cookies) {
+				w.add(field{inCookie, name})
+			}
 		case read.In == "header":
 			if name = http.CanonicalHeaderKey(name); !isPlumbing(name) {
 				w.add(field{inHeader, name}, read.Values...)

@@ -84,6 +84,12 @@ func (l lead) sending(text string) []call {
 	return l.calls(text)
 }
 
+// isHunch picks a field that nothing was seen to read. Code that merges objects reads any.
+func (l lead) isHunch(h *hunt) bool {
+	merges := slices.ContainsFunc(h.classes, func(class payload.Class) bool { return class.Name == payload.Prototype })
+	return slices.Contains(l.carrier.way.hunches, l.field) && (!merges || l.field.name != anyName)
+}
+
 func (l lead) sameWay(other lead) bool {
 	reader := func(l lead) *way { return append(l.after, call{})[0].way }
 	return l.carrier.way == other.carrier.way && l.field == other.field && reader(l) == reader(other)

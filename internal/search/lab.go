@@ -221,6 +221,11 @@ func (l *lab) send(ctx context.Context, client *request.Client, wait time.Durati
 		seen.Visits = make([]witness.Visit, len(l.places))
 		return seen
 	}
+	// What the form's page ran says nothing of the way that the form is sent to.
+	if len(calls) == 1 {
+		client.Fetched = func() { l.readLog() }
+		defer func() { client.Fetched = nil }()
+	}
 	err := l.do(ctx, client, requests(calls...), l.box, func(reply *request.Reply) { seen.reply = reply })
 	time.Sleep(wait)
 	seen.Log, seen.stuck = l.readLog(), errors.Is(err, request.ErrTimeout)

@@ -123,7 +123,9 @@ func (s *study) run(ctx context.Context) bool {
 
 // readsMore reports whether the way has fields that a path which surely is not there lacks. It may answer 404 for a wrong value.
 func (s *study) readsMore() bool {
-	return slices.ContainsFunc(s.way.fields, func(f field) bool { return !slices.Contains(s.nowhere[s.way.hasBody()].fields, f) })
+	return slices.ContainsFunc(s.way.fields, func(f field) bool {
+		return f.in != inCookie && !slices.Contains(s.nowhere[s.way.hasBody()].fields, f)
+	})
 }
 
 // isLikeGet picks a handler that takes any method, and reads no body.
@@ -158,14 +160,15 @@ func (s *study) begin(ctx context.Context) (best state) {
 		}
 		c := s.filled(call{way: w, body: body, page: w.page}, func(f field) bool { return f.in == inPath })
 		grown := s.grow(ctx, c, true)
-		if w.hasBody() && c.page == "" && s.atlas.tokenPage != "" && (grown.status == http.StatusForbidden || grown.status == http.StatusBadRequest) {
-			if c.page = s.atlas.tokenPage; s.send1(ctx, call{way: w, body: body, values: grown.values, page: c.page}).status != grown.status {
-				w.page, s.queue = c.page, nil
-				clear(s.features)
-				grown = s.grow(ctx, c, true)
-			}
+		if c.page = s.pageFor(grown); c.page == "" {
+			return grown
 		}
-		return grown
+		if again := s.send1(ctx, call{way: w, body: body, values: grown.values, page: c.page}); again.status == grown.status {
+			return grown
+		}
+		w.page, s.queue = c.page, nil
+		clear(s.features)
+		return s.grow(ctx, c, true)
 	}
 	if !w.hasBody() {
 		return seed("")
@@ -196,6 +199,18 @@ func (s *study) begin(ctx context.Context) (best state) {
 	return best
 }
 
+// pageFor is one that a visitor may have to see first, for its token or its cookie, or "".
+func (s *study) pageFor(refused state) string {
+	switch {
+	case refused.page != "" || refused.status < http.StatusBadRequest:
+	case s.way.hasBody() && s.atlas.tokenPage != "" && (refused.status == http.StatusForbidden || refused.status == http.StatusBadRequest):
+		return s.atlas.tokenPage
+	case slices.ContainsFunc(s.way.fields, func(f field) bool { return f.in == inCookie && s.atlas.cookies[f.name] != "" }):
+		return s.atlas.cookiePage
+	}
+	return ""
+}
+
 // uploadName is for multer, which takes only the field that the route names.
 func (s *study) uploadName() string {
 	pattern := regexp.MustCompile(`\.(?:single|array|fields)\((?:\[\s*\{\s*name:\s*)?["'](\w+)`)
@@ -207,13 +222,21 @@ func (s *study) uploadName() string {
 	return "file"
 }
 
+// anyName is for a handler that takes whatever keys it is given.
+const anyName = "a"
+
 // guessNames is for a handler whose reads no probe sees.
 func (s *study) guessNames(ctx context.Context, from call) {
 	const maxNames = 16
-	names := append(s.code.names(s.functions), "a")
+	names := append([]string{anyName}, s.code.names(s.functions)...)
 	for _, name := range names[:min(len(names), maxNames)] {
-		if s.way.add(field{inQuery, name}); s.way.hasBody() {
-			s.way.add(field{inBody, name})
+		f := field{inQuery, name}
+		if s.way.hasBody() {
+			f.in = inBody
+		}
+		if !slices.Contains(s.way.fields, f) {
+			s.way.add(f)
+			s.way.hunches = append(s.way.hunches, f)
 		}
 	}
 	bodies := []encoding{from.body}

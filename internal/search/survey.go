@@ -237,7 +237,7 @@ func (s *survey) notice(log witness.Log, who visitor, sent marker, during []call
 		if visit.FunctionRan {
 			h.functionRan, h.ran, h.lastLine = true, h.ran || visit.StatementRan, max(h.lastLine, visit.LastLine)
 		}
-		if sent >= 0 && visit.FunctionRan && s.origins[sent].dress == (dress{}) {
+		if sent >= 0 && visit.FunctionRan && s.origins[sent].dress == (dress{}) && !s.origins[sent].isHunch(h) {
 			near := s.origins[sent]
 			if visit.StatementRan {
 				near.strength = lineRan

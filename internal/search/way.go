@@ -81,6 +81,8 @@ type way struct {
 	choices map[field][]any
 	// unsent are the fields that an ordinary request leaves to the client or the application.
 	unsent map[field]bool
+	// hunches are the fields that only the code's words suggest.
+	hunches []field
 }
 
 const maxFields, maxChoices = 48, 16

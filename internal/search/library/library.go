@@ -29,7 +29,7 @@ func Search(ctx context.Context, subject search.Subject, targets []search.Target
 	_ = concurrent.Each(ctx, len(targets), max(1, subject.Host.Jobs), func(i int) {
 		found := find(ctx, subject, &projects, targets[i], Hints{})
 		if results[i].Search = found.Search; found.Search.Result == evidence.SearchHit {
-			results[i].Document = found.Draft.YAML()
+			results[i].Draft = found.Draft
 		}
 		subject.Settled(results[i])
 	})
