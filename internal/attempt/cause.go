@@ -99,7 +99,7 @@ func (t Trace) From(n int, place finding.Place, vouched bool) bool {
 func (t Trace) escapes(n int) bool {
 	markup := slices.Clone(t.Visits[n].Made)
 	for _, sink := range t.sinksAt(n) {
-		if sink.Kind == "respond" {
+		if sink.Kind == witness.Respond {
 			markup = append(markup, sink.Text)
 		}
 	}
