@@ -2,11 +2,13 @@ package attempt
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 
 	"proofgate/internal/finding"
 	"proofgate/internal/oracle"
+	"proofgate/internal/repro"
 	"proofgate/internal/witness"
 )
 
@@ -59,10 +61,23 @@ func (s Scene) newTrace() Trace {
 	}
 	if s.watching != nil {
 		t.Reach = t.reach(s.watching.Places, len(s.Servers) > 0)
-		t.Reach.Entered = t.Reach.Entered || s.Visit != nil && s.Visit.delivered
+		t.Reach.Entered = t.Reach.Entered || s.Visit != nil && s.Visit.delivered ||
+			t.Reach.FunctionRan && len(s.Servers) == 0 && inheritsInput(s.reproducer)
 		t.Reach.Seen = t.Reach.Seen && (t.Reach.Ran || !s.stage.onlyData)
 	}
 	return t
+}
+
+// inheritsInput reports whether the input is in a variable that the script never names, and so leaves to the code.
+func inheritsInput(r *repro.Reproducer) bool {
+	script := strings.Join(slices.Concat(r.Run, repro.TextsOf(r.Files)), "\n")
+	for name, value := range r.Env {
+		mention := regexp.MustCompile(`["'$.{]` + regexp.QuoteMeta(name) + `\b`)
+		if repro.UsesIn(r.Oracle, []string{value}).Has("INPUT", "INPUT_FILE") && !mention.MatchString(script) {
+			return true
+		}
+	}
+	return false
 }
 
 // Reach is how far one run got.
