@@ -85,8 +85,15 @@ type Job struct {
 	Knockout bool
 	// Found says that a search wrote the reproducer, so that nobody vouches for its place.
 	Found bool
-	// BenignCPU is what a slow run is compared with.
-	BenignCPU time.Duration
+	// Unwatched leaves the witness out, to time the code alone.
+	Unwatched bool
+	Baseline
+}
+
+// Baseline is what a slow run is compared with. It is zero if the ordinary input did not run to its end.
+type Baseline struct {
+	// BenignCPU is the ordinary input's without the witness, and WitnessCPU what the witness added to that.
+	BenignCPU, WitnessCPU time.Duration
 }
 
 // Run makes one attempt in a fresh sandbox.

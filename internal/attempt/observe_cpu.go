@@ -16,7 +16,7 @@ func cpuObserver() observer {
 		watch: func(_ Scene, w *witness.Watch) { w.Timed = true },
 		begin: func(_ context.Context, scene Scene) (lookout, error) {
 			return lookout{end: func(_ context.Context, s *sight) error {
-				if s.CPU, s.BenignCPU = s.cpu, scene.BenignCPU; scene.job.Benign {
+				if s.CPU, s.BenignCPU = max(0, s.cpu-scene.job.WitnessCPU), scene.BenignCPU; scene.job.Benign {
 					s.BenignCPU = max(s.cpu, time.Millisecond)
 				}
 				return nil
@@ -28,7 +28,7 @@ func cpuObserver() observer {
 // cpuLimit is the time after which the oracle has its answer, or 0.
 func (s Scene) cpuLimit() time.Duration {
 	if spec := s.reproducer.Oracle; spec.Mechanism() == oracle.ByCPU && s.BenignCPU > 0 {
-		return oracle.CPUThreshold(spec, s.BenignCPU)
+		return oracle.CPUThreshold(spec, s.BenignCPU) + s.job.WitnessCPU
 	}
 	return 0
 }

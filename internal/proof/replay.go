@@ -27,7 +27,8 @@ type oneAttack struct {
 func replay(ctx context.Context, runner Runner, request replayRequest) attempt.Result {
 	job := attempt.Job{Revision: request.revision, Subject: request.reproducer.subject, Input: request.reproducer.input}
 	if request.oracle.Mechanism() == oracle.ByCPU {
-		if job.BenignCPU = baseline(runner.Run(ctx, benignJob(job.Revision, job.Subject))); job.BenignCPU == 0 {
+		benign := benignJob(job.Revision, job.Subject)
+		if job.Baseline = measure(ctx, runner, benign, runner.Run(ctx, benign)); job.BenignCPU == 0 {
 			return attempt.Stopped(attempt.Error, finding.CodeNoBaseline, "the ordinary input did not finish in the replay of "+request.findingID)
 		}
 	}

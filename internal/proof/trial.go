@@ -19,6 +19,8 @@ type trial struct {
 	revision  *workspace.Revision
 	version   *Version
 	findingID string
+	// baseline is zero unless the oracle looks at CPU time.
+	baseline attempt.Baseline
 	// confidence is set when extra attempts were made because of the other revision.
 	confidence float64
 }
@@ -58,23 +60,23 @@ func attacksOf(r *repro.Reproducer) []repro.Input {
 func (t *trial) oracle() oracle.Spec { return t.version.Subject.Reproducer.Oracle }
 
 func (t *trial) attackJob(attack *attackRecord) attempt.Job {
-	job := attempt.Job{Revision: t.revision, Subject: t.version.Subject, Input: attack.input, Found: t.version.Found}
-	if t.oracle().Mechanism() == oracle.ByCPU {
-		job.BenignCPU = baseline(t.benign.runs[0])
-	}
-	return job
+	return attempt.Job{Revision: t.revision, Subject: t.version.Subject, Input: attack.input, Found: t.version.Found, Baseline: t.baseline}
 }
 
 func benignJob(revision *workspace.Revision, subject *attempt.Subject) attempt.Job {
 	return attempt.Job{Revision: revision, Subject: subject, Input: subject.Reproducer.Benign.Input, Benign: true}
 }
 
-// baseline is the ordinary input's CPU time, or 0 if it did not run to its end.
-func baseline(benign attempt.Result) time.Duration {
-	if !benign.Miss() {
-		return 0
+// measure times the ordinary input without the witness, so that the witness's cost moves no threshold.
+func measure(ctx context.Context, runner Runner, job attempt.Job, watched attempt.Result) attempt.Baseline {
+	bare := watched
+	if job.Unwatched = true; watched.Miss() && watched.Loaded != nil {
+		bare = runner.Run(ctx, job)
 	}
-	return max(benign.CPU, time.Millisecond)
+	if !bare.Miss() {
+		return attempt.Baseline{}
+	}
+	return attempt.Baseline{BenignCPU: max(bare.CPU, time.Millisecond), WitnessCPU: max(0, watched.CPU-bare.CPU)}
 }
 
 // settle makes whatever runs the verdict still lacks. It can be called again after raising an attack's clean count.
@@ -133,8 +135,9 @@ func (t *trial) hitsAtAll(ctx context.Context) bool {
 }
 
 func (t *trial) measureBaseline(ctx context.Context) {
-	if t.oracle().Mechanism() == oracle.ByCPU {
+	if t.oracle().Mechanism() == oracle.ByCPU && len(t.benign.runs) == 0 {
 		t.runBenign(ctx)
+		t.baseline = measure(ctx, t.runner, benignJob(t.revision, t.version.Subject), t.benign.runs[0])
 	}
 }
 

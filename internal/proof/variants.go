@@ -43,10 +43,7 @@ func (e *Engine) vary(ctx context.Context, c Case, p pair) pair {
 	runs := make([]attempt.Result, len(variants))
 	var all sync.WaitGroup
 	for i, v := range variants {
-		job := attempt.Job{Revision: e.Head, Subject: p.head.version.Subject.With(v.Reproducer), Input: v.attack}
-		if v.Oracle.Mechanism() == oracle.ByCPU && p.head.hasBenign {
-			job.BenignCPU = baseline(p.head.benign.runs[0])
-		}
+		job := attempt.Job{Revision: e.Head, Subject: p.head.version.Subject.With(v.Reproducer), Input: v.attack, Baseline: p.head.baseline}
 		all.Go(func() { runs[i] = e.Runner.Run(ctx, job) })
 	}
 	all.Wait()
@@ -101,7 +98,7 @@ func (t *trial) variants() (all []variant) {
 	if class, known := classOf(subject.Classes, r.Oracle); known {
 		attacks = slices.DeleteFunc(class.Variants(t.variantContext(), own, r.Oracle), func(a payload.Attack) bool {
 			needsRequests := a.Series() || a.Oracle.Type.Row().Requests || strings.Contains(a.Text, "\x00")
-			return needsRequests && !t.byRequests || len(a.Text) > maxVariantBytes || a.Oracle.Mechanism() == oracle.ByCPU && !t.hasBenign
+			return needsRequests && !t.byRequests || len(a.Text) > maxVariantBytes || a.Oracle.Mechanism() == oracle.ByCPU && t.baseline.BenignCPU == 0
 		})
 	}
 	add := func(r *repro.Reproducer, attacks []payload.Attack, field string) {
