@@ -2,6 +2,7 @@ package ingest
 
 import (
 	"cmp"
+	"path"
 	"slices"
 	"strings"
 
@@ -18,8 +19,7 @@ func (r *run) account(v decode.Value, file *File) {
 			r.accountForNote(note, false, file)
 		}
 		for _, note := range invoked.ToolConfigurationNotifications {
-			// ESLint files its parse errors here.
-			r.accountForNote(note, !r.isTool("eslint"), file)
+			r.accountForNote(note, true, file)
 		}
 		// ESLint also says that it failed when it only could not parse a file.
 		if explained := r.isTool("eslint") && len(file.Gaps) > earlier; invoked.ExecutionSuccessful.is("false") && !explained {
@@ -73,9 +73,10 @@ func (r *run) accountForNote(note notification, ofConfiguration bool, file *File
 		return
 	}
 	text = r.name() + " reports: " + strings.TrimRight(cmp.Or(text, "an error"), ".:")
-	var names []string
-	if !ofConfiguration && !says("rule parse", "pattern parse", "invalid rule", "invalid yaml") {
-		names = r.filesOf(note, text)
+	names := r.filesOf(note, text)
+	// Bandit and ESLint file their parse errors under configuration too. A fault in the scanner's own settings is everywhere.
+	if ofConfiguration && slices.ContainsFunc(names, isSettings) || says("rule parse", "pattern parse", "invalid rule", "invalid yaml") {
+		names, isError = nil, true
 	}
 	for _, name := range names {
 		file.Gaps = append(file.Gaps, Gap{Text: text, File: name})
@@ -88,6 +89,12 @@ func (r *run) accountForNote(note notification, ofConfiguration bool, file *File
 	default:
 		file.Remarks = append(file.Remarks, text)
 	}
+}
+
+func isSettings(name string) bool {
+	base := path.Base(name)
+	return base[0] == '.' || strings.Contains(base, ".config.") ||
+		slices.Contains(strings.Fields(".yml .yaml .toml .json .ini .cfg .xml .ruleset"), path.Ext(base))
 }
 
 // filesOf gives the files that a notification is about: its locations, or else the one that its text names.
