@@ -55,7 +55,7 @@ func writesReport(failed *cobra.Command, args []string) bool {
 	names := []string{failed.Name()}
 	if !failed.HasParent() && len(args) > 0 {
 		failed.SuggestionsMinimumDistance = 2
-		names = failed.SuggestionsFor(args[0])
+		names = append(failed.SuggestionsFor(args[0]), args...)
 	}
 	return slices.Contains(names, "run") || slices.Contains(names, "merge")
 }

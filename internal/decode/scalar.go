@@ -87,6 +87,9 @@ func (v Value) Classes() []string {
 // meantClass is the class that an upper-case word misspells, or "". As a class of the user's own,
 // CEW-362 would take a finding out of its forced class, or a class out of the policy's.
 func meantClass(class string) string {
+	if strings.HasPrefix(class, "CWE-") {
+		return ""
+	}
 	name, _, _ := strings.Cut(class, ": ")
 	for _, known := range []string{"HG-ASYNC", "HG-PARTIAL-WRITE"} {
 		if name != known && IsMisspelling(name, known) && name != "HG-SYNC" {

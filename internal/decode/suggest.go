@@ -42,11 +42,19 @@ func nearest(word string, choices []string) string {
 // IsMisspelling reports whether word is wanted but for letter case, separators and one slip.
 func IsMisspelling(word, wanted string) bool {
 	word, wanted = fold(word), fold(wanted)
-	return len(word) <= len(wanted)+1 && editDistance(word, wanted) <= 1
+	for word != "" && wanted != "" && word[0] == wanted[0] {
+		word, wanted = word[1:], wanted[1:]
+	}
+	from := func(text string, n int) string { return text[min(n, len(text)):] }
+	isSwapped := len(word) > 1 && len(wanted) > 1 && word[0] == wanted[1] && word[1] == wanted[0] && word[2:] == wanted[2:]
+	return isSwapped || from(word, 1) == from(wanted, 1) || from(word, 1) == wanted || word == from(wanted, 1)
 }
 
 // SameWord reports whether two words differ in letter case and separators at most.
-func SameWord(a, b string) bool { return fold(a) == fold(b) }
+func SameWord(a, b string) bool {
+	// Most pairs differ in their first letter, and need no folding.
+	return (a == "" || b == "" || a[0]|' ' == b[0]|' ') && fold(a) == fold(b)
+}
 
 // fold drops what naming styles disagree on: letter case and separators.
 func fold(word string) string {

@@ -127,6 +127,16 @@ func (v Value) Get(key string) Value {
 	return member
 }
 
+// Find is Get for a key in any letter case and naming style.
+func (v Value) Find(key string) Value {
+	if v.IsMap() && !slices.ContainsFunc(v.node.children, func(child *node) bool { return child.key == key }) {
+		if i := slices.IndexFunc(v.node.children, func(child *node) bool { return SameWord(child.key, key) }); i >= 0 {
+			key = v.node.children[i].key
+		}
+	}
+	return v.Get(key)
+}
+
 // Members yields a map's keys and values in the file's order.
 func (v Value) Members() iter.Seq2[string, Value] {
 	return func(yield func(string, Value) bool) {

@@ -96,6 +96,7 @@ func (all *assessments) record(id string, result *proof.Result) {
 
 // limits says what a run with these options cannot show.
 func limits(o Options, revs revisions, plan link.Plan) (said remarks) {
+	said = targetsOutOfSight(revs, plan)
 	if len(o.Findings) == 0 && len(plan.Items) > 0 {
 		said.skipped("No findings file was given, so only the reproducers' own findings were looked at.")
 	}

@@ -13,24 +13,8 @@ import (
 	"proofgate/internal/repro"
 )
 
-// A policy and proofs are optional, so one that is out of sight or nearly in its place would look like none,
-// and the gate would pass. Before anything is judged, all that could be one is accounted for.
-
-// checkPresent stops at a policy or proofs that a revision has, and this checkout does not.
-func checkPresent(revs revisions, names []string) error {
-	for _, name := range names {
-		if err := revs.head.Lacks(name); err != nil {
-			return err
-		}
-		if revs.base == nil {
-			continue
-		}
-		if err := revs.base.Lacks(name); err != nil {
-			return fmt.Errorf("on the base, %w", err)
-		}
-	}
-	return nil
-}
+// A policy and proofs are optional, so one that is nearly in its place would look like none, and the gate would pass.
+// Before anything is judged, all that could be one is accounted for.
 
 func accountForLayout(o Options, revs revisions, proofDirs []string, proofs int) (said remarks, err error) {
 	for _, dir := range projectDirs(revs.head.files) {
@@ -59,13 +43,6 @@ func accountForLayout(o Options, revs revisions, proofDirs []string, proofs int)
 		}
 	} else if err := checkPolicyNames(revs.base.files, finding.ProjectDir); err != nil && o.Policy == "" {
 		said.warn("", "on the base, %s", strings.Split(err.Error(), "\n")[0])
-	}
-	if absences := revs.head.Absences(); len(absences) > 0 {
-		var texts []string
-		for _, absence := range absences {
-			texts = append(texts, absence.Path+" "+absence.Cause)
-		}
-		said.skipped("This checkout lacks part of the repository: %s.", firstFew(texts))
 	}
 	err = said.accountForOtherProjects(o, revs)
 	return said, err

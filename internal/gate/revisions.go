@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"proofgate/internal/decode"
 	"proofgate/internal/finding"
 	"proofgate/internal/report"
 	"proofgate/internal/session"
@@ -213,5 +214,5 @@ func (v *revision) Pinned(name string) ([]byte, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the pinned file %s must be a file of the repository, of at most %d MiB", name, session.MaxPinBytes>>20)
 	}
-	return data, nil
+	return data, decode.CheckFetched(name, data)
 }

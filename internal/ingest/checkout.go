@@ -28,6 +28,7 @@ type Checkout struct {
 	// alsoHas may be nil.
 	alsoHas  func(name string) bool
 	resolved map[string]string
+	present  map[string]bool
 	// byBaseName is built when first needed. Its keys are folded.
 	byBaseName  map[string][]string
 	lines       map[string][]string
@@ -37,7 +38,10 @@ type Checkout struct {
 // Open takes the directory's absolute path, or "" to leave paths as the scanner wrote them.
 // alsoHas, which may be nil, names files that are not on the disk and yet are the repository's, as a patch's are.
 func Open(dir string, alsoHas func(name string) bool) *Checkout {
-	c := &Checkout{within: ".", alsoHas: alsoHas, resolved: map[string]string{}, lines: map[string][]string{}}
+	c := &Checkout{
+		within: ".", alsoHas: alsoHas,
+		resolved: map[string]string{}, present: map[string]bool{}, lines: map[string][]string{},
+	}
 	if dir == "" {
 		return c
 	}
@@ -73,12 +77,13 @@ func (c *Checkout) fromTop(name string) string {
 }
 
 func (c *Checkout) has(name string) bool {
-	whole := path.Join(c.within, name)
-	if c.top == nil || isAbsolute(name) || !fs.ValidPath(whole) {
-		return false
+	found, known := c.present[name]
+	if whole := path.Join(c.within, name); !known && c.top != nil && !isAbsolute(name) && fs.ValidPath(whole) {
+		_, err := c.top.Lstat(whole)
+		found = err == nil || c.alsoHas != nil && c.alsoHas(name)
+		c.present[name] = found
 	}
-	_, err := c.top.Lstat(whole)
-	return err == nil || c.alsoHas != nil && c.alsoHas(name)
+	return found
 }
 
 // foldPath drops what the file systems of Windows and macOS do not tell apart.

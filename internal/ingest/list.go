@@ -53,21 +53,21 @@ func formatOf(item decode.Value) string {
 }
 
 func readItem(item decode.Value, format string, tree *Checkout) finding.Finding {
-	word := func(key string) string { return member(item, key).Word() }
+	word := func(key string) string { return item.Find(key).Word() }
 	f := finding.Finding{
 		ID:          cmp.Or(word("stableId"), word("id")),
 		Title:       headline(cmp.Or(word("title"), word("vuln"), word("consequence"), word("trigger_condition"), word("description"))),
 		Tool:        optionalWord(item.Get("tool")),
 		Rule:        cmp.Or(optionalWord(item.Get("rule")), optionalWord(item.Get("ruleId"))),
-		Severity:    readSeverity(member(item, "severity")),
+		Severity:    readSeverity(item.Find("severity")),
 		Classes:     readClasses(item),
 		Description: finding.Clip(cmp.Or(word("description"), describe(word("trigger_condition"), word("consequence"))), maxTextBytes),
 		Remediation: finding.Clip(cmp.Or(optionalWord(item.Get("remediation")), optionalWord(item.Get("recommendation"))), maxTextBytes),
 	}
-	f.Classes = withRuleClass(f.Classes, f.Rule, optionalWord(member(item, "category")))
+	f.Classes = withRuleClass(f.Classes, f.Rule, optionalWord(item.Find("category")))
 	f.Line, f.EndLine = readLines(item)
-	written := cmp.Or(word("file"), optionalWord(member(item, "filePath")), optionalWord(member(item, "filename")))
-	name, placed := tree.locate(tree.resolve(written), snippet{optionalWord(member(item, "snippet")), f.Line, f.EndLine})
+	written := cmp.Or(word("file"), optionalWord(item.Find("filePath")), optionalWord(item.Find("filename")))
+	name, placed := tree.locate(tree.resolve(written), snippet{optionalWord(item.Find("snippet")), f.Line, f.EndLine})
 	f.File, f.Unplaced = name, !placed
 	if _, line := cutLine(written); f.Line == 0 && placed && !strings.HasSuffix(written, path.Base(name)) {
 		f.Line = line
@@ -77,7 +77,7 @@ func readItem(item decode.Value, format string, tree *Checkout) finding.Finding 
 	if f.ID == "" && f.Title == "" && f.File == "" && f.Rule == "" {
 		item.Fail("this is not a finding", "write a map with id, title, severity, classes, file and line")
 	}
-	checkKeys(item)
+	checkKeys(item, format)
 	if format == Native {
 		checkID(item, f.ID)
 	} else {
@@ -96,28 +96,18 @@ func checkID(item decode.Value, id string) {
 	}
 }
 
-// member finds a key in any letter case and naming style.
-func member(item decode.Value, wanted string) decode.Value {
-	if exact := item.Get(wanted); exact.Present() || !item.IsMap() {
-		return exact
+// checkKeys lets a file carry keys of its own, but not a misspelling that would lose what the gate goes by.
+func checkKeys(item decode.Value, format string) {
+	if !item.IsMap() {
+		return
 	}
 	for key, value := range item.Members() {
-		if len(key) >= len(wanted) && (key[0]|' ') == wanted[0] && decode.SameWord(key, wanted) {
-			return value
-		}
-	}
-	return item.Get(wanted)
-}
-
-// checkKeys lets a file carry keys of its own, but not a misspelling that would lose what the gate goes by.
-func checkKeys(item decode.Value) {
-	for _, wanted := range []string{"severity", "classes", "file", "cwe"} {
-		if !item.IsMap() || member(item, wanted).Present() {
-			continue
-		}
-		for key, value := range item.Members() {
-			// "cve" is a key of its own, unless it holds a CWE.
-			if decode.IsMisspelling(key, wanted) && !isClassKey(key) && (wanted != "cwe" || finding.ClassesIn(fmt.Sprint(value.Plain())) != nil) {
+		for _, wanted := range []string{"severity", "classes", "file", "cwe"} {
+			if !decode.IsMisspelling(key, wanted) || isClassKey(key) || item.Find(wanted).Present() {
+				continue
+			}
+			// "cve" is a key of its own, and so may be another tool's "files", unless it holds a CWE.
+			if format == Native && wanted != "cwe" || finding.ClassesIn(fmt.Sprint(value.Plain())) != nil {
 				value.Fail("unknown key", "did you mean "+wanted+"?")
 			}
 		}
@@ -159,7 +149,7 @@ func isClassKey(key string) bool { return isOneOf(key, "classes", "class") || is
 func isCWEKey(key string) bool { return isOneOf(key, "cwe", "cwes", "cweId", "cweIds") }
 
 func isOneOf(key string, words ...string) bool {
-	return key != "" && key[0]|' ' == words[0][0] && slices.ContainsFunc(words, func(word string) bool { return decode.SameWord(key, word) })
+	return slices.ContainsFunc(words, func(word string) bool { return decode.SameWord(key, word) })
 }
 
 // readClasses also takes the CWEs among a finding's tags, and in a map of its own such as "metadata".
@@ -172,14 +162,14 @@ func readClasses(item decode.Value) []string {
 		switch {
 		case isClassKey(key) && (value.IsMap() || value.IsList() && slices.ContainsFunc(value.Items(), decode.Value.IsMap)):
 			for _, entry := range value.OneOrMore() {
-				classes = append(classes, member(entry, "id").Require("write the class as text, such as CWE-78").Classes()...)
+				classes = append(classes, entry.Find("id").Require("write the class as text, such as CWE-78").Classes()...)
 			}
 		case isClassKey(key):
 			// Advisories write "N/A" or "NVD-CWE-noinfo" for none.
 			classes = append(classes, slices.DeleteFunc(value.Classes(), func(class string) bool {
 				return isCWEKey(key) && (strings.EqualFold(class, "N/A") || strings.HasPrefix(strings.ToUpper(class), "NVD-CWE-"))
 			})...)
-		case isOneOf(key, "tags", "type"), isOneOf(key, "category", "categories"), isOneOf(key, "weakness", "weaknesses"):
+		case isOneOf(key, "tags", "type", "category", "categories", "weakness", "weaknesses"):
 			classes = append(classes, finding.ClassesIn(fmt.Sprint(value.Plain()))...)
 		case value.IsMap():
 			classes = append(classes, classesOfProperties(value.Plain())...)
@@ -202,7 +192,7 @@ func readLines(item decode.Value) (first, last int) {
 			return lineSpan(slices.Min(numbers), slices.Max(numbers))
 		}
 	}
-	return lineSpan(member(item, "line").Int(0, -1, math.MaxInt32), member(item, "endLine").Int(0, -1, math.MaxInt32))
+	return lineSpan(item.Find("line").Int(0, -1, math.MaxInt32), item.Find("endLine").Int(0, -1, math.MaxInt32))
 }
 
 // lineSpan drops the lines 0 and -1, which mean none, and an end that says nothing.

@@ -100,7 +100,7 @@ func Unsuppress(file File, change Change) File {
 			Title: "The change hides code from " + h.tool, Tool: h.tool, Rule: SuppressionAdded, Severity: finding.High,
 			Classes: []string{}, File: h.file, Line: h.line,
 			Description: "The scanner does not say what it would have reported here, so this counts as high.",
-			Remediation: "Remove the suppression, or have the scanner disregard it (bandit --ignore-nosec, gosec -track-suppressions).",
+			Remediation: "remove the suppression, or have the scanner report what it hides (`bandit --ignore-nosec`, `gosec -track-suppressions`)",
 		}
 		made = append(made, f)
 		ids.add(f, h.code, 0)

@@ -9,6 +9,7 @@ import (
 
 	"proofgate/internal/evidence"
 	"proofgate/internal/finding"
+	"proofgate/internal/ingest"
 )
 
 // This file words what a reviewer needs of a finding: the change and the reason first, then the attack, then what to do.
@@ -39,7 +40,7 @@ func Brief(a *evidence.Assessment) (lines []string) {
 	if a.Proof.Outcome != finding.NotReproduced {
 		f = append(f, attackInBrief(a)...)
 	}
-	f.add("Next", a.Proof.Next)
+	f.add("Next", nextStep(a))
 	for _, item := range f {
 		lines = append(lines, item.Label+": "+strings.Join(item.Lines, "; "))
 	}
@@ -128,7 +129,7 @@ func variantFacts(v *evidence.Variants) (f facts) {
 }
 
 func nextFacts(r *evidence.Report, a *evidence.Assessment) (f facts) {
-	f.add("Next", a.Proof.Next)
+	f.add("Next", nextStep(a))
 	if a.Search != nil {
 		f.addCommand("Keep", a.Search.Keep)
 	}
@@ -136,6 +137,13 @@ func nextFacts(r *evidence.Report, a *evidence.Assessment) (f facts) {
 		f.addCommand("Repeat", repeatCommand(r, a.ID))
 	}
 	return f
+}
+
+func nextStep(a *evidence.Assessment) string {
+	if a.Rule == ingest.SuppressionAdded && a.Proof.Outcome == finding.NotRun {
+		return a.Remediation
+	}
+	return a.Proof.Next
 }
 
 func attacksTried(p *evidence.Proof) []string {

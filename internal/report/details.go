@@ -40,7 +40,9 @@ func adviceFacts(r *evidence.Report, a *evidence.Assessment) facts {
 	if a.KeepPlace != "" {
 		f.add("Place", "it was traced through git's history; to keep it in a shallow clone, add this under finding:", a.KeepPlace)
 	}
-	f.add("Remedy", strings.Split(strings.ReplaceAll(a.Remediation, "\r\n", "\n"), "\n")...)
+	if a.Remediation != nextStep(a) {
+		f.add("Remedy", strings.Split(strings.ReplaceAll(a.Remediation, "\r\n", "\n"), "\n")...)
+	}
 	return f
 }
 

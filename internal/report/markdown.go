@@ -202,7 +202,7 @@ func tableRow(r *evidence.Report, o MarkdownOptions, e entry, compared bool) str
 	}
 	cells := []string{
 		markdownVerdict(e), name, EscapeMarkdown(severityPhrase(e.Assessment)), sourceLink(r, o, e.File, e.Line),
-		EscapeMarkdown(finding.Clip(strings.ReplaceAll(why, "`", ""), reasonBytes)),
+		EscapeMarkdown(finding.Clip(why, reasonBytes)),
 	}
 	if compared {
 		cells = slices.Insert(cells, 1, EscapeMarkdown(ChangeWord(e.Assessment)))
@@ -291,7 +291,7 @@ func markdownFact(f fact) string {
 		return label + "\n" + codeBlock("  ", "text", lines...)
 	case f.Code:
 		return label + " " + codeSpan(lines[0]) + "\n"
-	case f.Label == "Next", f.Label == "Reach", f.Label == "Why" && len(lines) == 1:
+	case f.Label == "Next", f.Label == "Reach":
 		return label + " " + withCodeSpans(lines[0]) + "\n"
 	case len(lines) == 1:
 		return label + " " + EscapeMarkdown(lines[0]) + "\n"

@@ -71,17 +71,17 @@ function copyable(text) {
   return el("div", "copyable", code, button);
 }
 
-/** Sets what stands between backticks as code. @param {string} text */
-function sentence(text) {
+/** Sets what stands between backticks as code, where no attack can be quoted. @param {string} label @param {string} text */
+function sentence(label, text) {
   const parts = text.split("`");
-  if (parts.length % 2 === 0) return el("p", "", text);
+  if (parts.length % 2 === 0 || (label !== "Next" && label !== "Reach")) return el("p", "", text);
   return el("p", "", ...parts.map((part, index) => (index % 2 === 1 ? el("code", "", part) : part)));
 }
 
 /** @param {Fact[] | undefined} facts */
 function factList(facts) {
   return facts && el("dl", "", ...facts.flatMap(({ label, lines, code, paste }) => {
-    if (!code) return [el("dt", "", label), el("dd", "", ...lines.map(sentence))];
+    if (!code) return [el("dt", "", label), el("dd", "", ...lines.map((line) => sentence(label, line)))];
     const text = lines.join("\n");
     return [el("dt", "", label), el("dd", "", paste ? copyable(text) : el("pre", "", text))];
   }));
