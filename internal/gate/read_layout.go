@@ -127,9 +127,9 @@ func strayProofs(files fs.FS, dir string, read []string) (names []string) {
 	if dir == "." {
 		return nil
 	}
-	_ = fs.WalkDir(files, dir, func(name string, entry fs.DirEntry, err error) error {
+	_ = fs.WalkDir(files, dir, func(name string, entry fs.DirEntry, _ error) error {
 		switch {
-		case err != nil:
+		case entry == nil:
 		case entry.IsDir() && (slices.Contains(read, name) || entry.Name() == "found"):
 			return fs.SkipDir
 		case entry.Type().IsRegular() && isDocumentName(name):

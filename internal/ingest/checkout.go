@@ -114,9 +114,9 @@ func (c *Checkout) list() (files []string) {
 		return files
 	}
 	files = nil
-	_ = fs.WalkDir(c.top.FS(), c.within, func(name string, entry fs.DirEntry, err error) error {
+	_ = fs.WalkDir(c.top.FS(), c.within, func(name string, entry fs.DirEntry, _ error) error {
 		switch {
-		case err != nil:
+		case entry == nil:
 		case !entry.IsDir():
 			files = append(files, name)
 		case entry.Name() == ".git", isInstalled("/" + name + "/"):

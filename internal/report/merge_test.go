@@ -32,6 +32,7 @@ func split(whole *evidence.Report, count int) []*evidence.Report {
 
 func TestMergeGivesTheUnshardedReport(t *testing.T) {
 	whole := sample()
+	whole.Apps = searched().Apps
 	whole.Findings = append(whole.Findings, verified("second"), unproven("other", finding.Low), verified("third"))
 	whole.Gate.Violations = append([]evidence.Violation{{Rule: evidence.RuleInconclusive, Message: "the scanner failed"}}, reportOf(whole.Findings...).Gate.Violations...)
 	for count := 1; count <= 8; count++ {
