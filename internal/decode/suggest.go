@@ -52,14 +52,32 @@ func IsMisspelling(word, wanted string) bool {
 
 // SameWord reports whether two words differ in letter case and separators at most.
 func SameWord(a, b string) bool {
-	// Most pairs differ in their first letter, and need no folding.
-	return (a == "" || b == "" || a[0]|' ' == b[0]|' ') && fold(a) == fold(b)
+	// It is asked for every key of every finding, so it folds without making a string.
+	for {
+		a, b = trimSeparators(a), trimSeparators(b)
+		if a == "" || b == "" {
+			return a == b
+		}
+		if lower := a[0] | ' '; a[0] != b[0] && (lower != b[0]|' ' || lower < 'a' || lower > 'z') {
+			return false
+		}
+		a, b = a[1:], b[1:]
+	}
+}
+
+func isSeparator(r rune) bool { return r == '_' || r == '-' || r == ' ' }
+
+func trimSeparators(word string) string {
+	for word != "" && isSeparator(rune(word[0])) {
+		word = word[1:]
+	}
+	return word
 }
 
 // fold drops what naming styles disagree on: letter case and separators.
 func fold(word string) string {
 	return strings.Map(func(r rune) rune {
-		if r == '_' || r == '-' || r == ' ' {
+		if isSeparator(r) {
 			return -1
 		}
 		return r

@@ -48,7 +48,8 @@ func readInputs(ctx context.Context, o Options, revs revisions, rules policy.Pol
 	}
 	in.Blocks = readBlocks(additions.Documents, tree)
 	in.files, in.remarks = accountFor(slices.Concat(in.Head.Findings, in.Blocks.Findings), revs.isChanged())
-	in.remarks = join(in.remarks, softened, behind, proofs.remarks, accountForAbsences(ctx, o, revs), checkRuleIDs(in.Head.Findings, in.Head.Proofs))
+	in.remarks = join(in.remarks, softened, behind, proofs.remarks, accountForAbsences(ctx, o, revs),
+		checkRuleIDs(in.Head.Findings, in.Head.Proofs))
 	for _, why := range additions.Undecided {
 		in.undecided("%s", why)
 	}

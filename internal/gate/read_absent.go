@@ -46,7 +46,8 @@ func accountForAbsences(ctx context.Context, o Options, revs revisions) (said re
 	changed, _ := revs.repo.ChangedSince(ctx, revs.baseID()) // The base has been read before.
 	changed = slices.DeleteFunc(changed, func(name string) bool { return place.LanguageOf(name) == "" })
 	if absence, found := firstAbsent(absences, changed); found {
-		said.undecided("the change edits code that no scanner can have read here: %s %s; %s", absence.Path, absence.Cause, absence.Remedy)
+		said.undecided("the change edits code that no scanner can have read here: %s %s; %s",
+			absence.Path, absence.Cause, absence.Remedy)
 	}
 	return said
 }

@@ -53,7 +53,8 @@ func (o Options) readFindings(tree *ingest.Checkout, read func(path string, limi
 // expand gives the files that a --findings pattern matches, leaving out Proofgate's own reports.
 func (o Options) expand(pattern string) ([]string, error) {
 	if path := o.locate(pattern); o.isOwnReport(path) {
-		return nil, fmt.Errorf("--findings %s is where this run writes its own report\nname the scanner's output, or give --out another directory", pattern)
+		return nil, fmt.Errorf("--findings %s is where this run writes its own report\n"+
+			"name the scanner's output, or give --out another directory", pattern)
 	} else if info, err := os.Stat(path); err == nil && !info.IsDir() {
 		return []string{path}, nil
 	}
@@ -71,7 +72,8 @@ func (o Options) expand(pattern string) ([]string, error) {
 			return paths, nil
 		}
 	}
-	return nil, fmt.Errorf("--findings %q matches no file\nrun the scanner first, or correct the pattern; a folder needs one such as 'results/*.sarif'", pattern)
+	return nil, fmt.Errorf("--findings %q matches no file\n"+
+		"run the scanner first, or correct the pattern; a folder needs one such as 'results/*.sarif'", pattern)
 }
 
 func isDir(path string) bool {
@@ -151,7 +153,8 @@ func checkRuleIDs(files []ingest.File, proofs []link.Proof) (said remarks) {
 	ids, semgreps := map[string]bool{}, map[string]string{}
 	for _, file := range files {
 		for _, f := range file.Findings {
-			if ids[f.ID] = true; strings.HasSuffix(strings.ToLower(strings.Split(f.Tool, " ")[0]), "grep") && strings.Contains(f.Rule, ".") {
+			ids[f.ID] = true
+			if strings.Contains(f.Rule, ".") && strings.Contains(strings.ToLower(f.Tool), "grep") {
 				semgreps[stem(f.ID)] = f.ID
 			}
 		}

@@ -17,12 +17,13 @@ import (
 // Before anything is judged, all that could be one is accounted for.
 
 func accountForLayout(o Options, revs revisions, proofDirs []string, proofs int) (said remarks, err error) {
-	for _, dir := range projectDirs(revs.head.files) {
-		if o.Policy == "" {
-			if err := checkPolicyNames(revs.head.files, dir); err != nil {
-				return said, err
-			}
+	dirs := projectDirs(revs.head.files)
+	for _, dir := range append(dirs, ".") {
+		if err := checkPolicyNames(revs.head.files, dir); err != nil && o.Policy == "" {
+			return said, err
 		}
+	}
+	for _, dir := range dirs {
 		for _, stray := range strayProofs(revs.head.files, dir, proofDirs) {
 			// A folder with a name of its own may be for another job's --proofs, or switched off on purpose.
 			if inner, _, nested := strings.Cut(strings.TrimPrefix(stray, finding.ProjectDir+"/"), "/"); proofs > 0 && nested &&
@@ -61,7 +62,8 @@ func (r *remarks) accountForOtherProjects(o Options, revs revisions) error {
 	_, err := fs.Stat(revs.head.files, finding.ProjectDir)
 	chosen := filepath.Clean(o.Repo) != "." && strings.HasPrefix(others[len(others)-1], "..") && len(o.Findings) > 0
 	if err != nil && o.Policy == "" && len(o.Proofs) == 0 && !chosen {
-		return fmt.Errorf("there is no %[1]s here, and there is one in %[2]s\nrun with --repo %[3]s, or give this directory its own with proofgate init",
+		return fmt.Errorf("there is no %[1]s here, and there is one in %[2]s\n"+
+			"run with --repo %[3]s, or give this directory its own with proofgate init",
 			finding.ProjectDir, firstFew(others), filepath.Join(o.Repo, others[0]))
 	}
 	r.skipped("Other directories have a %s of their own, which was not read: %s.", finding.ProjectDir, firstFew(others))
@@ -73,12 +75,12 @@ func projectDirs(files fs.FS) (dirs []string) {
 	entries, _ := fs.ReadDir(files, ".") // The checkout has been listed before.
 	for _, entry := range entries {
 		name := entry.Name()
-		// A folder called "proofgate" may be a checkout of Proofgate, so it counts only with a policy or proofs at its top.
-		if _, err := fs.Stat(files, name+"/proofs"); decode.IsMisspelling(name, finding.ProjectDir) &&
-			(name[0] == '.' || err == nil || checkPolicyNames(files, name) != nil && entry.IsDir()) {
+		if !decode.IsMisspelling(name, finding.ProjectDir) {
+			continue
+		}
+		// Without the dot it may be a checkout of Proofgate, and counts only with a policy or proofs at its top.
+		if _, err := fs.Stat(files, name+"/proofs"); name[0] == '.' || err == nil || checkPolicyNames(files, name) != nil {
 			dirs = append(dirs, name)
-		} else if stem := strings.TrimSuffix(name, path.Ext(name)); isDocumentName(name) && decode.SameWord(stem, finding.ProjectDir) {
-			dirs = append(dirs, ".")
 		}
 	}
 	return dirs
@@ -92,41 +94,44 @@ func isDocumentName(name string) bool {
 	return slices.Contains([]string{".yml", ".yaml", ".json"}, strings.ToLower(path.Ext(name)))
 }
 
-// checkPolicyNames stops at a file that is meant as the policy, and is not the one that is read.
+// checkPolicyNames stops at a file in dir that is meant as the policy, and is not the one that is read.
 func checkPolicyNames(files fs.FS, dir string) error {
 	entries, _ := fs.ReadDir(files, dir) // Reading the policy reports a folder that cannot be listed.
-	at := slices.IndexFunc(policyNames(), func(name string) bool {
+	read := slices.DeleteFunc(policyNames(), func(name string) bool {
 		_, err := fs.Lstat(files, name)
-		return err == nil
+		return err != nil
 	})
 	for _, entry := range entries {
-		name := path.Join(dir, entry.Name())
-		stem, rest, _ := strings.Cut(strings.TrimPrefix(strings.TrimSpace(entry.Name()), "."), ".")
-		isRival := isDocumentName(name) && !strings.Contains(rest, ".") && decode.IsMisspelling(stem, "policy")
-		// policy.strict.yml is for --policy, and policy.yml.txt matters only where there is no policy.
-		isVariant := isDocumentName(name) && strings.Contains(rest, ".") && !isDocumentName(strings.TrimSuffix(name, path.Ext(name)))
-		isInstead := at < 0 && rest != "md" && !isVariant && (decode.IsMisspelling(stem, "policy") ||
-			isDocumentName(name) && slices.Contains([]string{"policies", "config", "proofgate"}, strings.ToLower(stem)))
-		if dir == "." {
-			isRival, isInstead = false, at < 0 && isDocumentName(name) && decode.SameWord(stem, "proofgate") && name[0] == '.'
-		}
-		switch {
-		case entry.IsDir(), !isRival && !isInstead:
-		case at < 0:
+		switch name := path.Join(dir, entry.Name()); {
+		case entry.IsDir():
+		case len(read) == 0 && couldBePolicy(name):
 			return fmt.Errorf("%s is not read as the policy\nrename it to %s, or give it with --policy", name, finding.PolicyFile)
-		case name != policyNames()[at]:
-			return fmt.Errorf("%s is not read, because %s is the policy\njoin the two in one file", name, policyNames()[at])
+		case len(read) > 0 && name != read[0] && dir != "." && isDocumentName(name) && decode.IsMisspelling(stemOf(name), "policy"):
+			return fmt.Errorf("%s is not read, because %s is the policy\njoin the two in one file", name, read[0])
 		}
 	}
 	return nil
 }
 
+func stemOf(name string) string { return strings.TrimSuffix(path.Base(name), path.Ext(name)) }
+
+// couldBePolicy holds for policy.toml, policy.yml.txt and .proofgate.yml, and not for policy.strict.yml, which is for --policy.
+func couldBePolicy(name string) bool {
+	stem := stemOf(name)
+	switch {
+	case path.Dir(name) == ".":
+		return isDocumentName(name) && decode.SameWord(stem, finding.ProjectDir)
+	case isDocumentName(name) && slices.Contains([]string{"policies", "config", "proofgate"}, strings.ToLower(stem)):
+		return true
+	case isDocumentName(stem):
+		stem = stemOf(stem)
+	}
+	return path.Ext(name) != ".md" && decode.IsMisspelling(stem, "policy")
+}
+
 // strayProofs lists the reproducers under dir that lie in none of the folders that were read.
 func strayProofs(files fs.FS, dir string, read []string) (names []string) {
 	const largest = 1 << 20
-	if dir == "." {
-		return nil
-	}
 	_ = fs.WalkDir(files, dir, func(name string, entry fs.DirEntry, _ error) error {
 		switch {
 		case entry == nil:

@@ -101,9 +101,12 @@ func checkKeys(item decode.Value, format string) {
 	if !item.IsMap() {
 		return
 	}
-	for key, value := range item.Members() {
-		for _, wanted := range []string{"severity", "classes", "file", "cwe"} {
-			if !decode.IsMisspelling(key, wanted) || isClassKey(key) || item.Find(wanted).Present() {
+	for _, wanted := range []string{"severity", "classes", "file", "cwe"} {
+		if item.Find(wanted).Present() {
+			continue
+		}
+		for key, value := range item.Members() {
+			if !decode.IsMisspelling(key, wanted) || isClassKey(key) {
 				continue
 			}
 			// "cve" is a key of its own, and so may be another tool's "files", unless it holds a CWE.

@@ -37,11 +37,11 @@ func withRuleClass(classes []string, names ...string) []string {
 	if slices.ContainsFunc(classes, func(class string) bool { return strings.HasPrefix(class, "CWE-") }) {
 		return classes
 	}
-	for _, name := range names {
+	for _, name := range slices.DeleteFunc(names, func(name string) bool { return name == "" }) {
 		words := "-" + strings.NewReplacer("_", "-", "/", "-", ".", "-", " ", "-").Replace(strings.ToLower(name)) + "-"
+		hasWord := func(word string) bool { return strings.Contains(words, "-"+word+"-") }
 		for _, known := range knownRules {
-			if slices.Contains(strings.Fields(known.ids), name) ||
-				slices.ContainsFunc(strings.Fields(known.words), func(word string) bool { return strings.Contains(words, "-"+word+"-") }) {
+			if slices.Contains(strings.Fields(known.ids), name) || slices.ContainsFunc(strings.Fields(known.words), hasWord) {
 				return finding.MergeClasses(classes, []string{"CWE-" + known.cwe})
 			}
 		}

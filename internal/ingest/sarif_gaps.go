@@ -75,7 +75,8 @@ func (r *run) accountForNote(note notification, ofConfiguration bool, file *File
 	text = r.name() + " reports: " + strings.TrimRight(cmp.Or(text, "an error"), ".:")
 	names := r.filesOf(note, text)
 	// Bandit and ESLint file their parse errors under configuration too. A fault in the scanner's own settings is everywhere.
-	if ofConfiguration && slices.ContainsFunc(names, isSettings) || says("rule parse", "pattern parse", "invalid rule", "invalid yaml") {
+	inRules := says("rule parse", "pattern parse", "invalid rule", "invalid yaml")
+	if inRules || ofConfiguration && slices.ContainsFunc(names, isSettings) {
 		names, isError = nil, true
 	}
 	for _, name := range names {
@@ -83,8 +84,8 @@ func (r *run) accountForNote(note notification, ofConfiguration bool, file *File
 	}
 	switch {
 	case names != nil:
-	case isError, says("timeout", "timed out", "memory", "overflow", "error", "pars", "fail", "could not", "couldn't", "cannot", "unable",
-		"incomplete", "partial", "abort", "truncat", "too many", "too large", "no files"):
+	case isError, says("timeout", "timed out", "memory", "overflow", "error", "pars", "fail", "could not", "couldn't",
+		"cannot", "unable", "incomplete", "partial", "abort", "truncat", "too many", "too large", "no files"):
 		file.Gaps = append(file.Gaps, Gap{Text: text})
 	default:
 		file.Remarks = append(file.Remarks, text)

@@ -87,7 +87,7 @@ func Unsuppress(file File, change Change) File {
 			if !isAt(f) || h.tool == "" && h.line != f.Line {
 				return false
 			}
-			f.Description = strings.TrimSpace("It is suppressed, but the change adds the suppression or the code.\n" + f.Description)
+			f.Description = strings.TrimSpace("The change adds its suppression, or its code.\n" + f.Description)
 			file.Findings = append(file.Findings, f)
 			return true
 		})
@@ -100,7 +100,8 @@ func Unsuppress(file File, change Change) File {
 			Title: "The change hides code from " + h.tool, Tool: h.tool, Rule: SuppressionAdded, Severity: finding.High,
 			Classes: []string{}, File: h.file, Line: h.line,
 			Description: "The scanner does not say what it would have reported here, so this counts as high.",
-			Remediation: "remove the suppression, or have the scanner report what it hides (`bandit --ignore-nosec`, `gosec -track-suppressions`)",
+			Remediation: "remove the suppression, or have the scanner report what it hides " +
+				"(`bandit --ignore-nosec`, `gosec -track-suppressions`)",
 		}
 		made = append(made, f)
 		ids.add(f, h.code, 0)

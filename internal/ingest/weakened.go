@@ -51,7 +51,7 @@ func Restore(head, base []File) (files []File, weakened []string, dropped int) {
 		for i := range file.Findings {
 			f := &file.Findings[i]
 			was, now := before(*f), strongest[f.ID]
-			if was == nil || now.Severity.AtLeast(was.Severity) && len(finding.MergeClasses(now.Classes, was.Classes)) == len(now.Classes) {
+			if was == nil || !isWeaker(now, *was) {
 				continue
 			}
 			f.Severity, f.Classes = finding.Higher(f.Severity, was.Severity), finding.MergeClasses(f.Classes, was.Classes)
@@ -60,7 +60,12 @@ func Restore(head, base []File) (files []File, weakened []string, dropped int) {
 		files = append(files, file)
 	}
 	slices.Sort(weakened)
-	return files, slices.Compact(weakened), len(slices.DeleteFunc(wasLive, func(f finding.Finding) bool { return matched[f.ID] || onHead[f.ID] }))
+	gone := slices.DeleteFunc(wasLive, func(f finding.Finding) bool { return matched[f.ID] || onHead[f.ID] })
+	return files, slices.Compact(weakened), len(gone)
+}
+
+func isWeaker(now, was finding.Finding) bool {
+	return !now.Severity.AtLeast(was.Severity) || len(finding.MergeClasses(now.Classes, was.Classes)) > len(now.Classes)
 }
 
 // likenesses are what a finding keeps when its id changes, as one that is made from its code does with an edit.

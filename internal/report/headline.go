@@ -45,7 +45,8 @@ func uncheckedNew(r *evidence.Report) (n int) {
 		return 0
 	}
 	for i := range r.Findings {
-		if a := &r.Findings[i]; !a.Untouched && !a.Withheld && !a.Retired && a.Verdict == finding.Unverified && !a.Proof.Outcome.Fires() {
+		a := &r.Findings[i]
+		if !a.Untouched && !a.Withheld && !a.Retired && a.Verdict == finding.Unverified && !a.Proof.Outcome.Fires() {
 			n++
 		}
 	}

@@ -119,7 +119,8 @@ func appNotes(r *evidence.Report) (all []note) {
 			all, n = append(all, n), note{Title: "Its app: block"}
 		}
 		if app.Block != "" && app.Error == "" {
-			n.Lines, n.Code = append(n.Lines, "This block was worked out. To keep or change it, put it in the policy:"), linesOf(app.Block)
+			n.Lines = append(n.Lines, "This block was worked out. To keep or change it, put it in the policy:")
+			n.Code = linesOf(app.Block)
 		} else if app.Block != "" {
 			n.Lines, n.Code = append(n.Lines, "Fill this block in, and put it in the policy:"), linesOf(app.Block)
 		}

@@ -49,7 +49,8 @@ func (p *printer) group(r *evidence.Report, g group) {
 	case rest == 0:
 		return
 	case !g.isOld:
-		p.paragraph(span{yellow, pad(string(finding.Unverified), verdictWidth)}, span{bold, counted(rest, "finding") + " with no reproducer"})
+		p.paragraph(span{yellow, pad(string(finding.Unverified), verdictWidth)},
+			span{bold, counted(rest, "finding") + " with no reproducer"})
 	case len(g.shown) > 0:
 		p.line()
 	}

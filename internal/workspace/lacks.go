@@ -30,7 +30,8 @@ func (v *Revision) Absences() (all []Absence) {
 						"run git submodule update --init, or give actions/checkout submodules: true"})
 				}
 			case file.id == "" && !exists(hostPath(c.root, name)):
-				all = append(all, Absence{name, "is tracked, but the sparse checkout leaves it out", "add it with git sparse-checkout add"})
+				all = append(all, Absence{name, "is tracked, but the sparse checkout leaves it out",
+					"add it with git sparse-checkout add"})
 			}
 		}
 	}

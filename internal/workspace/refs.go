@@ -16,7 +16,9 @@ func (r *repository) checkUnambiguous(ctx context.Context, ref string) error {
 	if name == "" || name == "HEAD" || len(name) >= 40 && strings.Trim(name, "0123456789abcdef") == "" {
 		return nil
 	}
-	meanings := []string{"refs/" + name, "refs/tags/" + name, "refs/heads/" + name, "refs/remotes/" + name, "refs/remotes/" + name + "/HEAD"}
+	meanings := []string{
+		"refs/" + name, "refs/tags/" + name, "refs/heads/" + name, "refs/remotes/" + name, "refs/remotes/" + name + "/HEAD",
+	}
 	output, err := r.Run(ctx, append([]string{"for-each-ref", "--format=%(refname) %(objectname) %(*objectname)"}, meanings...)...)
 	var names, commits []string
 	for line := range strings.Lines(output) {
@@ -35,6 +37,7 @@ func (r *Repo) ChangedSince(ctx context.Context, commit string) (names []string,
 	if r.repo == nil || strings.HasPrefix(commit, "-") {
 		return nil, false
 	}
-	output, err := r.repo.Run(ctx, "diff-tree", "-r", "-z", "--name-only", "--no-renames", "--relative", commit+"^{commit}", "HEAD", "--")
+	output, err := r.repo.Run(ctx, "diff-tree", "-r", "-z", "--name-only", "--no-renames", "--relative",
+		commit+"^{commit}", "HEAD", "--")
 	return git.Records(output), err == nil
 }
