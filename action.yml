@@ -13,6 +13,9 @@ inputs:
     description: The policy file, if it is not .proofgate/policy.yml.
   repo:
     description: The directory under test, if it is not the workspace.
+  search:
+    description: Look for a proof of each finding that has none, even if the policy does not ask for that.
+    default: "false"
   report-only:
     description: Report what would fail, and pass.
     default: "false"
@@ -135,6 +138,7 @@ runs:
         INPUT_PROOFS: ${{ inputs.proofs }}
         INPUT_POLICY: ${{ inputs.policy }}
         INPUT_REPO: ${{ inputs.repo }}
+        INPUT_SEARCH: ${{ inputs.search }}
         INPUT_REPORT_ONLY: ${{ inputs.report-only }}
         INPUT_BASE_DIR: ${{ inputs.base-dir }}
         INPUT_OUT: ${{ inputs.out }}

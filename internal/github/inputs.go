@@ -46,6 +46,7 @@ func readInputs() (inputs, error) {
 			Repo: cmp.Or(input("repo"), "."), Findings: listInput("findings"), Proofs: listInput("proofs"), Policy: input("policy"),
 			ReportOnly: boolean("report-only", false), BaseDir: input("base-dir"), Out: cmp.Or(input("out"), finding.DefaultOut),
 			Shard: input("shard"), Backend: input("backend"), Trajectory: input("trajectory"), Attestation: input("attestation"),
+			Search: boolean("search", false),
 		},
 		token:     cmp.Or(input("token"), os.Getenv("GITHUB_TOKEN")),
 		checkName: finding.Clip(finding.Printable(cmp.Or(input("check-name"), defaultCheckName)), maxCheckName),

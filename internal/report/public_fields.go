@@ -40,7 +40,8 @@ func publicFields(typeName string) string {
 		return "Dir Block* Routes Requests Error* Undecided"
 	case "Assessment":
 		return "Finding OriginalSeverity Verdict State Tier Ladder Change ChangeReason* Access Proof BaseProof OtherProofs " +
-			"Search Reported Untouched Touch ReportedSeverity AlwaysMatters Retired Unsettled* OnlyBlocks Withheld OnHead"
+			"Search Reported Untouched Touch ReportedSeverity KeepPlace AlwaysMatters Retired Unsettled* " +
+			"OnlyBlocks Withheld OnHead"
 	case "Finding":
 		return "ID Title Tool Rule Severity Classes File Unplaced Line EndLine Description Remediation Related Corroborated"
 	case "Lines":

@@ -30,6 +30,8 @@ func TestMustWithhold(t *testing.T) {
 		"found on the base too":           {evidence.Assessment{Proof: found, BaseProof: found, Search: search("hit"), Change: finding.Preexisting}, TheBase, true},
 		"found in the change":             {evidence.Assessment{Proof: found, BaseProof: misses, Search: search("hit"), Change: finding.Introduced}, TheBase, false},
 		"the input arrives":               {evidence.Assessment{Proof: none, Search: search("input-arrives")}, TheBase, true},
+		"it arrives in a new function":    {evidence.Assessment{Proof: none, Search: search("input-arrives"), Touch: evidence.TouchAdded}, TheBase, false},
+		"it arrives, and a block misses":  {evidence.Assessment{Proof: &evidence.Proof{Origin: evidence.OriginPullRequest}, Search: search("input-arrives")}, TheBase, true},
 		"the line runs":                   {evidence.Assessment{Proof: none, Search: search("line-runs")}, TheHead, false},
 		"of a new origin":                 {evidence.Assessment{Proof: &evidence.Proof{Origin: "new", Outcome: finding.Confirmed}}, TheHead, true},
 		"absent":                          {evidence.Assessment{Proof: misses, Change: finding.Absent}, TheBase, false},

@@ -10,8 +10,8 @@ import (
 	"proofgate/internal/finding"
 )
 
-// withhold replaces each finding that must stay secret by
-// a stand-in that keeps its counts, so that the result is still a report that merge and publish accept.
+// withhold replaces each finding that must stay secret by a stand-in that keeps its counts,
+// so that the result is still a report that merge and publish accept.
 func withhold(full *evidence.Report, defaultBranch Branch) *evidence.Report {
 	public := *full
 	public.Findings = slices.Clone(full.Findings)
@@ -58,10 +58,10 @@ func mustWithhold(a *evidence.Assessment, defaultBranch Branch) bool {
 		}
 	}
 	switch {
-	case a.Search != nil && a.Proof.Outcome == finding.NotRun:
-		// An input that reaches the line is a lead to an exploit.
-		return isLead(a.Search.Result) && (defaultBranch != TheBase || a.Change != finding.Introduced)
-	case readersHave(a.Proof):
+	case a.Search != nil && a.Proof.Origin != evidence.OriginSearch && isLead(a.Search.Result):
+		// An input that reaches the line is a lead to an exploit, unless the default branch lacks the function.
+		return defaultBranch != TheBase || a.Touch != evidence.TouchAdded
+	case readersHave(a.Proof), defaultBranch == TheBase && isKnownBug(a):
 		return false
 	case defaultBranch == TheHead:
 		return a.Proof.Outcome != finding.NotReproduced || a.Search != nil
@@ -73,9 +73,20 @@ func mustWithhold(a *evidence.Assessment, defaultBranch Branch) bool {
 	return a.BaseProof.Outcome != finding.NotReproduced && (a.Change != finding.Introduced || hitAtAll(a.BaseProof))
 }
 
+func isPublished(origin evidence.Origin) bool {
+	return slices.Contains([]evidence.Origin{"", evidence.OriginCommitted, evidence.OriginBase, evidence.OriginPullRequest}, origin)
+}
+
+// readersHave does not hold for a variant that hit, which is an attack that nobody wrote down.
 func readersHave(p *evidence.Proof) bool {
-	known := []evidence.Origin{"", evidence.OriginCommitted, evidence.OriginBase, evidence.OriginPullRequest}
-	return slices.Contains(known, p.Origin)
+	return isPublished(p.Origin) && (p.Variants == nil || p.Variants.Hit == "")
+}
+
+// isKnownBug holds where a variant gets past a fix, and the base is open to the committed attack itself.
+func isKnownBug(a *evidence.Assessment) bool {
+	base := a.BaseProof
+	return base != nil && base.Outcome.Fires() && readersHave(base) && isPublished(a.Proof.Origin) &&
+		base.ReproducerDigest != a.Proof.ReproducerDigest
 }
 
 func isLead(result evidence.SearchResult) bool {

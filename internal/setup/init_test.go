@@ -39,7 +39,7 @@ func TestInitFitsTheLayout(t *testing.T) {
 			// The suggested tests must parse too, once they are switched on.
 			text := strings.Replace(repository.Text(setup.PolicyFile), "# fix:\n# ", "fix:\n", 1)
 			parsed, err := policy.Parse("policy.yml", []byte(text))
-			if err != nil || len(parsed.Fix.Tests) == 0 {
+			if err != nil || len(parsed.Fix.Tests) == 0 || !parsed.Search.Enabled {
 				t.Fatalf("%v\n%s", err, text)
 			}
 			for _, want := range c.want {

@@ -198,3 +198,42 @@ func TestPublishKeepsTheSecret(t *testing.T) {
 	lacks(t, fmt.Sprint(s, w.api.sent.String(), w.api.last("sarifs", 1)), "hush")
 	has(t, w.api.last(comments, 1), "1 verified")
 }
+
+func TestVariantThatHitsTheDefaultBranchIsWithheld(t *testing.T) {
+	const weakFix = "case $1 in *';'*) exit 0;; esac; " + buggyCode
+	for name, c := range map[string]struct {
+		onMain   string
+		withheld int
+	}{"the fix is merged": {weakFix, 1}, "the committed attack still works": {buggyCode, 0}} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t, files{"greet.sh": c.onMain, proofFile: greetProof()})
+			w.makePublic()
+			w.pullRequest(files{"greet.sh": "true; " + weakFix})
+			s := w.action(0)
+			has(t, read(t, s.outputs["report"]), `"hit": `)
+			equal(t, s.outputs["withheld"], c.withheld, strings.Contains(w.everythingPublic(s), "{{CANARY"), c.withheld == 0)
+		})
+	}
+}
+
+func TestWhatTheSearchFindsOnTheDefaultBranchIsWithheld(t *testing.T) {
+	testkit.Need(t, "node")
+	w := newWorld(t, files{"package.json": `{"scripts": {"start": "node server.js"}}`, "server.js": `const { execSync } = require("node:child_process");
+require("node:http").createServer((request, reply) => {
+  const url = new URL(request.url, "http://localhost");
+  if (url.pathname !== "/hush") return reply.end("hello");
+  try {
+    reply.end(execSync("echo " + url.searchParams.get("hushed")));
+  } catch { reply.end("no"); }
+}).listen(process.env.PORT || 3000);
+`})
+	w.makePublic()
+	w.trigger("schedule", "refs/heads/main", w.base)
+	w.findings(object{"id": "exec", "title": "Command", "severity": "medium", "classes": []string{"CWE-78"}, "file": "server.js", "line": 6})
+	w.env["INPUT_SEARCH"] = "true"
+	s := w.action(1)
+	equal(t, s.outputs["verified"], 1, s.outputs["withheld"], 1)
+	has(t, read(t, filepath.Join(w.workspace, "proofgate-out", "found", "exec.yml")), "hushed")
+	lacks(t, w.everythingPublic(s), "hush", "found/")
+	has(t, w.api.last("sarifs", 1)["sarif"], "VERIFIED")
+}
