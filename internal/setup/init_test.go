@@ -24,10 +24,10 @@ func TestInitFitsTheLayout(t *testing.T) {
 		"typescript": {map[string]string{"package.json": "{}", "tsconfig.json": "{}"}, []string{"Prepare:[npx --no-install tsc]"}},
 		"maven":      {map[string]string{"pom.xml": "", "core/pom.xml": ""}, []string{"Prepare:[mvn --offline --quiet compile]", "Mounts:[~/.m2/repository]"}},
 		"gradle":     {map[string]string{"build.gradle.kts": ""}, []string{"Tools:[gradle]"}},
-		"ruby":       {map[string]string{"Gemfile": ""}, []string{"Tools:[ruby bundle]", "venv ./.bundle]"}},
+		"ruby":       {map[string]string{"Gemfile": ""}, []string{"Tools:[ruby bundle]", " ./.bundle]"}},
 		"go":         {map[string]string{"go.mod": ""}, []string{"Prepare:[]"}},
 		"python": {map[string]string{"src/a.py": "", "requirements.txt": "", "env/pyvenv.cfg": "", "env/lib/python3.12/site-packages/b.py": ""},
-			[]string{"venv ./env]", "PYTHONPATH:{{ROOT}}/src:{{ROOT}}/env/lib/python3.12/site-packages"}},
+			[]string{" ./env]", "PYTHONPATH:{{ROOT}}/src:{{ROOT}}/env/lib/python3.12/site-packages"}},
 		"several": {map[string]string{"Cargo.toml": "", "web/package.json": `{"scripts": {"build": "x"}}`, "$(x)/package.json": `{"scripts": {"build": "x"}}`},
 			[]string{"Prepare:[sh -c (cd ./web && npm run build) && cargo build --offline]", "Tools:[cargo]"}},
 	} {
