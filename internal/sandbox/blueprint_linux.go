@@ -155,8 +155,12 @@ func (b *blueprint) addLayered(n *namespaces, p place, tree *Tree) (err error) {
 	layers, lower := []*Layer{{Dir: p.Source}}, []string{p.Source}
 	isWorkspace := p.Source == ""
 	if isWorkspace {
-		layers, lower = tree.Layers, nil
-		b.ReadOnly = tree.ReadOnly
+		layers, b.ReadOnly = tree.Layers, tree.ReadOnly
+	}
+	if shown := tree.mounted(p.Source); isWorkspace || shown != nil {
+		if lower = nil; !isWorkspace {
+			layers = shown
+		}
 		if !b.copying {
 			lower, err = n.overlays.lower(layers)
 		}

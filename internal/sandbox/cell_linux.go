@@ -106,7 +106,7 @@ func (c *cell) furnish(ctx context.Context, b *box) error {
 	moved := &relocation{box: b, lang: c.spec.Lang}
 	sources := []entrySource{moved.checked(b.layers.flatten(tree.Layers)).beneath(c.root())}
 	for i, dir := range c.throwaway {
-		sources = append(sources, b.layers.mirror(dir, dir).beneath(c.mirror(i)))
+		sources = append(sources, b.layers.mirror(tree, dir, dir).beneath(c.mirror(i)))
 	}
 	for _, entries := range sources {
 		if _, err := b.link.call(ctx, request{kind: wire.KindFlush, entries: entries}); err != nil {

@@ -52,7 +52,7 @@ func (c *container) newManifest(ctx context.Context, spec Spec, from image) (*ma
 		for _, part := range withoutHidden(dir, l.hidden) {
 			m.volumes = append(m.volumes, "--volume="+part+":"+shownAt+part[len(dir):]+":ro")
 		}
-		err = cmp.Or(err, m.add(dir, c.layers.mirror(dir, shownAt)))
+		err = cmp.Or(err, m.add(dir, c.layers.mirror(m.tree, dir, shownAt)))
 	}
 	for dir := range m.disks {
 		if strings.Contains(dir, ":") {

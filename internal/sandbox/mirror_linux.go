@@ -15,7 +15,11 @@ const mirrorBudget = 4 << 20
 
 // mirror stands in for an overlay on a directory that may be large, such as a cache. It has all the
 // directories, copies of the first files, and links to the others, which the box reads at shownAt.
-func (s *layerStore) mirror(dir, shownAt string) entrySource {
+// One that the tree has layers for is copied whole.
+func (s *layerStore) mirror(tree *Tree, dir, shownAt string) entrySource {
+	if layers := tree.mounted(dir); layers != nil {
+		return s.flatten(layers)
+	}
 	return func(visit func(*wire.Entry) error) error {
 		left := int64(mirrorBudget)
 		return s.flatten([]*Layer{{Dir: dir}})(func(entry *wire.Entry) error {
@@ -31,6 +35,13 @@ func (s *layerStore) mirror(dir, shownAt string) entrySource {
 			return fs.SkipDir
 		})
 	}
+}
+
+func (t *Tree) mounted(dir string) []*Layer {
+	if t == nil {
+		return nil
+	}
+	return t.Mounted[dir]
 }
 
 // throwawayDirs are the real paths of those that exist, and that the workspace does not decide on.

@@ -70,6 +70,8 @@ type Tree struct {
 	Layers []*Layer
 	// ReadOnly are files and directories, relative to Path, that cannot be changed, removed or replaced.
 	ReadOnly []string
+	// Mounted has layers to show in place of some of the Throwaway directories, by their real paths.
+	Mounted map[string][]*Layer
 }
 
 // Layer is a set of changes over the layers below it. It must not change once a box has

@@ -20,7 +20,7 @@ type Use struct {
 }
 
 // Altered lists the changed files through which a run on the base may have used the head's code: manifests of the
-// packages that the two share, a mounted directory's files, and submodules whose old files could not be had.
+// packages that the two share, the sources of a mounted project's build, and submodules whose old files could not be had.
 func (d *Diff) Altered(use Use) []string {
 	use.Witnessed = use.Witnessed && len(use.Targets) > 0 && !slices.ContainsFunc(use.Targets, func(name string) bool {
 		return !isWatched(lockfile.EcosystemOfSource(name))
@@ -106,7 +106,7 @@ func (d *Diff) mayServe(ecosystem lockfile.Ecosystem, targets []string) bool {
 		// A base directory with nothing installed in it gets its packages from the host, as the head does.
 		return isOwn && s != nil && len(s.kept) == 0
 	}
-	return isOwn || len(d.kept()) > 0 || ecosystem == lockfile.Python || len(d.mounts()) > 0
+	return isOwn || len(d.kept()) > 0 || ecosystem == lockfile.Python || len(d.head.mounts()) > 0
 }
 
 // reinstalls reports whether a manifest's change bears on a file that the base loaded.
@@ -148,7 +148,7 @@ func (d *Diff) packagesOf(host string) (lockfile.Ecosystem, []string) {
 			return lockfile.Python, owners[module]
 		}
 	}
-	if slices.ContainsFunc(d.mounts(), func(mount string) bool { return holds(mount, host) }) && !holds(d.workTree(), host) {
+	if slices.ContainsFunc(d.head.mounts(), func(mount string) bool { return holds(mount, host) }) && !holds(d.workTree(), host) {
 		return lockfile.EcosystemOfSource(host), nil
 	}
 	return "", nil
@@ -188,28 +188,4 @@ func (d *Diff) workTree() string {
 		return repo.Top
 	}
 	return d.head.repo.root
-}
-
-func (d *Diff) mounts() (dirs []string) {
-	if s := d.head.settings.Load(); s != nil {
-		for _, mount := range s.mounts {
-			dirs = append(dirs, realPath(pointedTo(d.head.repo.root, expandHome(mount))))
-		}
-	}
-	return dirs
-}
-
-// mountedChanges are the changed files of a sibling project that the run saw through a mount, as the head has them.
-func (d *Diff) mountedChanges(use Use) (changed []string) {
-	root := d.head.repo.root
-	for _, mount := range d.mounts() {
-		loaded := slices.ContainsFunc(use.Loaded, func(file string) bool { return holds(mount, pointedTo(root, file)) })
-		for _, name := range d.outside {
-			unused := use.Witnessed && !loaded && isWatched(lockfile.EcosystemOfSource(name)) || path.Ext(name) == ".md"
-			if holds(mount, hostPath(root, name)) && !unused {
-				changed = append(changed, name)
-			}
-		}
-	}
-	return changed
 }

@@ -23,7 +23,7 @@ func TestAlteredIsWhatWasLoaded(t *testing.T) {
 	host := plain(t, files{"site-packages/PyYAML-6.0.dist-info/RECORD": "yaml/__init__.py,,\n", "site-packages/six-1.egg-info/top_level.txt": "six\n"})
 	top := committed(t, files{".gitignore": "node_modules\n", "api/app.py": "1", "lib/net.py": "1", "docs/a.py": "1",
 		"api/requirements.txt": "pyyaml==5\nsix==1\n", "yarn.lock": "left@1:\n  version \"1\"\n\n\"@a/right@1\":\n  version \"1\"\n"})
-	top.write(files{"api/node_modules/left/i.js": "", "lib/net.py": "2", "docs/a.py": "2",
+	top.write(files{"api/node_modules/left/i.js": "", "lib/net.py": "2", "lib/dist/net.js": "2", "docs/a.py": "2",
 		"api/requirements.txt": "pyyaml==6\nsix==1\n", "yarn.lock": "left@1:\n  version \"1\"\n\n\"@a/right@1\":\n  version \"2\"\n"})
 	p := top.sub("api")
 	_, diff := p.against("HEAD")
@@ -35,7 +35,8 @@ func TestAlteredIsWhatWasLoaded(t *testing.T) {
 		host.path("site-packages/unlisted/x.py"):    {"requirements.txt"},
 		p.path("node_modules/left/i.js"):            nil,
 		p.path("node_modules/@a/right/i.js"):        {"../yarn.lock"},
-		top.path("lib/net.py"):                      {"../lib/net.py"},
+		top.path("lib/net.py"):                      nil,
+		top.path("lib/dist/net.js"):                 {"../lib/net.py"},
 	} {
 		t.Run("", func(t *testing.T) {
 			t.Log(loaded)

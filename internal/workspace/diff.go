@@ -31,7 +31,8 @@ type Diff struct {
 
 type modification struct{ before, after *entry }
 
-// Compare finds the files that differ. Renames are worked out when first asked for, under the same context.
+// Compare finds the files that differ, and gives the base its own of those that lie beside the project.
+// Renames are worked out when first asked for, under the same context.
 func Compare(ctx context.Context, base, head *Revision) (*Diff, error) {
 	waitForBase := concurrent.Ahead(func() (listing, error) { return base.files(ctx) })
 	after, err := head.files(ctx)
@@ -67,6 +68,9 @@ func Compare(ctx context.Context, base, head *Revision) (*Diff, error) {
 		d.outside, d.submodules = base.edit.outside, base.edit.submodules
 	} else if head.edit == nil && head.repo.repo != nil && base.ID != "" {
 		d.outside, _ = head.repo.repo.changesOutside(ctx, base.ID) // Another clone's commit may not be in this one.
+	}
+	if len(d.outside) > 0 {
+		base.siblings = &siblings{ctx: ctx, repo: head.repo, commit: base.ID, changed: d.outside}
 	}
 	if head.edit != nil {
 		// A patch may delete an ignored file, which is in neither listing.

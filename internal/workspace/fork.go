@@ -93,6 +93,7 @@ func (v *Revision) AlsoAt(ctx context.Context, names map[string]string) (*Revisi
 	})
 	change.files.sort()
 	copied := newRevision(v.repo, v.ID, v.checkout, change)
+	copied.siblings = v.siblings
 	if s := v.settings.Load(); s != nil {
 		own := copied.newSettings(s.keep, s.prepares)
 		own.mounts = s.mounts

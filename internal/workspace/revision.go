@@ -30,6 +30,9 @@ type Revision struct {
 	// own has the revision's own files, and unfiltered also those that are ignored.
 	own, unfiltered view
 
+	// siblings is nil unless it is a base, and the change reaches beyond the root.
+	siblings *siblings
+
 	listed   concurrent.Memo[string, listing]
 	settings atomic.Pointer[settings]
 }
@@ -194,7 +197,8 @@ func (v *Revision) Tree(targets []string) (*sandbox.Tree, error) {
 	for _, l := range seen.layers {
 		tree.Layers = append(tree.Layers, l.Layer)
 	}
-	return tree, nil
+	tree.Mounted, err = v.siblings.mounted(v.mounts())
+	return tree, err
 }
 
 // Hidden lists, sorted, the ignored paths that the workspace leaves out.
