@@ -40,6 +40,7 @@ func Run(ctx context.Context, o Options) *evidence.Report {
 
 // run fills in the report as it goes, so that one which ends in an error says how far it got.
 func run(ctx context.Context, o Options, tempDir string, r *evidence.Report) error {
+	opened := time.Now()
 	revs, err := openRevisions(ctx, o, tempDir)
 	if err != nil {
 		return err
@@ -98,7 +99,7 @@ func run(ctx context.Context, o Options, tempDir string, r *evidence.Report) err
 	searched.addTo(assessed.findings, plan)
 	addExcerpts(assessed.findings, revs.head)
 	said := join(rules.remarks, in.remarks, part.remarks, searched.remarks, admitted.remarks, scanned.remarks, audited.remarks,
-		assessed.remarks, limits(o, revs, plan), editedMeanwhile(ctx, revs, plan, r.StartedAt))
+		assessed.remarks, limits(o, revs, plan), editedMeanwhile(ctx, revs, plan, opened))
 	r.Findings, r.Reproducers, r.NotChecked = assessed.findings, assessed.reproducers, said.notChecked
 	r.Gate = rules.Decide(policy.Facts{
 		Findings: r.Findings, Objections: said.objections, Warnings: said.warnings, PolicyOnly: rules.alone, Today: r.StartedAt,

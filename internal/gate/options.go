@@ -37,6 +37,9 @@ type Options struct {
 	Additions func(context.Context, policy.Policy) Additions
 	// Progress may be nil.
 	Progress *report.Progress
+
+	// exactBase takes Base as it is, and not its merge base with the head.
+	exactBase bool
 }
 
 // Additions are findings and reproducers from outside the repository. They can only add to the check.

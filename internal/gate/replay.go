@@ -54,7 +54,7 @@ func replay(ctx context.Context, o Options, saved *evidence.Report, tempDir stri
 	r.Notes = differences(ctx, revs, saved)
 	baseIsSaved := false
 	if revs.base == nil && saved.BaseRevision != "" {
-		if with, err := revs.withBase(ctx, Options{Base: saved.BaseRevision}); err != nil {
+		if with, err := revs.withBase(ctx, Options{Base: saved.BaseRevision, exactBase: true}); err != nil {
 			r.Notes = append(r.Notes, "the base's proofs were not replayed: "+err.Error())
 		} else {
 			revs, baseIsSaved = with, true

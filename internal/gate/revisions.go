@@ -94,7 +94,7 @@ func (r revisions) withBase(ctx context.Context, o Options) (_ revisions, err er
 		}
 		r.base = &revision{commit, commit.FS()}
 	}
-	if r.byRef && o.BaseDir == "" {
+	if r.byRef && o.BaseDir == "" && !o.exactBase {
 		if r, err = r.atFork(ctx); err != nil {
 			return r, err
 		}

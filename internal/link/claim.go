@@ -44,6 +44,10 @@ func newCatalogue(files []ingest.File, about func(path string) findingsFile) *ca
 	return c
 }
 
+func (c *catalogue) fileOf(f finding.Finding) findingsFile {
+	return c.files[finding.Frame{File: f.File, Line: f.Line}]
+}
+
 // claim is the finding that a proof is about.
 type claim struct {
 	finding.Finding

@@ -21,7 +21,7 @@ type finder struct {
 }
 
 func (f finder) placeOf(reported finding.Finding) location {
-	return f.locator.reported(reported, f.files[finding.Frame{File: reported.File, Line: reported.Line}])
+	return f.locator.reported(reported, f.fileOf(reported))
 }
 
 // find gives the findings files' account of the proof. It is an error if a match fits several findings.

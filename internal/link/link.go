@@ -97,29 +97,36 @@ func (l Linker) Link() Plan {
 		b.addCase(l.caseOf(Case{Head: l.onHead(p, withBlocks)}, b))
 	}
 	for _, it := range b.Items {
-		l.settle(it)
+		l.settle(it, onHead.fileOf(it.Finding))
 	}
 	return b.Plan
 }
 
 // settle gives a finding its place on the head, and says what the change did to it.
-func (l Linker) settle(it *Item) {
-	// A findings file that the change leaves alone may name a line that the change moved.
+func (l Linker) settle(it *Item, from findingsFile) {
+	var c claim
 	if i := slices.IndexFunc(it.Cases, func(c *Case) bool { return c.Versions()[0].Item == it }); i >= 0 {
-		if c := it.Cases[i].Versions()[0].claim; !it.Reported || c.linked && c.at.followed {
-			it.Finding = c.shownOnHead(it.Finding)
-		}
+		c = it.Cases[i].Versions()[0].claim
+	} else if from.onBase && l.Change.Changed(it.File) {
+		// Its findings file is from before the change, which may have moved the line.
+		c = claim{namedFile: it.File, linked: true, at: l.reported(it.Finding, from)}
 	}
-	if l.Change != nil {
-		it.Touch = l.touch(it)
-		it.Untouched = it.Touch == ""
+	if !it.Reported || c.linked && c.at.followed {
+		it.Finding = c.shownOnHead(it.Finding)
 	}
+	if l.Change == nil {
+		return
+	}
+	if it.Touch = l.touch(it); it.Touch == "" && c.at.head.Gone {
+		it.Touch = evidence.TouchEdited
+	}
+	it.Untouched = it.Touch == ""
 }
 
 // With adds a proof that was just written for a finding on the head, such as a search's. The finding may be a new one.
 func (l Linker) With(plan Plan, it *Item, p Proof) Plan {
 	if !slices.Contains(plan.Items, it) {
-		l.settle(it)
+		l.settle(it, findingsFile{})
 		plan.Items = append(slices.Clip(plan.Items), it)
 	}
 	c := claim{Finding: it.Finding, targets: []string{it.File}, namedFile: it.File, err: p.Err}

@@ -170,3 +170,11 @@ func TestTouch(t *testing.T) {
 		}
 	}
 }
+
+func TestAStaleLineIsFollowedBeforeItIsExcused(t *testing.T) {
+	base := tree{"app.py": pingSafe + version, "f.json": reported("f1", "high", "app.py", 3)}
+	it := planOf(compared(t, base, base.with(tree{"app.py": version + pingBug}))).Items[0]
+	if it.Untouched || it.Line != 5 {
+		t.Errorf("it is at line %d, and untouched is %v", it.Line, it.Untouched)
+	}
+}
