@@ -89,8 +89,8 @@ func editedMeanwhile(ctx context.Context, revs revisions, plan link.Plan, start 
 		return !isCode && !revs.repo.Tracked(name)
 	})
 	if len(edited) > 0 {
-		said.undecided("files changed while the gate ran, so its results are about no one tree: %s. Run it again, and leave them alone meanwhile",
-			firstFew(edited))
+		said.undecided("files changed while the gate ran, so its results are about no one tree: %s. "+
+			"Run it again, and leave them alone meanwhile", firstFew(edited))
 	}
 	return said
 }

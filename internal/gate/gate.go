@@ -83,7 +83,7 @@ func run(ctx context.Context, o Options, tempDir string, r *evidence.Report) err
 	if r.Apps = searched.apps; err != nil {
 		return errors.Join(err, prover.close())
 	}
-	admitted := admit(searched.plan, revs, rules.Policy, linker.Waived)
+	admitted := admit(searched.plan, revs, rules.Policy, r.StartedAt)
 	r.Scans = append(admitted.scans, scanned.changed...)
 	results, err := prover.prove(ctx, admitted.cases)
 	if err != nil {

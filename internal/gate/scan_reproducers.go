@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"proofgate/internal/attempt"
 	"proofgate/internal/evidence"
@@ -56,13 +57,15 @@ type admission struct {
 }
 
 // admit blocks the dangerous reproducers. One that the change removes or mends is not held against it.
-func admit(plan link.Plan, revs revisions, rules policy.Policy, waived func(id string) bool) (a admission) {
+func admit(plan link.Plan, revs revisions, rules policy.Policy, today time.Time) (a admission) {
 	for _, c := range plan.Cases {
 		it := c.Versions()[0].Item
 		head, findings := runnable(c.Head, revs)
 		base, _ := runnable(c.Base, revs)
 		a.cases = append(a.cases, proof.Case{
-			FindingID: it.ID, Head: head, Base: base, Forced: rules.Forced(it.Finding), Waived: waived(it.ID), Settled: c.Settled,
+			FindingID: it.ID, Head: head, Base: base, Forced: rules.Forced(it.Finding), Settled: c.Settled,
+			// One that is left over from a fixed bug must not let a change remove the proof that keeps it fixed.
+			Waived: rules.WaivesNew(it.ID, today),
 		})
 		switch scan.VerdictOf(findings) {
 		case scan.Safe:

@@ -65,7 +65,8 @@ func (l *locator) when(p Proof, on *revision) (w written) {
 			break
 		}
 		if slices.Contains(edition.At.Differs(), p.Path) {
-			if data, err := edition.At.Read(edition.Name); err != nil || anchorOf(repro.Parse(edition.Name, data, nil).Link) != a {
+			data, err := edition.At.Read(edition.Name)
+			if err != nil || anchorOf(repro.Parse(edition.Name, data, nil).Link) != a {
 				break
 			}
 		}
@@ -136,6 +137,9 @@ func (w written) reading(a anchor) finding.Place {
 // firstHolder is the place that had a made id when the reproducer was written. Identical lines of a file are numbered
 // from the top, so the id passes to the next when one of them is fixed.
 func (l *locator) firstHolder(f finding.Finding, w written) location {
+	if w.at == nil && w.on == l.base {
+		w.at, w.past = l.base.sources, nil // It had its finding there, whenever it was written.
+	}
 	now := l.head.sources.File(f.File)
 	if w.at == nil || now == nil || w.at.File(f.File) == nil {
 		return location{}

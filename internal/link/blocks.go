@@ -13,7 +13,8 @@ func isBlank(line string) bool { return strings.TrimSpace(line) == "" }
 
 func opensFunction(line string) bool {
 	words := strings.Fields(line)
-	return len(words) > 0 && (slices.Contains([]string{"def", "defp", "sub", "function"}, words[0]) || strings.HasSuffix(words[0], "()"))
+	keywords := []string{"def", "defp", "sub", "function"}
+	return len(words) > 0 && (slices.Contains(keywords, words[0]) || strings.HasSuffix(words[0], "()"))
 }
 
 // blockStart is the index of the line that opens the function around a line, or else the outermost block.
@@ -62,7 +63,8 @@ func withoutBlanks(lines []string) (code []string) {
 func occurrences(file, block []string) (n int) {
 	for at := range max(0, len(file)-len(block)+1) {
 		end := at + len(block)
-		continues := end < len(file) && len(block) > 1 && indentOf(file[end]) > indentOf(block[0]) && indentOf(block[1]) > indentOf(block[0])
+		isInner := func(line string) bool { return indentOf(line) > indentOf(block[0]) }
+		continues := end < len(file) && len(block) > 1 && isInner(block[1]) && isInner(file[end])
 		if slices.Equal(file[at:end], block) && !continues {
 			n++
 		}

@@ -66,48 +66,57 @@ type claim struct {
 
 // resolve links a proof of one revision, and finds its place.
 func (c *catalogue) resolve(p Proof, l *locator, on *revision) claim {
-	link, a, w := p.Link, anchorOf(p.Link), l.when(p, on)
-	var own []string
-	if link.Finding != nil && link.Finding.File != "" {
-		own = []string{link.Finding.File}
-	}
-	if p.Reproducer != nil && len(p.Reproducer.Targets) > 0 {
-		own = p.Reproducer.Targets
-	}
-	if named, found := c.activeIndex.ByID(link.FindingID); a.file == "" && found && a.function != "" {
+	a, w, targets := anchorOf(p.Link), l.when(p, on), ownTargets(p)
+	if named, found := c.activeIndex.ByID(p.Link.FindingID); a.file == "" && found && a.function != "" {
 		a.file = c.active[named].File
-	} else if a.file == "" && len(own) == 1 {
-		a.file = own[0]
+	} else if a.file == "" && len(targets) == 1 {
+		a.file = targets[0]
 	}
-	f := finder{c, l, link, a, w, l.own(a, w)}
+	f := finder{c, l, p.Link, a, w, l.own(a, w)}
 	result := f.find()
-	if result.err != nil {
-		result.err = fmt.Errorf("%s: %w", p.Path, result.err)
-	}
-	result.err, result.lentTarget = cmp.Or(p.Err, result.err), result.File != "" && own == nil
 	// An advisory lies in a lockfile, and its bug in the package that the proof names.
-	inCode := own == nil || slices.Contains(own, result.File) || result.at.narrow()
-	if result.namedFile = result.File; !inCode || !result.at.known() || !result.at.narrow() && f.own.narrow() && a.file == result.File {
+	inCode := targets == nil || slices.Contains(targets, result.File) || result.at.narrow()
+	ownIsCloser := !result.at.narrow() && f.own.narrow() && a.file == result.File
+	if result.namedFile = result.File; !inCode || !result.at.known() || ownIsCloser {
 		result.at, result.namedFile = f.own, a.file
 	}
-	if link.Finding != nil {
-		result.Finding = combine(result.Finding, *link.Finding)
+	return result.completedBy(p, targets)
+}
+
+// ownTargets is nil if the proof leaves its target to its finding.
+func ownTargets(p Proof) []string {
+	if p.Reproducer != nil && len(p.Reproducer.Targets) > 0 {
+		return p.Reproducer.Targets
+	} else if own := p.Link.Finding; own != nil && own.File != "" {
+		return []string{own.File}
 	}
-	if link.Match != nil {
-		result.Finding = combine(result.Finding, finding.Finding{Rule: link.Match.Rule, File: link.Match.File, Line: link.Match.Line})
+	return nil
+}
+
+// completedBy adds what the proof itself says to what the findings files do.
+func (c claim) completedBy(p Proof, targets []string) claim {
+	if c.err != nil {
+		c.err = fmt.Errorf("%s: %w", p.Path, c.err)
 	}
-	result.alwaysMatters = result.err != nil || (!result.linked || result.alwaysMatters) && !hasOwnSeverity(link)
-	if !result.linked {
-		result.Severity = cmp.Or(result.Severity, finding.High)
+	c.err, c.lentTarget = cmp.Or(p.Err, c.err), c.File != "" && targets == nil
+	if own := p.Link.Finding; own != nil {
+		c.Finding = combine(c.Finding, *own)
 	}
-	result.ID = cmp.Or(result.ID, link.FindingID, ProofName(p.Path))
-	result.Title, result.Classes = cmp.Or(result.Title, result.ID), finding.MergeClasses(result.Classes)
-	if result.targets = own; own != nil {
-		result.File = cmp.Or(result.File, own[0])
-	} else if result.File != "" {
-		result.targets = []string{result.File}
+	if match := p.Link.Match; match != nil {
+		c.Finding = combine(c.Finding, finding.Finding{Rule: match.Rule, File: match.File, Line: match.Line})
 	}
-	return result
+	c.alwaysMatters = c.err != nil || (!c.linked || c.alwaysMatters) && !hasOwnSeverity(p.Link)
+	if !c.linked {
+		c.Severity = cmp.Or(c.Severity, finding.High)
+	}
+	c.ID = cmp.Or(c.ID, p.Link.FindingID, ProofName(p.Path))
+	c.Title, c.Classes = cmp.Or(c.Title, c.ID), finding.MergeClasses(c.Classes)
+	if c.targets = targets; targets != nil {
+		c.File = cmp.Or(c.File, targets[0])
+	} else if c.File != "" {
+		c.targets = []string{c.File}
+	}
+	return c
 }
 
 func hasOwnSeverity(link repro.Link) bool { return link.Finding != nil && link.Finding.Severity != "" }
@@ -127,7 +136,8 @@ func (c claim) shownOnHead(f finding.Finding) finding.Finding {
 
 // combine fills a finding's gaps from another account of it. The higher severity counts, and every class.
 func combine(f, other finding.Finding) finding.Finding {
-	f.ID, f.Title, f.Tool, f.Rule = cmp.Or(f.ID, other.ID), cmp.Or(f.Title, other.Title), cmp.Or(f.Tool, other.Tool), cmp.Or(f.Rule, other.Rule)
+	f.ID, f.Title = cmp.Or(f.ID, other.ID), cmp.Or(f.Title, other.Title)
+	f.Tool, f.Rule = cmp.Or(f.Tool, other.Tool), cmp.Or(f.Rule, other.Rule)
 	f.Description, f.Remediation = cmp.Or(f.Description, other.Description), cmp.Or(f.Remediation, other.Remediation)
 	f.Severity, f.Classes = finding.Higher(f.Severity, other.Severity), finding.MergeClasses(f.Classes, other.Classes)
 	if f.File == "" {

@@ -98,7 +98,7 @@ func (f finder) byMatch(index *ingest.Index, all []finding.Finding) claim {
 		return claim{err: err}
 	}
 	c := claim{Finding: all[i], linked: true, at: f.placeOf(all[i])}
-	if !byPlace && f.locator.isNewerThan(c.at, f.written) {
+	if !byPlace && (f.locator.isNewerThan(c.at, f.written) || f.outlivesAFix(c.at)) {
 		return claim{}
 	}
 	// One that the place does not vouch for may be a milder neighbour, so its severity is nothing to go by.
@@ -107,10 +107,22 @@ func (f finder) byMatch(index *ingest.Index, all []finding.Finding) claim {
 	return c
 }
 
+// outlivesAFix serves where there is no history, so that the proof's line may have drifted. It reports whether the
+// change edits the function at that line of the base, and leaves the finding's, which is another, as it was.
+func (f finder) outlivesAFix(at location) bool {
+	l := f.locator
+	if f.written.on != l.base || f.written.at != nil || !at.base.Place.HasFunction() {
+		return false
+	}
+	named := f.anchor.in(l.base.sources)
+	return named.HasStatement() && named.Lines != at.base.Place.Lines &&
+		l.forward.Follow(named).Changed && !l.forward.Follow(at.base.Place).Changed
+}
+
 // isNewerThan reports whether a function did not exist yet when a proof was written, and so cannot be what it is about.
 func (l *locator) isNewerThan(at location, w written) bool {
-	if w.past == nil || !at.head.Place.HasFunction() {
-		return false
+	if !at.head.Place.HasFunction() || w.past == nil {
+		return at.head.Place.HasFunction() && w.on == l.base && at.base.Gone
 	}
 	site := at.head
 	if w.on == l.base {

@@ -153,7 +153,8 @@ func (l *locator) history(on *revision, name string) (*revision, []workspace.Edi
 	if name == "" {
 		return on, nil
 	}
-	if editions := on.History(name); len(editions) > 0 || on == l.head || l.change.Changed(name) || len(l.head.History(name)) == 0 {
+	editions := on.History(name)
+	if len(editions) > 0 || on == l.head || l.change.Changed(name) || len(l.head.History(name)) == 0 {
 		return on, editions
 	}
 	return l.head, l.head.History(name)
@@ -166,7 +167,9 @@ func (l *locator) reports(edition workspace.Edition, f finding.Finding) bool {
 		file, err := ingest.Read(edition.Name, data, "")
 		return file.Findings, err
 	})
-	return slices.ContainsFunc(all, func(old finding.Finding) bool { return old.ID == f.ID && old.File == f.File && old.Line == f.Line })
+	return slices.ContainsFunc(all, func(old finding.Finding) bool {
+		return old.ID == f.ID && old.File == f.File && old.Line == f.Line
+	})
 }
 
 func (l location) within(sources *place.Sources, file string, line int) location {

@@ -2,6 +2,7 @@ package link_test
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -102,6 +103,7 @@ func TestALinkFitsNoNeighbour(t *testing.T) {
 	made := func(line int) string {
 		return fmt.Sprintf(`{"title": "Shell", "rule": "R1", "severity": "low", "file": "app.py", "line": %d}`, line)
 	}
+	needHistory := []string{"lines move, and both are flagged", "it moves to another file", "a neighbour in another language"}
 	both := tree{"app.py": pingBug + twin}
 	madeID := planOf(alone(t, both.with(tree{scanned: made(3)}))).Items[0].ID
 	for name, c := range map[string]struct {
@@ -122,10 +124,16 @@ func TestALinkFitsNoNeighbour(t *testing.T) {
 			tree{"a.rb": fmt.Sprintf(ruby, "system('p', h)"), scanned: reported("f1", "low", "a.rb", 6)}, false},
 	} {
 		base := c.base.with(tree{"p.yml": reproducer(c.proof)})
-		plan := planOf(compared(t, base, base.with(c.edits)))
-		linked := len(plan.Items[0].Cases) == 1
-		if v := plan.Cases[0].Head; linked != c.wantLinked || v.Invalid != nil || !linked && !v.Item.AlwaysMatters {
-			t.Errorf("%s:\n%s", name, describe(plan))
+		histories := [][]tree{{base, base.with(c.edits)}}
+		if !slices.Contains(needHistory, name) {
+			histories = append(histories, append([]tree{nil}, histories[0]...))
+		}
+		for shallow, commits := range histories {
+			plan := planOf(compared(t, commits...))
+			linked := len(plan.Items[0].Cases) == 1
+			if v := plan.Cases[0].Head; linked != c.wantLinked || v.Invalid != nil || !linked && !v.Item.AlwaysMatters {
+				t.Errorf("%s (shallow: %d):\n%s", name, shallow, describe(plan))
+			}
 		}
 	}
 }

@@ -91,7 +91,8 @@ func (l *locator) touchOfLines(name string, first, last int) evidence.Touch {
 	case first < 1 || first == 1 && !p.HasFunction():
 		return evidence.TouchEdited // Scanners that know no line give the first.
 	case file.Language != "":
-		return touchIf(l.forward.Touches(name, first) || last > first && l.forward.Touches(name, last) || p.HasFunction(), evidence.TouchEdited)
+		touched := p.HasFunction() || l.forward.Touches(name, first) || last > first && l.forward.Touches(name, last)
+		return touchIf(touched, evidence.TouchEdited)
 	}
 	old := l.base.sources.File(was.Place.File)
 	code := block(file.Lines(), first, last)

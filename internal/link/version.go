@@ -88,7 +88,8 @@ func (v *Version) OnBase() Site { return v.claim.at.base }
 // TargetsAt gives the targets with the finding's file followed to a site.
 func (v *Version) TargetsAt(site Site) []string {
 	targets := slices.Clone(v.Targets)
-	if i := slices.Index(targets, v.claim.namedFile); i >= 0 && site.Place.File != "" && !slices.Contains(targets, site.Place.File) {
+	i := slices.Index(targets, v.claim.namedFile)
+	if i >= 0 && site.Place.File != "" && !slices.Contains(targets, site.Place.File) {
 		targets[i] = site.Place.File
 	}
 	return targets

@@ -49,7 +49,8 @@ func find(line, name string) int {
 		}
 		from += at
 		before, after := line[:from], line[from+len(name):]
-		inPath := strings.HasSuffix(before, "/") && !strings.HasSuffix(before, "node-modules/") && strings.Trim(before, ` "'`) != "/"
+		isKey := strings.HasSuffix(before, "node-modules/") || strings.Trim(before, ` "'`) == "/"
+		inPath := strings.HasSuffix(before, "/") && !isKey
 		if !inPath && (before == "" || !inName(before[from-1])) && (after == "" || !inName(after[0])) {
 			return from
 		}

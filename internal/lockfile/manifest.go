@@ -87,5 +87,6 @@ func (e Ecosystem) KeepsVersionsApart() bool { return listed("go rust jvm dotnet
 
 // Lists reports whether a manifest names each package that it decides. Settings, patches and binary lockfiles do not.
 func Lists(name string) bool {
-	return !listed(".pnpmfile.cjs .npmrc .yarnrc .yarnrc.yml bun.lockb bunfig.toml uv.toml", path.Base(name)) && path.Ext(name) != ".patch"
+	const others = ".pnpmfile.cjs .npmrc .yarnrc .yarnrc.yml bun.lockb bunfig.toml uv.toml"
+	return !listed(others, path.Base(name)) && path.Ext(name) != ".patch"
 }

@@ -23,6 +23,12 @@ func (p Policy) Waives(id string, today time.Time) bool {
 	return slices.ContainsFunc(p.Waivers, func(w evidence.Waiver) bool { return w.ID == id && !expired(w, today) })
 }
 
+// WaivesNew is Waives for a waiver that also covers what a change introduces.
+func (p Policy) WaivesNew(id string, today time.Time) bool {
+	p.Waivers = slices.DeleteFunc(slices.Clone(p.Waivers), func(w evidence.Waiver) bool { return !w.Introduced })
+	return p.Waives(id, today)
+}
+
 func expired(w evidence.Waiver, today time.Time) bool {
 	return today.UTC().Format(time.DateOnly) > w.Expires
 }

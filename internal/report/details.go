@@ -38,7 +38,7 @@ func summaryFacts(a *evidence.Assessment) facts {
 func adviceFacts(r *evidence.Report, a *evidence.Assessment) facts {
 	f := nextFacts(r, a)
 	if a.KeepPlace != "" {
-		f.add("Place", "it was traced through git's history; to keep it in a shallow clone, add this under finding:", a.KeepPlace)
+		f.add("Paste", "its place was traced through git's history; to keep it in a shallow clone, add this under finding:", a.KeepPlace)
 	}
 	if a.Remediation != nextStep(a) {
 		f.add("Remedy", strings.Split(strings.ReplaceAll(a.Remediation, "\r\n", "\n"), "\n")...)

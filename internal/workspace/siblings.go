@@ -67,11 +67,12 @@ func (s *siblings) restore(dir string) ([]*sandbox.Layer, error) {
 }
 
 // builtIn lists what git does not track in a mount, and so may have been made from the head's files.
+// If git cannot say, that is all of it.
 func (s *siblings) builtIn(dir string) []string {
 	names, _ := s.untracked.Get(dir, func() ([]string, error) {
 		output, err := s.repo.repo.In(dir).Run(s.ctx, "ls-files", "-z", "--others", "--directory", "--no-empty-directory")
 		if err != nil {
-			return []string{dir}, nil
+			return []string{dir}, err
 		}
 		var built []string
 		for _, name := range git.Records(output) {
@@ -91,7 +92,8 @@ func (d *Diff) mountedChanges(use Use) (changed []string) {
 			return !holds(mount, hostPath(d.head.repo.root, name)) || path.Ext(name) == ".md"
 		})
 		isUsed := func(built string) bool {
-			return !use.Witnessed || slices.ContainsFunc(use.Loaded, func(file string) bool { return holds(built, pointedTo(d.head.repo.root, file)) })
+			isBuilt := func(file string) bool { return holds(built, pointedTo(d.head.repo.root, file)) }
+			return !use.Witnessed || slices.ContainsFunc(use.Loaded, isBuilt)
 		}
 		if len(inMount) > 0 && slices.ContainsFunc(d.base.siblings.builtIn(mount), isUsed) {
 			changed = append(changed, inMount...)
