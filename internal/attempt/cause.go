@@ -66,7 +66,7 @@ func (t Trace) From(n int, place finding.Place, vouched bool) bool {
 		return false
 	}
 	if len(suspects) == 0 {
-		return (vouched || t.Arrived(n, place)) && !t.escapes(n)
+		return (vouched || t.Arrived(n, place) || t.pieceArrived(n)) && !t.escapes(n)
 	}
 	// A guard or a sanitiser may well use a regular expression.
 	own = slices.DeleteFunc(own, func(sink witness.Sink) bool { return sink.Kind == witness.Regexp && t.spec.Mechanism() != oracle.ByCPU })

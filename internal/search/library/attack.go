@@ -42,6 +42,7 @@ func (a *attacker) attack(ctx context.Context, pool []*probed) (Found, error) {
 	for _, t := range a.chosen.pick(pool, attackedInRound, func(t *probed) bool { return t.call.takesInput() && a.isWorthAttacks(t) }) {
 		perCall = append(perCall, a.shots(t))
 	}
+	failures := map[*probed]int{}
 	for shots := slices.Concat(perCall...); len(shots) > 0 && a.proofs < maxProofs; {
 		var b batch
 		for _, s := range shots {
@@ -51,11 +52,14 @@ func (a *attacker) attack(ctx context.Context, pool []*probed) (Found, error) {
 		if err != nil {
 			return Found{}, err
 		}
-		var again []shot
-		failures := map[*probed]int{}
+		var again, rest []shot
+		proofs := a.proofs
 		for i, o := range outcomes {
 			a.attacks += count(o.made)
-			if s := shots[i]; o.effect && a.proofs < maxProofs && failures[s.from] < 2 {
+			if s := shots[i]; !o.made && a.proofs > proofs && failures[s.from] < 2 {
+				// The batch stopped at a slow attack, which then came from another line.
+				rest = append(rest, s)
+			} else if o.effect && a.proofs < maxProofs && failures[s.from] < 2 {
 				a.proofs++
 				if found, err := a.prove(ctx, s); found.Draft != nil || err != nil {
 					return found, err
@@ -65,7 +69,7 @@ func (a *attacker) attack(ctx context.Context, pool []*probed) (Found, error) {
 				again = append(again, s.pumped(redos.Attack{Prefix: p.Prefix, Pump: p.Pump, Count: longer * p.Count, Suffix: p.Suffix}))
 			}
 		}
-		shots = atMost(2, again)
+		shots = append(atMost(2, again), rest...)
 	}
 	return Found{}, nil
 }

@@ -21,7 +21,7 @@ import (
 
 const (
 	// A try that takes slowCPU has shown a slow input. One that takes that, or waits for stallTime, is cut off.
-	slowCPU   = 2 * time.Second
+	slowCPU   = 1500 * time.Millisecond
 	stallTime = 5 * time.Second
 	// maxStalls is how many tries of one function may hang or end the driver, and maxStarts bounds them all.
 	maxStalls, maxStarts = 2, 8
