@@ -7,10 +7,11 @@ import (
 
 	"proofgate/internal/finding"
 	"proofgate/internal/gate"
+	"proofgate/internal/payload"
+	"proofgate/internal/place"
 	"proofgate/internal/setup"
-	"proofgate/internal/setup/generate"
+	"proofgate/internal/setup/draft"
 	"proofgate/internal/setup/project"
-	"proofgate/internal/setup/source"
 )
 
 // addCompletions gives a flag the same values in every command that has it.
@@ -42,8 +43,8 @@ func addCompletions(command *cobra.Command) {
 }
 
 func completeClasses(*cobra.Command, []string, string) (values []string, _ cobra.ShellCompDirective) {
-	for _, class := range generate.Classes() {
-		values = append(values, cobra.CompletionWithDesc(class.CWE, class.Title))
+	for _, class := range payload.Classes() {
+		values = append(values, cobra.CompletionWithDesc(class.CWE(), class.Title))
 	}
 	return values, cobra.ShellCompDirectiveNoFileComp
 }
@@ -91,7 +92,7 @@ func completeTests(command *cobra.Command, _ []string, typed string) ([]string, 
 		return nil, cobra.ShellCompDirectiveDefault
 	}
 	return fromProject(command, func(repository *project.Project) (tests []string) {
-		for _, name := range generate.Tests(source.Parse(file, repository.Text(repository.Relative(file)))) {
+		for _, name := range draft.Tests(place.Parse(file, []byte(repository.Text(repository.Relative(file))))) {
 			tests = append(tests, file+"::"+finding.Printable(name))
 		}
 		return tests

@@ -8,16 +8,16 @@ import (
 	"github.com/spf13/cobra"
 
 	"proofgate/internal/finding"
+	"proofgate/internal/place"
 	"proofgate/internal/setup"
 	"proofgate/internal/setup/dependency"
 	"proofgate/internal/setup/project"
-	"proofgate/internal/setup/source"
 )
 
 func setupCommands() []*cobra.Command { return []*cobra.Command{initCommand(), newCommand()} }
 
 // inProject gives a command the --repo flag, and runs it with that repository open.
-func inProject(command *cobra.Command, run func(out io.Writer, repository *project.Project, args []string) error) *cobra.Command {
+func inProject(command *cobra.Command, run func(*cobra.Command, *project.Project, []string) error) *cobra.Command {
 	dir := command.Flags().String("repo", ".", "the repository in `DIR`")
 	command.RunE = func(command *cobra.Command, args []string) error {
 		repository, err := project.Open(*dir)
@@ -25,7 +25,7 @@ func inProject(command *cobra.Command, run func(out io.Writer, repository *proje
 			return err
 		}
 		defer repository.Close()
-		return run(command.OutOrStdout(), repository, args)
+		return run(command, repository, args)
 	}
 	return command
 }
@@ -37,7 +37,8 @@ func initCommand() *cobra.Command {
 		Long: `Write .proofgate/policy.yml, with the workspace settings that the repository's layout needs,
 and a GitHub workflow that only reports. A file that exists is left as it is.`,
 		Args: cobra.NoArgs,
-	}, func(out io.Writer, repository *project.Project, _ []string) error {
+	}, func(command *cobra.Command, repository *project.Project, _ []string) error {
+		out := command.OutOrStdout()
 		result, err := setup.Init(repository)
 		if len(result.Kinds) > 0 {
 			fmt.Fprintln(out, "found", strings.Join(result.Kinds, ", "))
@@ -65,10 +66,10 @@ func newCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "new [ID | FILE:LINE]",
 		Short: "Write a reproducer for a finding, a place or a test",
-		Long: `Write a reproducer to .proofgate/proofs. No model is involved, nothing is run, and nothing is overwritten.
+		Long: `Write a reproducer to .proofgate/proofs. No model is involved, and nothing is overwritten.
 
-The class and the language choose the oracle and a set of harmless attacks. For a plain function of one
-string the result is ready to run. Otherwise the lines to fill in are marked, and it is invalid until they are.
+It searches for an attack that works, in the sandbox: through the application, or else by calling the code.
+Where it finds no way in, the lines to fill in are marked, and the reproducer is invalid until they are.
 For a finding in a lockfile, the installed package is the target, and the function that uses it is called.
 With --findings and no ID, the findings are listed.`,
 		Example: `  proofgate new --findings bandit.sarif B602-net.py
@@ -83,7 +84,7 @@ With --findings and no ID, the findings are listed.`,
 	flags.StringArrayVar(&options.Findings, "findings", nil, "take the finding ID from the files that match `GLOB` (repeatable)")
 	flags.StringVar(&options.Class, "class", "", "the kind of bug, as a `CWE`")
 	flags.StringVar(&options.Test, "test", "", "use the pytest, Jest or Go test `FILE::NAME`, which fails while the bug is there")
-	flags.StringVar(&options.Severity, "severity", "", "the finding's `SEVERITY` (default: the scanner's, else high)")
+	flags.StringVar(&options.Severity, "severity", "", "the finding's `SEVERITY` (default: the scanner's, or that of the effect)")
 	flags.StringVar(&options.ID, "id", "", "the `ID` of a finding that is in no findings file")
 	flags.StringArrayVar(&options.Given.Attacks, "attack", nil, "also try the input `TEXT`, which may hold placeholders (repeatable)")
 	flags.StringArrayVar(&options.AttackFiles, "attack-file", nil, "also try the bytes of `FILE` (repeatable)")
@@ -93,11 +94,11 @@ With --findings and no ID, the findings are listed.`,
 	flags.StringVar(&options.Given.Serve, "serve", "", "attack the HTTP server that `COMMAND` starts")
 	flags.IntVar(&options.Given.Port, "port", 0, "the server's `PORT` (default: the one in its command or code)")
 	flags.StringVar(&options.Given.Request, "request", "", "where the server takes {{INPUT}}, as `'METHOD TARGET [BODY]'`")
-	return inProject(command, func(out io.Writer, repository *project.Project, args []string) error {
+	return inProject(command, func(command *cobra.Command, repository *project.Project, args []string) error {
 		options.Subject = strings.Join(args, "")
-		written, err := setup.New(repository, options)
+		written, err := setup.New(command.Context(), repository, options)
 		if err == nil {
-			printWritten(out, written, options.Findings)
+			printWritten(command.OutOrStdout(), written, options.Findings)
 		}
 		return err
 	})
@@ -125,7 +126,7 @@ func printWritten(out io.Writer, written setup.Written, findings []string) {
 
 func printUpgrade(out io.Writer, vulnerable *dependency.Package) {
 	fmt.Fprintf(out, "Then upgrade %s, and judge that against the last commit", vulnerable.Name)
-	if vulnerable.Language == source.Go {
+	if vulnerable.Language == place.Go {
 		// Go's module cache holds both versions.
 		fmt.Fprint(out, ":\n  proofgate run --base HEAD\n\n")
 		return

@@ -54,6 +54,9 @@ func Classes() []Class {
 // CWE is the class's usual one, such as CWE-78.
 func (c Class) CWE() string { return "CWE-" + strings.Fields(c.cwes)[0] }
 
+// HasAttacks is false for a class that is none of Classes.
+func (c Class) HasAttacks() bool { return c.attacks != nil }
+
 // HasSink reports whether a kind of call that the witness logs has this class's bugs.
 func (c Class) HasSink(kind string) bool { return slices.Contains(c.sinks, kind) }
 

@@ -27,6 +27,9 @@ func (r Request) filled(fill Fill, saved func(name string) string) Request {
 		}
 	}
 	path := with(escapeValue)(r.Path)
+	if r.Path == "{{INPUT}}" {
+		path = with(verbatim)(r.Path) // The input is the whole target, whose slashes and escapes are its own.
+	}
 	r = r.Map(with(verbatim))
 	r.Path = path
 	return r

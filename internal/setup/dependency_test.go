@@ -7,11 +7,11 @@ import (
 	"testing"
 
 	"proofgate/internal/setup"
-	"proofgate/internal/setup/generate"
+	"proofgate/internal/setup/draft"
 )
 
 // drafted is the reproducer for the one finding, or the error.
-func drafted(t *testing.T, files map[string]string, found string, given generate.Given) string {
+func drafted(t *testing.T, files map[string]string, found string, given draft.Given) string {
 	files = maps.Clone(files)
 	files["f.yml"] = "findings: [{id: F, " + found + "}]"
 	repository := open(t, files)
@@ -42,10 +42,10 @@ func TestAFindingInALockfileLeadsToItsPackage(t *testing.T) {
 		"load.py":                            "import os, yaml\nfrom other import (a,\n  b as c)\ndef load(s):\n  return yaml.load(s)\ndef run(s):\n  return c(s)",
 	}
 	const zip, lock = "targets: [\"node_modules/@a/zip\"]", "file: package-lock.json, title: Command injection, "
-	attack := generate.Given{Attacks: []string{"{{CANARY}}"}}
+	attack := draft.Given{Attacks: []string{"{{CANARY}}"}}
 	for _, c := range []struct {
 		found string
-		given generate.Given
+		given draft.Given
 		want  []string
 	}{
 		{lock + `description: "Package: @a/zip\nInstalled Version: 1.0.0"`, attack, []string{zip, "target.archive(value)", "command_execution"}},
@@ -55,22 +55,22 @@ func TestAFindingInALockfileLeadsToItsPackage(t *testing.T) {
 		{lock + "line: 2", attack, []string{zip}},
 		{"file: yarn.lock, line: 2, cwe: 78", attack, []string{zip}},
 		{"file: package.json, title: Command injection in @a/zip", attack, []string{zip}},
-		{lock + "line: 2", generate.Given{}, []string{"FILL-IN: only the advisory"}},
+		{lock + "line: 2", draft.Given{}, []string{"FILL-IN: only the advisory"}},
 		{lock + `description: "Package '@a/zip@0.9.0'"`, attack, []string{"FILL-IN: the scanner saw @a/zip 0.9.0, and 1.0.0 is installed"}},
 		{lock, attack, []string{"error: the finding names no package"}},
 		{lock + `description: "Package: gone"`, attack, []string{"error: gone is not installed"}},
 		{lock + `description: "Package: ../x"`, attack, []string{"error:", "not a package's name"}},
-		{lock, generate.Given{Package: "twice"}, []string{"error: 2 functions", "--call two.mjs:3  (a)", "--call two.mjs:4  (b)"}},
-		{"file: package.json, title: Path traversal in srv", generate.Given{Attacks: []string{"/../etc/passwd"}}, []string{"error:", "{{SECRET_FILE}}"}},
-		{"file: package.json, title: Path traversal in srv", generate.Given{Attacks: []string{"/{{SECRET_FILE}}"}}, []string{"run: [npm, start]\n  port: 4100", "targets: [node_modules/srv]"}},
+		{lock, draft.Given{Package: "twice"}, []string{"error: 2 functions", "--call two.mjs:3  (a)", "--call two.mjs:4  (b)"}},
+		{"file: package.json, title: Path traversal in srv", draft.Given{Attacks: []string{"/../etc/passwd"}}, []string{"error:", "{{SECRET_FILE}}"}},
+		{"file: package.json, title: Path traversal in srv", draft.Given{Attacks: []string{"/{{SECRET_FILE}}"}}, []string{"run: [npm, start]\n  port: 4100", "targets: [node_modules/srv]"}},
 		{"file: package.json, title: Command injection in srv", attack, []string{"error: say where the server takes the input"}},
 		{`file: go.mod, cwe: 502, title: Panic, description: "Your code calls vulnerable functions in 1 package (x.example/go-conf/v2)."`,
-			generate.Given{Attacks: []string{"\xef"}}, []string{"targets: [go.mod]", ":= Load,", "crash_sanitizer", `{base64: "7w=="}`, "{{INPUT_FILE}}"}},
+			draft.Given{Attacks: []string{"\xef"}}, []string{"targets: [go.mod]", ":= Load,", "crash_sanitizer", `{base64: "7w=="}`, "{{INPUT_FILE}}"}},
 		{"file: go.mod, line: 3, cwe: 248", attack, []string{"x.example/go-conf/v2 v2.0.1 through Load"}},
-		{"file: go.mod, cwe: 248", generate.Given{Package: "x.example/else"}, []string{"error: go.mod does not require"}},
+		{"file: go.mod, cwe: 248", draft.Given{Package: "x.example/else"}, []string{"error: go.mod does not require"}},
 		{"file: requirements.txt, line: 1, cwe: 502", attack, []string{`targets: ["` + site + `yaml"]`, "target.load(value)"}},
-		{"file: requirements.txt, cwe: 78", generate.Given{Package: "other", Attacks: []string{"{{CANARY}}"}}, []string{"targets: [load.py]", "target.run(value)"}},
-		{"file: load.py, line: 5, cwe: 78", generate.Given{Package: "other"}, []string{"error: --package and --call are for"}},
+		{"file: requirements.txt, cwe: 78", draft.Given{Package: "other", Attacks: []string{"{{CANARY}}"}}, []string{"targets: [load.py]", "target.run(value)"}},
+		{"file: load.py, line: 5, cwe: 78", draft.Given{Package: "other"}, []string{"error: --package and --call are for"}},
 	} {
 		got := drafted(t, files, c.found, c.given)
 		for _, want := range c.want {
@@ -105,7 +105,7 @@ func TestAServersInputIsSpeltForItsPlace(t *testing.T) {
 		{"node quiet.js", "/{{INPUT}}", "give it with --port"},
 		{"", "/{{INPUT}}", "error: --request and --port are for a server"},
 	} {
-		got := drafted(t, files, "file: quiet.js, cwe: 78", generate.Given{Serve: c.serve, Request: c.request, Benign: "b", Attacks: []string{attack}})
+		got := drafted(t, files, "file: quiet.js, cwe: 78", draft.Given{Serve: c.serve, Request: c.request, Benign: "b", Attacks: []string{attack}})
 		if !strings.Contains(got, c.want) || strings.Contains(got, "FILL-IN") {
 			t.Errorf("%s, %s: want %s in\n%s", c.serve, c.request, c.want, got)
 		}

@@ -11,8 +11,8 @@ import (
 	"proofgate/internal/decode"
 	"proofgate/internal/finding"
 	"proofgate/internal/gate"
+	"proofgate/internal/payload"
 	"proofgate/internal/repro"
-	"proofgate/internal/setup/generate"
 	"proofgate/internal/setup/project"
 )
 
@@ -61,7 +61,7 @@ func candidates(repository *project.Project, findings []finding.Finding) string 
 		note := ""
 		if slices.Contains(proved, f.ID) {
 			note = " (has a reproducer)"
-		} else if !generate.Knows(generate.Subject{Finding: f}) {
+		} else if payload.For(f) == nil {
 			note = " (no known attacks)"
 		}
 		fmt.Fprintf(table, "%s\t%s\t%s:%d\t%s%s\n", finding.Printable(f.ID), f.Severity, finding.Printable(f.File), f.Line,

@@ -1,9 +1,10 @@
 // Package setup gets a repository started: Init writes its policy and workflow, and New a reproducer.
-// Neither runs any of the repository's code, or changes a file that exists.
+// Neither changes a file that exists.
 package setup
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -16,9 +17,10 @@ import (
 
 	"proofgate/internal/decode"
 	"proofgate/internal/finding"
+	"proofgate/internal/payload"
 	"proofgate/internal/repro"
 	"proofgate/internal/setup/dependency"
-	"proofgate/internal/setup/generate"
+	"proofgate/internal/setup/draft"
 	"proofgate/internal/setup/project"
 )
 
@@ -36,7 +38,7 @@ type NewOptions struct {
 	// These add to the finding, or override it.
 	Class, Severity, ID string
 	// Given is what the author knows of the bug. Call, as FILE:LINE, and the contents of AttackFiles are added to it.
-	Given       generate.Given
+	Given       draft.Given
 	Call        string
 	AttackFiles []string
 }
@@ -57,27 +59,28 @@ type Gap struct {
 }
 
 // New writes a reproducer into the repository's proofs.
-func New(repository *project.Project, o NewOptions) (Written, error) {
+func New(ctx context.Context, repository *project.Project, o NewOptions) (Written, error) {
 	subject, err := o.subject(repository)
 	if err != nil {
 		return Written{}, err
 	}
-	var draft generate.Draft
+	var made draft.Draft
 	if o.Test == "" {
-		draft, err = generate.ForFinding(repository, subject)
+		made, err = draft.ForFinding(ctx, repository, subject)
 	} else {
 		file, name, _ := strings.Cut(o.Test, "::")
-		draft, err = generate.ForTest(repository, subject, repository.Relative(file), name)
+		made, err = draft.ForTest(repository, subject, repository.Relative(file), name)
 	}
 	if err != nil {
 		return Written{}, err
 	}
-	name := path.Join(finding.ProofsDir, cmp.Or(generate.Slug(draft.ID), "finding"))
-	written := Written{Path: name + ".yml", ID: draft.ID, Summary: draft.Summary, Gaps: gapsIn(draft.Text), Dependency: draft.Dependency}
+	name := path.Join(finding.ProofsDir, cmp.Or(draft.Slug(made.Finding.ID), "finding"))
+	text := string(made.YAML())
+	written := Written{Path: name + ".yml", ID: made.Finding.ID, Summary: made.Comments[0], Gaps: gapsIn(text), Dependency: made.Dependency}
 	if repository.Has(name, name+".yaml", name+".json") {
 		err = fs.ErrExist
 	} else {
-		err = repository.Create(written.Path, draft.Text)
+		err = repository.Create(written.Path, text)
 	}
 	if errors.Is(err, fs.ErrExist) {
 		err = fmt.Errorf("%s already has a reproducer named %s, which is left as it is\nedit that one, or remove it to draft it again", finding.ProofsDir, path.Base(name))
@@ -98,7 +101,7 @@ func gapsIn(text string) (gaps []Gap) {
 	return gaps
 }
 
-func (o NewOptions) subject(repository *project.Project) (s generate.Subject, err error) {
+func (o NewOptions) subject(repository *project.Project) (s draft.Subject, err error) {
 	switch {
 	case len(o.Findings) > 0 && o.ID != "":
 		err = errors.New("a finding from --findings keeps its own id\nleave --id out")
@@ -123,8 +126,9 @@ func (o NewOptions) subject(repository *project.Project) (s generate.Subject, er
 		s.Classes, s.Rule = finding.MergeClasses([]string{class}, s.Classes), ""
 	}
 	s.ID = cmp.Or(s.ID, o.ID)
-	s.Severity = cmp.Or(finding.Severity(strings.ToLower(o.Severity)), s.Severity, finding.High)
-	if names := Severities(); !slices.Contains(names, string(s.Severity)) {
+	// Only a person's severity is written down. Without one it follows the effect.
+	s.Severity = finding.Severity(strings.ToLower(o.Severity))
+	if names := Severities(); o.Severity != "" && !slices.Contains(names, string(s.Severity)) {
 		err = fmt.Errorf("unknown severity %s\n%s", decode.Quote(o.Severity), decode.Suggest(o.Severity, names))
 	}
 	return s, err
@@ -138,7 +142,7 @@ func Severities() (names []string) {
 	return names
 }
 
-func (o NewOptions) given(repository *project.Project) (generate.Given, error) {
+func (o NewOptions) given(repository *project.Project) (draft.Given, error) {
 	given := o.Given
 	given.Serve = strings.TrimSpace(given.Serve)
 	for _, name := range o.AttackFiles {
@@ -188,8 +192,8 @@ func (o NewOptions) place(repository *project.Project) (f finding.Finding, err e
 	}
 	if o.Class == "" && o.Test == "" {
 		known := ""
-		for _, class := range generate.Classes() {
-			known += fmt.Sprintf("\n%-9s %s", class.CWE, class.Title)
+		for _, class := range payload.Classes() {
+			known += fmt.Sprintf("\n%-9s %s", class.CWE(), class.Title)
 		}
 		return f, errors.New("give the kind of bug with --class. Attacks are known for these:" + known)
 	}

@@ -12,14 +12,14 @@ import (
 	"proofgate/internal/decode"
 	"proofgate/internal/finding"
 	"proofgate/internal/lockfile"
+	"proofgate/internal/place"
 	"proofgate/internal/setup/project"
-	"proofgate/internal/setup/source"
 )
 
 // Package is a dependency of the project in Dir.
 type Package struct {
 	Name, Dir string
-	Language  source.Language
+	Language  place.Language
 	// Version is the installed one, and Reported the one that the finding names. Either may be "".
 	Version, Reported string
 	// Installed are the repository's paths without which the package does not load.
@@ -33,20 +33,10 @@ type Package struct {
 }
 
 // LanguageOf is the language whose packages a manifest or lockfile lists, or "" if it is none that is read.
-func LanguageOf(file string) source.Language {
-	switch name := path.Base(file); name {
-	case "package.json", "package-lock.json", "npm-shrinkwrap.json", "yarn.lock", "pnpm-lock.yaml", "bun.lock":
-		return source.JavaScript
-	case "go.mod", "go.sum":
-		return source.Go
-	case "pyproject.toml", "poetry.lock", "uv.lock", "pdm.lock", "pylock.toml", "Pipfile", "Pipfile.lock":
-		return source.Python
-	default:
-		if path.Ext(name) == ".txt" && strings.Contains(file, "requirements") {
-			return source.Python
-		}
-	}
-	return ""
+func LanguageOf(file string) place.Language {
+	return map[lockfile.Ecosystem]place.Language{
+		lockfile.Python: place.Python, lockfile.Node: place.JavaScript, lockfile.Go: place.Go,
+	}[lockfile.EcosystemOf(file)]
 }
 
 // Find gives the package that a finding is about. A name overrides the finding's own word.
@@ -72,9 +62,9 @@ func locate(repository *project.Project, manifest, name, version string) (*Packa
 	}
 	p := &Package{Name: name, Dir: path.Dir(manifest), Language: LanguageOf(manifest), Reported: version, modules: []string{name}, project: repository}
 	switch p.Language {
-	case source.JavaScript:
+	case place.JavaScript:
 		return p, p.findInNodeModules()
-	case source.Go:
+	case place.Go:
 		return p, p.findInGoMod()
 	}
 	p.findInVirtualEnvironment()

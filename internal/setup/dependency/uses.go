@@ -6,7 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"proofgate/internal/setup/source"
+	"proofgate/internal/finding"
+	"proofgate/internal/place"
 )
 
 // Use is the first line on which one of the project's functions uses the package.
@@ -19,7 +20,7 @@ type Use struct {
 func (p *Package) Uses() (importers []string, uses []Use) {
 	statement := p.importStatement()
 	for _, name := range p.project.Files("") {
-		if source.LanguageOf(name) != p.Language || source.IsTest(name) {
+		if place.LanguageOf(name) != p.Language || place.IsTest(name) {
 			continue
 		}
 		text := p.project.Text(name)
@@ -28,11 +29,12 @@ func (p *Package) Uses() (importers []string, uses []Use) {
 			continue
 		}
 		importers = append(importers, name)
-		file, mention := source.Parse(name, text), p.mention(text, imports)
-		for _, fn := range file.Functions {
-			code := file.Code(fn)
-			if at := mention.FindStringIndex(code); at != nil {
-				uses = append(uses, Use{name, fn.Name, fn.Line + strings.Count(code[:at[1]], "\n")})
+		file, mention := place.Parse(name, []byte(text)), p.mention(text, imports)
+		seen := map[finding.Span]bool{{}: true}
+		for _, at := range mention.FindAllStringIndex(text, -1) {
+			line := 1 + strings.Count(text[:at[1]], "\n")
+			if fn := file.At(line); !seen[fn.Lines] {
+				uses, seen[fn.Lines] = append(uses, Use{name, fn.Function, line}), true
 			}
 		}
 	}
@@ -43,9 +45,9 @@ func (p *Package) Uses() (importers []string, uses []Use) {
 func (p *Package) importStatement() *regexp.Regexp {
 	module := anyOf(p.modules)
 	switch p.Language {
-	case source.Go:
+	case place.Go:
 		return regexp.MustCompile(`(?m)^\s*(?:import\s*\(?\s*)?(\w*)\s*"(` + module + `(?:/[^"]*)?)"`)
-	case source.Python:
+	case place.Python:
 		return regexp.MustCompile(`(?m)^\s*(?:import\s+(?:[\w.]+\s*,\s*)*(` + module + `\b[\w.]*(?: +as +\w+)?)|from\s+` + module + `\b[\w.]*\s+import\s+(\([^)]*|.*))`)
 	}
 	specifier := `["']` + module + `(?:/[^"']*)?["']`
@@ -57,7 +59,7 @@ func (p *Package) mention(text string, imports [][]string) *regexp.Regexp {
 	var names []string
 	for _, match := range imports {
 		bound := match[1] + " " + match[2]
-		if p.Language == source.Go {
+		if p.Language == place.Go {
 			if bound = match[1]; bound == "" {
 				bound = regexp.MustCompile(`^go-|[.-]go$|\.v\d+$`).ReplaceAllString(path.Base(regexp.MustCompile(`/v\d+$`).ReplaceAllString(match[2], "")), "")
 			}
