@@ -10,6 +10,7 @@ import (
 	"proofgate/internal/place"
 	"proofgate/internal/policy"
 	"proofgate/internal/search"
+	"proofgate/internal/search/library"
 )
 
 // searched is what the search adds to a run. Its plan has a case for each hit.
@@ -64,6 +65,7 @@ func (p *prover) search(ctx context.Context, o Options, linker link.Linker, whol
 
 func (p *prover) searchOn(on *revision) search.Request {
 	request := search.Request{Revision: on.Revision, Sources: place.NewSources(on.Source), Budget: p.rules.Search.Budget}
+	request.Library = library.Search
 	if p.progress != nil {
 		request.Progress = p.progress.Search
 	}

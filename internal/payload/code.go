@@ -88,7 +88,7 @@ func scriptAttacks(c Context) []Attack {
 	texts := []string{inside(n.quote, scriptEffect), inside(n.quote, escapeEffect)}
 	// The input may be a parameter, a member, a key, a variable, a function's name or a comment.
 	texts = append(texts, each(scriptEffect, "a=§", "a,b,c=§", "a+§", "a:§,b", "a=§,b", "1;§;a", "a(){};§;function b",
-		"a(a=§){}//", "\n§//", "*/§/*", "/+§+/")...)
+		"a(a=§){}//", "a){}+§+function(b", "\n§//", "*/§/*", "/+§+/")...)
 	texts = append(texts, scriptEffect, inside("'", scriptEffect), inside(`"`, scriptEffect))
 	// Where the input is seen to land in another kind of string, ${} could only be some template language's own syntax.
 	if c.Before == "" {

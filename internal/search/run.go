@@ -137,10 +137,16 @@ func WhyNot(t Target, sources *place.Sources) string {
 		return "it names no file of the repository"
 	case !witness.Sees(t.Place.File):
 		return "the search follows only Python, JavaScript, TypeScript and Go: write a reproducer for it"
-	case t.Finding.Line > 0 && !t.Place.HasFunction():
+	case t.Finding.Line > 0 && !t.Place.HasFunction() && !definesPattern(t, sources.File(t.Place.File)):
 		return "the line is in no function, so it runs as its file is loaded and takes no input"
 	}
 	return ""
+}
+
+// definesPattern reports whether the line is a constant regular expression, which functions use later.
+func definesPattern(t Target, file *place.File) bool {
+	isSlow := func(c payload.Class) bool { return c.Name == payload.Slow }
+	return slices.ContainsFunc(payload.For(t.Finding), isSlow) && file.Patterns(file.Statement(t.Finding.Line)) != nil
 }
 
 func (r run) inLibraries(ctx context.Context, targets []Target) []Result {

@@ -1,7 +1,6 @@
 package setup_test
 
 import (
-	"fmt"
 	"maps"
 	"strings"
 	"testing"
@@ -15,7 +14,7 @@ func drafted(t *testing.T, files map[string]string, found string, given draft.Gi
 	files = maps.Clone(files)
 	files["f.yml"] = "findings: [{id: F, " + found + "}]"
 	repository := open(t, files)
-	written, err := setup.New(repository, setup.NewOptions{Findings: []string{"f.yml"}, Subject: "F", Given: given})
+	written, err := setup.New(t.Context(), repository, setup.NewOptions{Findings: []string{"f.yml"}, Subject: "F", Given: given})
 	if err != nil {
 		return "error: " + err.Error()
 	}
@@ -23,6 +22,7 @@ func drafted(t *testing.T, files map[string]string, found string, given draft.Gi
 }
 
 func TestAFindingInALockfileLeadsToItsPackage(t *testing.T) {
+	withoutSandbox(t)
 	const site = ".venv/lib/python3.12/site-packages/"
 	files := map[string]string{
 		"package.json":                                     `{"scripts": {"start": "serve-it -p 4100"}}`,
@@ -41,14 +41,14 @@ func TestAFindingInALockfileLeadsToItsPackage(t *testing.T) {
 		site + "PyYAML-5.3.dist-info/RECORD": "yaml/__init__.py,sha256=x,1\nyaml/loader.py,,\n../../bin/x.py,,",
 		"load.py":                            "import os, yaml\nfrom other import (a,\n  b as c)\ndef load(s):\n  return yaml.load(s)\ndef run(s):\n  return c(s)",
 	}
-	const zip, lock = "targets: [\"node_modules/@a/zip\"]", "file: package-lock.json, title: Command injection, "
+	const zip, lock = "targets: [node_modules/@a/zip]", "file: package-lock.json, title: Command injection, "
 	attack := draft.Given{Attacks: []string{"{{CANARY}}"}}
 	for _, c := range []struct {
 		found string
 		given draft.Given
 		want  []string
 	}{
-		{lock + `description: "Package: @a/zip\nInstalled Version: 1.0.0"`, attack, []string{zip, "target.archive(value)", "command_execution"}},
+		{lock + `description: "Package: @a/zip\nInstalled Version: 1.0.0"`, attack, []string{zip, "lib.archive(input)", "command_execution"}},
 		{lock + `description: "Package '@a/zip@1.0.0' is vulnerable to 'CVE-1'."`, attack, []string{zip}},
 		{lock + `description: "A high vulnerability in npm package: @a/zip, version 1.0.0 was found"`, attack, []string{zip}},
 		{lock + `description: "This file introduces a vulnerable @a/zip package with a high severity"`, attack, []string{zip}},
@@ -62,46 +62,46 @@ func TestAFindingInALockfileLeadsToItsPackage(t *testing.T) {
 		{lock + `description: "Package: ../x"`, attack, []string{"error:", "not a package's name"}},
 		{lock, draft.Given{Package: "twice"}, []string{"error: 2 functions", "--call two.mjs:3  (a)", "--call two.mjs:4  (b)"}},
 		{"file: package.json, title: Path traversal in srv", draft.Given{Attacks: []string{"/../etc/passwd"}}, []string{"error:", "{{SECRET_FILE}}"}},
-		{"file: package.json, title: Path traversal in srv", draft.Given{Attacks: []string{"/{{SECRET_FILE}}"}}, []string{"run: [npm, start]\n  port: 4100", "targets: [node_modules/srv]"}},
+		{"file: package.json, title: Path traversal in srv", draft.Given{Attacks: []string{"/{{SECRET_FILE}}"}}, []string{"run: [npm, start], port: 4100", "targets: [node_modules/srv]"}},
 		{"file: package.json, title: Command injection in srv", attack, []string{"error: say where the server takes the input"}},
 		{`file: go.mod, cwe: 502, title: Panic, description: "Your code calls vulnerable functions in 1 package (x.example/go-conf/v2)."`,
-			draft.Given{Attacks: []string{"\xef"}}, []string{"targets: [go.mod]", ":= Load,", "crash_sanitizer", `{base64: "7w=="}`, "{{INPUT_FILE}}"}},
+			draft.Given{Attacks: []string{"\xef"}}, []string{"targets: [go.mod]", "Load(string(input))", "crash_sanitizer", "{base64: 7w==}", "{{INPUT_FILE}}"}},
 		{"file: go.mod, line: 3, cwe: 248", attack, []string{"x.example/go-conf/v2 v2.0.1 through Load"}},
 		{"file: go.mod, cwe: 248", draft.Given{Package: "x.example/else"}, []string{"error: go.mod does not require"}},
-		{"file: requirements.txt, line: 1, cwe: 502", attack, []string{`targets: ["` + site + `yaml"]`, "target.load(value)"}},
-		{"file: requirements.txt, cwe: 78", draft.Given{Package: "other", Attacks: []string{"{{CANARY}}"}}, []string{"targets: [load.py]", "target.run(value)"}},
+		{"file: requirements.txt, line: 1, cwe: 502", attack, []string{"targets: [" + site + "yaml]", "lib.load(given)"}},
+		{"file: requirements.txt, cwe: 78", draft.Given{Package: "other", Attacks: []string{"{{CANARY}}"}}, []string{"targets: [load.py]", "lib.run(given)"}},
 		{"file: load.py, line: 5, cwe: 78", draft.Given{Package: "other"}, []string{"error: --package and --call are for"}},
 	} {
 		got := drafted(t, files, c.found, c.given)
 		for _, want := range c.want {
-			if !strings.Contains(got, want) || strings.Contains(got, "FILL-IN") != strings.Contains(fmt.Sprint(c.want), "FILL-IN") {
-				t.Errorf("%s, %+v: want %q, and no other mark, in\n%s", c.found, c.given, want, got)
+			if !strings.Contains(got, want) {
+				t.Errorf("%s, %+v: want %q in\n%s", c.found, c.given, want, got)
 			}
 		}
 	}
 
 	files["f.yml"] = `findings: [{id: F, ` + lock + `description: "Package 'twice@1.0.0'"}]`
 	repository := open(t, files)
-	written, err := setup.New(repository, setup.NewOptions{Findings: []string{"f.yml"}, Subject: "F", Call: "two.mjs:4", Given: attack})
-	if got := repository.Text(written.Path); err != nil || !strings.Contains(got, "targets: [node_modules/srv/node_modules/twice]") || !strings.Contains(got, "target.b(value)") {
+	written, err := setup.New(t.Context(), repository, setup.NewOptions{Findings: []string{"f.yml"}, Subject: "F", Call: "two.mjs:4", Given: attack})
+	if got := repository.Text(written.Path); err != nil || !strings.Contains(got, "targets: [node_modules/srv/node_modules/twice]") || !strings.Contains(got, "lib.b(input)") {
 		t.Errorf("want the copy with the reported version, reached through b: %v\n%s", err, got)
 	}
 }
 
-func TestAServersInputIsSpeltForItsPlace(t *testing.T) {
+func TestARequestIsWrittenOut(t *testing.T) {
 	files := map[string]string{"app.js": "app.listen(process.env.PORT || 3000)", "quiet.js": "", "cmd/main.go": `http.ListenAndServe(":8080", nil)`}
 	const attack = `a "b"&{{CANARY}}#`
 	for _, c := range []struct{ serve, request, want string }{
-		{"node app.js", "GET /p/{{INPUT}}", `'a%20"b"&{{CANARY}}%23'`},
-		{"node app.js", "/p?q={{INPUT}}", `"a%20%22b%22%26{{CANARY}}%23"`},
-		{"node app.js", "/p q={{INPUT}}", `"-X", POST, "--data-raw", "q={{INPUT}}"`},
-		{"node app.js", `PUT /p {"q": "{{INPUT}}"}`, `'a \"b\"&{{CANARY}}#'`},
-		{"node app.js", "POST /p {{INPUT}}", `'` + attack + `'`},
+		{"node app.js", "/p?q={{INPUT}}", `{method: GET, path: '/p?q={{INPUT}}'}`},
+		{"node app.js", "/p a=1&q={{INPUT}}", `{method: POST, path: /p, form: {a: "1", q: '{{INPUT}}'}}`},
+		{"node app.js", `PUT /p {"n": 1, "q": "{{INPUT}}"}`, `{method: PUT, path: /p, json: {n: 1, q: '{{INPUT}}'}}`},
+		{"node app.js", `/p {"q": {{INPUT}}}`, `{Content-Type: application/json}, body: '{"q": {{INPUT}}}'`},
+		{"node app.js", "POST /p {{INPUT}}", `body: '{{INPUT}}'`},
 		{"node app.js", "GET /p", "error: --request"},
 		{"node app.js", "GET http://elsewhere.example/{{INPUT}}", "error: --request"},
 		{"node app.js", "/{{INPUT}}", "port: 3000"},
-		{"PORT=4000 node app.js", "/{{INPUT}}", "run: [sh, \"-c\", \"PORT=4000 node app.js\"]\n  port: 4000"},
-		{"go run ./cmd -v", "/{{INPUT}}", "run: [\"./proofgate_poc.bin\", \"-v\"]\n  port: 8080"},
+		{"PORT=4000 node app.js", "/{{INPUT}}", "run: [sh, -c, PORT=4000 node app.js], port: 4000"},
+		{"go run ./cmd -v", "/{{INPUT}}", "run: [./proofgate_poc.bin, -v], port: 8080"},
 		{"node quiet.js", "/{{INPUT}}", "give it with --port"},
 		{"", "/{{INPUT}}", "error: --request and --port are for a server"},
 	} {

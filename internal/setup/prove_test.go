@@ -15,7 +15,7 @@ import (
 
 	"proofgate/internal/finding"
 	"proofgate/internal/setup"
-	"proofgate/internal/setup/generate"
+	"proofgate/internal/setup/draft"
 	"proofgate/internal/setup/project"
 	"proofgate/internal/testkit"
 )
@@ -95,10 +95,10 @@ func proveArchive(t *testing.T, name string, install func(dir string)) {
 	}
 }
 
-// withGiven reads generate.Given from JSON, in which "Bytes" is one more attack, in base64.
+// withGiven reads draft.Given from JSON, in which "Bytes" is one more attack, in base64.
 func withGiven(t *testing.T, options setup.NewOptions, text string) setup.NewOptions {
 	var given struct {
-		generate.Given
+		draft.Given
 		Bytes []byte
 	}
 	if err := json.Unmarshal([]byte(text), &given); err != nil {
@@ -127,7 +127,7 @@ func draftAll(t *testing.T, repository *project.Project, files map[string]string
 			} else if given != "" {
 				options = withGiven(t, options, given)
 			}
-			written, err := setup.New(repository, options)
+			written, err := setup.New(t.Context(), repository, options)
 			if err != nil || written.Gaps != nil {
 				t.Errorf("%s:%d: %v %v", name, i+1, err, written.Gaps)
 			}
@@ -152,6 +152,6 @@ func proveArchives(t *testing.T, pattern string) {
 	}
 }
 
-func TestDraftsProveTheBugAndItsFix(t *testing.T) { proveArchives(t, "testdata/functions/*.txtar") }
+func TestDraftsProveTheBugAndItsFix(t *testing.T) { proveArchives(t, "testdata/functions.txtar") }
 
 func TestTestsBecomeReproducers(t *testing.T) { proveArchives(t, "testdata/tests/*.txtar") }

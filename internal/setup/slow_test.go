@@ -8,7 +8,7 @@ import (
 	"proofgate/internal/testkit"
 )
 
-func TestDraftsThatCompileMore(t *testing.T) { proveArchives(t, "testdata/slow/*.txtar") }
+func TestDraftsOfServersAndOfBytes(t *testing.T) { proveArchives(t, "testdata/slow/*.txtar") }
 
 func TestDraftsThatNeedPackages(t *testing.T) {
 	testkit.Need(t, "npm")

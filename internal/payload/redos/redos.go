@@ -2,6 +2,7 @@
 package redos
 
 import (
+	"cmp"
 	"regexp/syntax"
 	"slices"
 	"strings"
@@ -11,8 +12,8 @@ const (
 	// Exponential attacks are short, to pass limits on length. Polynomial ones have to be long.
 	exponentialCount = 48
 	polynomialBytes  = 100_000
-	maxAttacks       = 6
-	maxLoops         = 40
+	maxAttacks       = 8
+	maxLoops         = 80
 	maxSamples       = 6
 	trialCount       = 14
 )
@@ -45,7 +46,13 @@ func Analyse(pattern string) (Analysis, bool) {
 		return Analysis{}, false
 	}
 	var exponential, polynomial []Attack
-	found := loops(tree, "")
+	found := loops(tree, "", false)
+	// Code often trims its input, so each loop is also tried behind a prefix that leaves nothing optional out.
+	for _, l := range loops(tree, "", true) {
+		if l.prefix = cmp.Or(l.prefix, "a"); !slices.Contains(found, l) {
+			found = append(found, l)
+		}
+	}
 	for _, l := range found[:min(len(found), maxLoops)] {
 		switch attack, growth := l.worst(tree); {
 		case growth >= exponentialGrowth:
@@ -73,14 +80,18 @@ type loop struct {
 	body   *syntax.Regexp
 }
 
-func loops(tree *syntax.Regexp, prefix string) (found []loop) {
+func loops(tree *syntax.Regexp, prefix string, full bool) (found []loop) {
 	if _, most := bounds(tree); most < 0 || most > trialCount {
 		found = append(found, loop{prefix, tree.Sub[0]})
 	}
 	for _, sub := range tree.Sub {
-		found = append(found, loops(sub, prefix)...)
+		found = append(found, loops(sub, prefix, full)...)
 		if tree.Op == syntax.OpConcat {
-			prefix += samples(sub)[0]
+			texts := samples(sub)
+			if texts[0] == "" && full {
+				texts = texts[min(1, len(texts)-1):]
+			}
+			prefix += texts[0]
 		}
 	}
 	return found

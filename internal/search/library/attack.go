@@ -82,8 +82,11 @@ func (a *attacker) isWorthAttacks(t *probed) bool {
 
 func (a *attacker) shots(t *probed) (shots []shot) {
 	c := t.call
+	if t.ran && slices.ContainsFunc(t.members, func(m member) bool { return len(m.Path) == 0 }) && a.classOf("").Name == payload.Code {
+		c = c.then(step{}) // Code that was compiled runs when it is called.
+	}
 	for _, attack := range a.attacksFor(t) {
-		s := shot{try{spelt: a.spelt(c), input: attack.Text, attack: &attack, family: c.last().callName()}, t}
+		s := shot{try{spelt: a.spelt(c), input: attack.Text, attack: &attack, family: t.call.last().callName()}, t}
 		s.form = asText
 		framed := s
 		framed.input = repro.Escape(c.before) + attack.Text + repro.Escape(c.after)

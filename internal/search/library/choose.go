@@ -13,26 +13,37 @@ type chooser struct {
 	perKind int
 	ofKind  map[string]int
 	chosen  map[*probed]bool
+	// landings are the texts in front of the marker where chosen calls put it.
+	landings map[string]bool
 }
 
 func newChooser(class payload.Class) chooser {
 	// A marker says less about where a nested key ends up.
-	return chooser{perKind: 2 + 2*count(class.Name == payload.Prototype), ofKind: map[string]int{}, chosen: map[*probed]bool{}}
+	return chooser{perKind: 2 + 2*count(class.Name == payload.Prototype), ofKind: map[string]int{}, chosen: map[*probed]bool{}, landings: map[string]bool{}}
 }
 
-// pick goes down the pool, and takes the first of every kind before a second.
+// pick goes down the pool, and takes first the calls whose input lands somewhere new, and then one of every kind before a second.
 func (c chooser) pick(pool []*probed, n int, wanted func(*probed) bool) (picked []*probed) {
-	for share := 1; share <= c.perKind; share++ {
+	for share := 0; share <= c.perKind; share++ {
 		for _, t := range pool {
 			// What is far behind the best waits for the last pass.
 			inReach := share == c.perKind || t.score > pool[0].score-statementRan
-			if len(picked) < n && inReach && !c.chosen[t] && c.ofKind[t.kind] < share && wanted(t) {
-				picked, c.chosen[t] = append(picked, t), true
+			isNew := t.arrival != nil && !c.landings[t.landing()]
+			if len(picked) < n && inReach && !c.chosen[t] && (c.ofKind[t.kind] < share || isNew && share == 0) && wanted(t) {
+				picked, c.chosen[t], c.landings[t.landing()] = append(picked, t), true, true
 				c.ofKind[t.kind]++
 			}
 		}
 	}
 	return picked
+}
+
+// landing leaves out what the call itself put around the marker.
+func (t *probed) landing() string {
+	if t.arrival == nil || t.arrival.Sink == "" || t.call.before != "" {
+		return ""
+	}
+	return t.arrival.Before[max(0, len(t.arrival.Before)-8):]
 }
 
 func kindOf(t *probed) string {

@@ -28,8 +28,9 @@ type dialect interface {
 // module is what a program loads to get at the library.
 type module struct {
 	name string
-	// root is the directory that Python must search, or that has Go's go.mod. imported marks an ES module.
-	root     string
+	// root is the directory that Python must search, or that has Go's go.mod, and owner is that module's path.
+	root, owner string
+	// imported marks an ES module.
 	imported bool
 	members  []member
 }

@@ -28,7 +28,7 @@ func (golang) modules(_ context.Context, h *hunt) (public []module, err error) {
 			continue
 		}
 		if members := readGoPackage(p, dir).members(h.classes[0].Name); members != nil {
-			public = append(public, module{name: path.Join(modulePath, inside), root: p.dir, members: members})
+			public = append(public, module{name: path.Join(modulePath, inside), root: p.dir, owner: modulePath, members: members})
 		}
 	}
 	return public, nil
@@ -56,7 +56,7 @@ func (g golang) driver(modules []module, calls []spelt) program {
 		names += fmt.Sprintf("call%d, ", i)
 	}
 	_, helpers, _ := strings.Cut(embedded(goHelpers), "\n")
-	p := goProgram(modules[0].root, goFile("", "func main() { drive([]func(string){"+names+"}) }\n"+helpers))
+	p := goProgram(modules[0].root, goFile(modules[0].owner+"/proofgatewitness", "func main() { drive([]func(string){"+names+"}) }\n"+helpers))
 	for i, code := range perModule {
 		p.files[path.Join(modules[0].root, goDirectory, fmt.Sprintf("calls%d.go", i))] = goFile(modules[i].name, code)
 	}
@@ -86,7 +86,7 @@ func GoCommand(verb, moduleDir string, rest ...string) []string {
 	return append([]string{"{{GO}}", verb, "-C", repro.Escape(moduleDir)}, rest...)
 }
 
-// goFile imports the library, if it is given, and the standard packages that the code names.
+// goFile imports the library, and the standard packages that the code names.
 func goFile(library, code string) string {
 	file := place.Parse("main.go", []byte(code))
 	words, imports := file.Words(file.Whole()), ""
@@ -95,8 +95,5 @@ func goFile(library, code string) string {
 			imports += "\t" + quoted(name) + "\n"
 		}
 	}
-	if library != "" {
-		imports += "\n\tlib " + quoted(library) + "\n"
-	}
-	return "package main\n\nimport (\n" + imports + ")\n\n" + code
+	return "package main\n\nimport (\n" + imports + "\n\tlib " + quoted(library) + "\n)\n\n" + code
 }

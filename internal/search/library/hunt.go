@@ -24,6 +24,9 @@ const (
 	barrenRounds = 2
 )
 
+// maxWay bounds a call in a report.
+const maxWay = 200
+
 // marker is in lower case, and no word, so that it survives most of what code does to text.
 const marker = "pgq7zx"
 
@@ -170,7 +173,7 @@ func (h *hunt) spelt(c call) spelt {
 	return s
 }
 
-func (h *hunt) way(c call) string { return finding.Clip(h.dialect.spell(c), 200) }
+func (h *hunt) way(c call) string { return finding.Clip(h.dialect.spell(c), maxWay) }
 
 // failed blames the repository for what a session does, such as a build, and else the sandbox.
 func failed(err error) evidence.Search {

@@ -45,12 +45,15 @@ func (b breeder) extend(from call, m member) []call {
 		return b.reframed(from.then(step{member: m}))
 	}
 	m = b.manual.typed(m)
-	if m.handlesRequests() {
+	var guessed, copied, plain []call
+	// A function that was bound or wrapped does not show its parameters.
+	if m.handlesRequests() || b.serves && len(m.Params) == 0 && m.Variadic && len(from.steps) > 0 {
 		served := from.plain().then(step{m, []value{word("req"), word("res"), word("next")}})
 		served.before, served.target = "/", []value{hole("ordinary.txt")}
-		return []call{served}
+		if guessed = []call{served}; m.handlesRequests() {
+			return guessed
+		}
 	}
-	var guessed, copied, plain []call
 	for _, args := range m.holedArgs() {
 		guessed = append(guessed, b.probes(from.plain().then(step{m, args}))...)
 	}
@@ -82,7 +85,9 @@ func (b breeder) withSchema(v value) []value {
 
 // probes has, where the input must be nested to get anywhere, a marker of each such form.
 func (b breeder) probes(c call) []call {
-	if b.class != payload.Prototype {
+	if b.class == payload.Traversal && b.unpacks {
+		return slices.AppendSeq([]call{c}, c.editHole(archivesOf))
+	} else if b.class != payload.Prototype {
 		return []call{c}
 	}
 	nested, dotted, listed := c, c, c
@@ -244,13 +249,13 @@ func (b breeder) switched(c call) (all []call) {
 
 // wrapped passes the input inside something: a list, an object, bytes, a file or an archive.
 func (b breeder) wrapped(c call) []call {
-	if c.target != nil {
+	if c.target != nil || c.isMade() {
 		return nil
 	}
 	return slices.Collect(c.editHole(func(h value) []value {
 		all := []value{list(h), {kind: keyedValue, items: []value{h}}, made("bytesOf", h), made("fileOf", h)}
 		if b.class == payload.Traversal {
-			all = append(all, made("tarOf", h), made("fileOf", made("tarOf", h)), made("zipOf", h), made("fileOf", made("zipOf", h)))
+			all = append(all, archivesOf(h)...)
 		}
 		all = append(all, made("streamOf", h), made("base64Of", h), list(text(ordinaryWord), h))
 		for _, key := range b.keys {
@@ -258,6 +263,24 @@ func (b breeder) wrapped(c call) []call {
 		}
 		return all
 	}))
+}
+
+// isMade reports whether a helper gets the input, which then has to stay a text.
+func (c call) isMade() bool {
+	for range c.edits(func(v value) []value {
+		if _, holds := findHole(v.items); holds && v.kind == madeValue {
+			return []value{v}
+		}
+		return nil
+	}) {
+		return true
+	}
+	return false
+}
+
+// archivesOf have one member, whose name is the input.
+func archivesOf(h value) []value {
+	return []value{made("fileOf", made("zipOf", h)), made("fileOf", made("tarOf", h)), made("zipOf", h), made("tarOf", h)}
 }
 
 // withOthers changes an argument that is not the input, or adds one.

@@ -47,7 +47,7 @@ func (a *attacker) prove(ctx context.Context, s shot) (Found, error) {
 	if engine.ProveOn(ctx, proof.Case{FindingID: a.Finding.ID, Head: version}, revision).Outcome != finding.Confirmed {
 		return Found{}, ctx.Err()
 	}
-	way := a.way(s.from.call)
+	way := finding.Clip(s.code, maxWay)
 	return Found{Draft: draft, Search: evidence.Search{
 		Result: evidence.SearchHit, Entry: evidence.EntryFunction, Way: way, Attacks: a.attacks,
 		Reason: "an attack worked through " + way,

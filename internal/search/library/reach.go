@@ -2,6 +2,7 @@ package library
 
 import (
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -31,6 +32,8 @@ type route struct {
 	keys, literals []string
 	// schema is SQL that makes the tables which the aim queries.
 	schema string
+	// serves and unpacks say that the code speaks of HTTP requests, and of archives.
+	serves, unpacks bool
 }
 
 func findRoute(p *project, target finding.Place, line int) route {
@@ -66,6 +69,9 @@ func findRoute(p *project, target finding.Place, line int) route {
 	for _, fn := range atMost(1+maxWaypoints, r.functions()) {
 		r.learnFrom(p.sources.File(fn.File), fn.Lines)
 	}
+	words := file.Words(file.Whole())
+	r.serves = slices.Contains(words, "req") && slices.Contains(words, "res")
+	r.unpacks = regexp.MustCompile(`(?i)zip|\btar|tar\b|archive|extract|unpack`).MatchString(file.Text(file.Whole()))
 	r.schema = schemaFor(file.Strings(r.aim.Lines))
 	r.keys, r.literals = atMost(maxKeys, distinct(r.keys)), atMost(maxLiterals, distinct(r.literals))
 	return r

@@ -46,7 +46,7 @@ func (h *hunt) judge(c call, o outcome) *probed {
 	if t.arrival != nil {
 		t.score += inStatement + inSink*count(t.arrival.Sink != "")
 	}
-	if slices.ContainsFunc(o.members, func(m member) bool { return h.route.distanceOf(m) < far || m.handlesRequests() }) {
+	if !t.ran && slices.ContainsFunc(o.members, func(m member) bool { return h.route.distanceOf(m) < far || m.handlesRequests() }) {
 		t.score += offersAWayOn
 	}
 	t.score += namesTheWay*count(h.route.distanceOf(c.last().member) < far) + endsWell*count(!o.failed() && t.score+len(o.members) > 0)

@@ -35,7 +35,7 @@ type Package struct {
 // LanguageOf is the language whose packages a manifest or lockfile lists, or "" if it is none that is read.
 func LanguageOf(file string) place.Language {
 	return map[lockfile.Ecosystem]place.Language{
-		lockfile.Python: place.Python, lockfile.Node: place.JavaScript, lockfile.Go: place.Go,
+		lockfile.Python: place.Python, lockfile.JavaScript: place.JavaScript, lockfile.Go: place.Go,
 	}[lockfile.EcosystemOf(file)]
 }
 
