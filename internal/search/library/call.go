@@ -68,7 +68,8 @@ const (
 	madeValue
 )
 
-const ordinaryWord = "ordinary"
+// ordinaryFile lies in the workspace, for code that wants the name of one.
+const ordinaryWord, ordinaryFile = "ordinary", "ordinary.txt"
 
 func text(s string) value         { return value{kind: textValue, text: s} }
 func word(s string) value         { return value{kind: wordValue, text: s} }

@@ -34,6 +34,7 @@ func (h *hunt) driverFor(ctx context.Context, b batch) (*built, error) {
 	h.release()
 	d := &built{calls: distinct(calls), lay: map[string][]byte{}}
 	d.program = h.dialect.driver(h.modules, d.calls)
+	h.addOrdinaryFile(d.files)
 	for name, text := range d.files {
 		d.lay[name] = []byte(repro.Escape(text))
 	}
@@ -49,6 +50,12 @@ func (h *hunt) driverFor(ctx context.Context, b batch) (*built, error) {
 		h.built = d
 	}
 	return d, err
+}
+
+func (h *hunt) addOrdinaryFile(files map[string]string) {
+	if !h.project.revision.Has(ordinaryFile) {
+		files[ordinaryFile] = ordinaryWord + "\n"
+	}
 }
 
 func (d *built) compile(ctx context.Context, places []finding.Place) error {

@@ -44,7 +44,7 @@ func guess(p param) value {
 	case is("host hostname ip address"):
 		return text("localhost")
 	case is("file filename filepath"):
-		return text("ordinary.txt")
+		return text(ordinaryFile)
 	case is("expr expression formula code"):
 		return text("1")
 	}

@@ -49,7 +49,7 @@ func (b breeder) extend(from call, m member) []call {
 	// A function that was bound or wrapped does not show its parameters.
 	if m.handlesRequests() || b.serves && len(m.Params) == 0 && m.Variadic && len(from.steps) > 0 {
 		served := from.plain().then(step{m, []value{word("req"), word("res"), word("next")}})
-		served.before, served.target = "/", []value{hole("ordinary.txt")}
+		served.before, served.target = "/", []value{hole(ordinaryFile)}
 		if guessed = []call{served}; m.handlesRequests() {
 			return guessed
 		}
@@ -156,7 +156,7 @@ func (b breeder) offspring(t *probed) []call {
 	if c.last().code != "" {
 		return nil
 	}
-	lists := [][]call{b.chained(t), b.withOptions(c), b.withOthers(c)}
+	lists := [][]call{b.chained(t), b.withOptions(c), b.withOthers(c), b.moved(c)}
 	if c.takesInput() {
 		lists = append(lists, b.wrapped(c), b.reframed(c), b.switched(c))
 	}
@@ -189,9 +189,27 @@ func (b breeder) prepared(tries []*probed) (all []call) {
 			if len(m.Path) == 1 && len(m.Params) == 0 && t.failed() && strings.Contains(t.Text, m.Path[0]+"()") {
 				c := t.call
 				c.prelude = m.Path[0]
-				all = append(all, c)
+				all = append(append(all, c), b.extend(call{module: c.module, prelude: c.prelude}, c.steps[0].member)...)
 			}
 		}
+	}
+	return all
+}
+
+// moved puts the input in the place of each other argument, or into it if it is an empty list.
+func (b breeder) moved(c call) (all []call) {
+	for next := range c.plain().edits(func(v value) []value {
+		switch {
+		case v.kind == textValue:
+			return []value{hole(v.text)}
+		case v.kind == listValue && v.items == nil:
+			return []value{list(hole(ordinaryWord))}
+		case v.kind == objectValue && v.items == nil:
+			return []value{hole(ordinaryWord)}
+		}
+		return nil
+	}) {
+		all = append(all, b.probes(next)...)
 	}
 	return all
 }
@@ -252,7 +270,8 @@ func (b breeder) wrapped(c call) []call {
 	if c.target != nil || c.isMade() {
 		return nil
 	}
-	return slices.Collect(c.editHole(func(h value) []value {
+	var all []call
+	for next := range c.editHole(func(h value) []value {
 		all := []value{list(h), {kind: keyedValue, items: []value{h}}, made("bytesOf", h), made("fileOf", h)}
 		if b.class == payload.Traversal {
 			all = append(all, archivesOf(h)...)
@@ -262,7 +281,12 @@ func (b breeder) wrapped(c call) []call {
 			all = append(all, object(h.under(key)), list(object(h.under(key))))
 		}
 		return all
-	}))
+	}) {
+		if all = append(all, next); c.probe == "" && c.before == "" && b.class == payload.Prototype {
+			all = append(all, b.probes(next)...)
+		}
+	}
+	return all
 }
 
 // isMade reports whether a helper gets the input, which then has to stay a text.

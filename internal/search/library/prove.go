@@ -82,6 +82,9 @@ func (a *attacker) draft(ctx context.Context, s shot) (*repro.Draft, error) {
 	if !strings.Contains(served.Text, "returned:") {
 		draft.Benign.StdoutIncludes = "failed:"
 	}
+	if strings.Contains(s.code+input, ordinaryFile) {
+		a.addOrdinaryFile(script.files)
+	}
 	draft.Files = map[string]string{}
 	for name, text := range script.files {
 		draft.Files[name] = repro.Escape(text)
@@ -136,7 +139,7 @@ func (a *attacker) ordinaries(s shot) (all []string) {
 			words = append(words, match[1])
 		}
 	}
-	for _, w := range append(words, ordinaryWord, "1", "ordinary.txt", "{}", "localhost") {
+	for _, w := range append(words, ordinaryWord, "1", ordinaryFile, "{}", "localhost") {
 		all = append(all, c.before+w+c.after)
 	}
 	if a.classes[0].Name == payload.Deserialisation {
