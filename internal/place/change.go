@@ -2,6 +2,7 @@ package place
 
 import (
 	"slices"
+	"strconv"
 	"sync"
 
 	"proofgate/internal/finding"
@@ -110,20 +111,30 @@ func (c Change) Touches(name string, line int) bool {
 	if _, shared := file.functionOf(line); shared || file.statementsAt(line, file.runsOnLoad).First == 0 {
 		return true
 	}
-	now, before := file.loadUpTo(line), old.loadUpTo(len(old.lines))
+	now, flagged := file.loadUpTo(line)
+	before, imports := old.loadUpTo(len(old.lines))
+	if len(flagged) > 0 && file.statementsAt(line, file.isImport).First > 0 {
+		return !slices.ContainsFunc(imports, func(known shape) bool { return slices.Equal(known, flagged[len(flagged)-1]) })
+	}
 	return len(before) < len(now) || !slices.Equal(before[:len(now)], now)
 }
 
-// loadUpTo is the code at module level that starts by a line, without imports.
-func (f *File) loadUpTo(line int) (code shape) {
+// loadUpTo is the code at module level that starts by a line, with its imports apart.
+func (f *File) loadUpTo(line int) (code shape, imports []shape) {
 	for _, s := range f.statements {
-		words := f.tokens[s.from:s.to]
-		imports := words[0].is("import", "from") || slices.ContainsFunc(words, func(t token) bool { return t.is("require") })
-		if f.runsOnLoad(s) && words[0].line <= line && (!imports || f.span(s.extent).Holds(line)) {
-			code = append(append(code, f.shapeOf(s.extent)...), "\n", string(rune(s.depth)))
+		switch {
+		case !f.runsOnLoad(s) || f.at(s.from).line > line:
+		case f.isImport(s):
+			imports = append(imports, f.shapeOf(s.extent))
+		default:
+			code = append(append(code, f.shapeOf(s.extent)...), "\n", strconv.Itoa(s.depth))
 		}
 	}
-	return code
+	return code, imports
+}
+
+func (f *File) isImport(s statement) bool {
+	return f.at(s.from).is("import", "from") || f.at(s.to-4).is("require") && f.at(s.to-2).kind == stringToken
 }
 
 func (f *File) runsOnLoad(s statement) bool { return s.owner == nil }

@@ -103,6 +103,8 @@ func TestTouchesALineOutsideFunctions(t *testing.T) {
 		want        bool
 	}{
 		{"a.py", "import os, re\ndef f():\n  g()\nif ok():\n  os.system(x)\ny = 1\n", 5, false},
+		{"a.py", "import re\nimport os\n", 2, false},
+		{"a.py", "import re\nimport os\n", 1, true},
 		{"b.py", "import os\nif ok():\n  os.system(x)\n", 3, false},
 		{"a.py", "import os\nos.system(x)\n", 2, true},
 		{"a.py", "import os\nif ok():\n  os.system(x)\ny = 1\n", 0, true},
