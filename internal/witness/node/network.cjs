@@ -19,7 +19,7 @@ function watchHTTP() {
   wrap(IncomingMessage.prototype, "push", ([data], request) => data && request.method && logEntry("socket", describe([data])));
   wrap(ServerResponse.prototype, "setHeader", ([name, value]) => String(name).toLowerCase() === "location" && sink("redirect", "setHeader", value));
   for (const name of ["write", "end"]) {
-    wrap(ServerResponse.prototype, name, ([data]) => (isRunning() || origin.getStore()) && sink("respond", "ServerResponse." + name, data));
+    wrap(ServerResponse.prototype, name, ([data]) => (isRunning() || origin.getStore()?.length) && sink("respond", "ServerResponse." + name, data));
   }
   // The runner may read the log as soon as it has the reply.
   wrap(ServerResponse.prototype, "writeHead", (args) => {

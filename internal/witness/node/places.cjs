@@ -27,6 +27,8 @@ const hot = new Set();
 const removed = [];
 /** @type {Stop | undefined} */
 let returning;
+/** @type {{number: number, scope: Scope, frames: import("./stack.cjs").Frame[]} | undefined} */
+let postponed;
 
 /** @param {Stop} stop */
 function arm(stop) {
@@ -86,7 +88,7 @@ function watchPlaces(script, scriptId) {
     for (const location of locations) {
       const { file, line } = sourceOf(script, location.lineNumber, location.columnNumber);
       const isWithin = isWhole || (place.last ? place.first <= line && line <= place.last : inStatement(place, line));
-      const isNew = isWhole || inStatement(place, line) || location.type === "return" || line !== copy.stops.at(-1)?.line || line === place.first;
+      const isNew = isWhole || timed || inStatement(place, line) || location.type === "return" || line !== copy.stops.at(-1)?.line || line === place.first;
       if (file === place.file && isWithin && isNew) copy.stops.push({ copy, location, line, number: 0 });
     }
     // A minified file has too many on one line, and a place without any could never be said to run.
@@ -140,7 +142,8 @@ function begin(stop, scope) {
   let frames = [];
   if (logValues(copy.place, "statement", describe(used), () => ({ stack: (frames = stack()) }))) {
     copy.place.running = stop;
-    if (!timed) origin.enterWith(frames);
+    if (postponed) postponed.frames.push(...frames);
+    else if (!timed) origin.enterWith(frames);
   }
 }
 
@@ -175,11 +178,20 @@ function hit(number, scope) {
   return returning !== undefined || hot.size > 0 || isDone();
 }
 
+/** Under a step every call is slow, so the report waits for the pause. There, the program's context is out of reach. @param {number} number @param {Scope} scope */
+function postpone(number, scope) {
+  postponed = { number, scope, frames: [] };
+  if (!timed && inStatement(stops[number].copy.place, stops[number].line)) origin.enterWith(postponed.frames);
+  return true;
+}
+
 /** Whether a timed run has shown all that it can. */
 const isDone = () => timed && (hot.size > 0 || (places.every((place) => place.ran) && (spent.has("input seen") || watch.input === "")));
 
 /** Does what a condition cannot. @param {any} pause */
 function pausedAtPlace(pause) {
+  if (postponed) hit(postponed.number, postponed.scope);
+  postponed = undefined;
   const asked = returning !== undefined || hot.size > 0 || isDone();
   const reached = stops.filter((stop) => pause.hitBreakpoints?.includes(stop.id));
   // The condition could not report, as in a context of its own.
@@ -214,4 +226,4 @@ function renew() {
 
 const isRunning = () => places.some((place) => place.running);
 
-module.exports = { hit, isDone, isRunning, lookAway, pausedAtPlace, renew, watchPlaces };
+module.exports = { hit, isDone, isRunning, lookAway, pausedAtPlace, postpone, renew, watchPlaces };

@@ -8,15 +8,16 @@ const { post, session, sourceText, tray } = require("./inspector.cjs");
 const { explore, home, leaveOut, log, logState, noticePollution, quietly, timed, watch } = require("./journal.cjs");
 const { watchLibrary } = require("./libraries.cjs");
 const { watchNetwork } = require("./network.cjs");
-const { hit, isDone, lookAway, pausedAtPlace, renew, watchPlaces } = require("./places.cjs");
+const { hit, isDone, lookAway, pausedAtPlace, postpone, renew, watchPlaces } = require("./places.cjs");
 const { sink, watchFiles, watchProcesses } = require("./sinks.cjs");
 const { callSites, compilers, framesAt, isFile, isInline, isRepository, scriptAt, sourceOf, stack } = require("./stack.cjs");
 const { describe, property } = require("./values.cjs");
 
 /** @type {[string, (exported: any) => void][]} */
 const actions = [];
+const UNSTEPPED = ["^node:", "/proofgate-witness/"];
 let stepping = false;
-let files = 0;
+let dependencies = 0;
 let sqlite = false;
 
 /** What plugins and drivers may use. */
@@ -48,14 +49,20 @@ function evaluated({ scriptId, hash, url }) {
   sink("eval", url ? "vm.Script" : "eval", text);
 }
 
+/** To step through a test runner or a framework would take seconds, so a step now ends where it enters one. */
+function stepLess() {
+  post("Debugger.setBlackboxPatterns", { patterns: UNSTEPPED });
+  // Under a step, V8 goes through the whole heap for each function that has baseline code.
+  if (!timed) require("v8").setFlagsFromString("--no-sparkplug");
+}
+
 /** @param {any} parsed */
 function loaded(parsed) {
   if (!isFile(parsed.url) && !isInline(parsed.url)) return evaluated(parsed);
   const script = scriptAt(parsed.url, parsed.sourceMapURL);
   if (script.owner === "runtime") return;
   if (script.file !== "<inline>") log("load", { text: script.file });
-  // Under a step, V8 goes through the whole heap for each function that has baseline code.
-  if (++files === 16 && !explore && !timed) require("v8").setFlagsFromString("--no-sparkplug");
+  if (script.owner === "dependency" && ++dependencies === 64 && !explore) stepLess();
   if (script.owner === "dependency") return;
   watchPlaces(script, parsed.scriptId);
   watchCalls(script, parsed.scriptId);
@@ -93,13 +100,13 @@ function uncaught(error) {
 
 function startDebugger() {
   /** @param {number} number @param {import("./values.cjs").Scope} scope */
-  const report = (number, scope) => quietly(() => hit(number, scope));
+  const report = (number, scope) => quietly(() => (stepping ? postpone : hit)(number, scope));
   // Jest gives its contexts the globals that have names.
   Object.defineProperty(globalThis, "__proofgate", { value: Object.assign(report, { tray }), configurable: true });
   session.connect();
   post("Debugger.enable");
   const tested = watch.packages.map((prefix) => `(?!${prefix.replace(/.*\/node_modules\//, "").replace(/[^\w/@-]/g, ".")})`).join("");
-  post("Debugger.setBlackboxPatterns", { patterns: ["^node:", "/proofgate-witness/", `/node_modules/${tested}(?!.*/node_modules/)`] });
+  post("Debugger.setBlackboxPatterns", { patterns: [...UNSTEPPED, `/node_modules/${tested}(?!.*/node_modules/)`] });
   session.on("Debugger.scriptParsed", ({ params }) => quietly(() => loaded(params)));
   session.on("Debugger.scriptFailedToParse", ({ params }) => isFile(params.url) || quietly(() => evaluated(params)));
   session.on("Debugger.paused", ({ params }) => paused(params));

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 MONITORING: "Any" = getattr(sys, "monitoring", None)
 IMPORTLIB: "Any" = sys.modules["_frozen_importlib"]
 TOOL = 4
-HOT_CALLS = 2000 if TIMED else 20000
+HOT_CALLS = 5000 if TIMED else 20000
 # The ends of the paths of the libraries' files that have something to watch, and the names of those functions.
 LIBRARY_FILES = {
     "/" + module.replace(".", "/") + end: functions
@@ -176,15 +176,22 @@ def stop_tracing() -> None:
 
 
 def run_hot() -> None:
-    if Function.stopped or (not EXPLORE and not afford("hot", HOT_CALLS) and (TIMED or all(place.ran for place in PLACES))):
+    patience = HOT_CALLS if TIMED or all(place.ran for place in PLACES) else 5 * HOT_CALLS
+    if Function.stopped or not (EXPLORE or afford("hot", patience)):
         quietly(stop_tracing)
+
+
+def trace_heat(frame: "FrameType", event: str, value: object) -> "Any":
+    """A loop that calls nothing is slower under a tracer too."""
+    run_hot()
+    return trace_heat
 
 
 def trace_call(frame: "FrameType", event: str, value: object) -> "Any":
     # Reading f_code raises an audit event, so the module's name goes first.
     try:
         if frame.f_globals["__name__"] in dull:
-            return run_hot() if TIMED and Function.entered else None
+            return trace_heat if TIMED and Function.entered else None
     except (KeyError, TypeError):
         pass
     function = function_of(frame, frame.f_code)
@@ -196,7 +203,7 @@ def trace_call(frame: "FrameType", event: str, value: object) -> "Any":
     if function.is_spent():
         return None
     quietly(function.start, frame)
-    return trace_line if function.has_lines else None
+    return trace_line if function.has_lines else trace_heat if TIMED and Function.entered else None
 
 
 def trace_line(frame: "FrameType", event: str, value: object) -> "Any":
