@@ -14,7 +14,7 @@ func TestFormsOfProgram(t *testing.T) {
 	all := archive(t, "forms")
 	for script, wanted := range map[string][]string{
 		"esm/poc.mjs": {}, "types/poc.ts": {}, "mapped/poc.js": {}, "copied/poc.js": {}, "package/poc.js": {}, "runner/poc.js": {},
-		"compiled/poc.js": {}, "program/poc.py": {}, "workers/poc.py": {}, "installed/poc.py": {}, "pool/poc.py": {},
+		"compiled/poc.js": {}, "script/poc.js": {}, "program/poc.py": {}, "workers/poc.py": {}, "installed/poc.py": {}, "pool/poc.py": {},
 		"unmapped/poc.js": {"unseen entered elsewhere"},
 		"context/poc.js":  {"unseen ran arrived here"},
 		"tracer/poc.py":   {"unseen", "entered ran arrived"}, // Before and from Python 3.12.

@@ -47,6 +47,25 @@ func Env(w Watch, env []string) []string {
 
 func (w Watch) pluginPath(plugin Plugin) string { return path.Join(w.home(), "plugins", plugin.Name) }
 
+// names mark a text that may lead to an effect. A path may be relative by then, and a short name may be any word.
+func (w Watch) names() []string {
+	names := []string{}
+	for _, prefix := range slices.Concat(w.Canaries, w.SecretFiles) {
+		name := path.Base(prefix)
+		if len(name) < 10 {
+			name = path.Base(path.Dir(path.Clean(prefix))) + "/" + name
+		}
+		names = append(names, name)
+	}
+	if w.CallbackPort != 0 {
+		names = append(names, fmt.Sprint(":", w.CallbackPort))
+	}
+	if len(w.Input) > 3 {
+		names = append(names, start(w.Input))
+	}
+	return names
+}
+
 func (w Watch) mode() string {
 	switch {
 	case w.Explore:
@@ -77,7 +96,7 @@ func (w Watch) settings() []byte {
 	data, _ := json.Marshal(map[string]any{ // Strings and numbers always encode.
 		"root": w.Root + "/", "own": own, "packages": append([]string{}, w.packages()...), "places": places,
 		"canaries": append([]string{}, w.Canaries...), "secrets": append([]string{}, w.SecretFiles...), "port": w.CallbackPort,
-		"input": start(w.Input), "mode": w.mode(), "plugins": plugins, "limit": logLimit,
+		"names": w.names(), "input": start(w.Input), "mode": w.mode(), "plugins": plugins, "limit": logLimit,
 	})
 	return data
 }

@@ -152,6 +152,9 @@ func (w Watch) goSettings() []byte {
 	if w.CallbackPort != 0 {
 		fields = append(fields, "port", fmt.Sprint(w.CallbackPort))
 	}
+	for _, name := range w.names() {
+		fields = append(fields, "name", strings.ReplaceAll(name, "\x00", ""))
+	}
 	for name, paths := range map[string][]string{"own": w.Own, "canary": w.Canaries, "secret": w.SecretFiles} {
 		for _, file := range paths {
 			fields = append(fields, name, w.absolute(file))

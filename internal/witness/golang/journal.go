@@ -14,10 +14,10 @@ import (
 )
 
 type settings struct {
-	log, root, input, port string
-	own, canaries, secrets []string
-	explore, timed         bool
-	limit                  int64
+	log, root, input, port        string
+	names, own, canaries, secrets []string
+	explore, timed                bool
+	limit                         int64
 }
 
 var watch = readSettings()
@@ -38,6 +38,8 @@ func readSettings() (s settings) {
 			s.input = value
 		case "port":
 			s.port = ":" + value
+		case "name":
+			s.names = append(s.names, value)
 		case "own":
 			s.own = append(s.own, value)
 		case "canary":

@@ -15,20 +15,13 @@ import (
 
 var sinks atomic.Int32
 
-func baseName(path string) string {
-	path = strings.TrimSuffix(path, "/")
-	return path[strings.LastIndexByte(path, '/')+1:]
-}
-
 func isNamed(text string) bool {
-	for _, paths := range [][]string{watch.canaries, watch.secrets} {
-		for _, path := range paths {
-			if strings.Contains(text, baseName(path)) {
-				return true
-			}
+	for _, name := range watch.names {
+		if strings.Contains(text, name) {
+			return true
 		}
 	}
-	return watch.port != "" && strings.Contains(text, watch.port) || len(watch.input) > 3 && strings.Contains(text, watch.input)
+	return false
 }
 
 // resolve has the kernel follow links, as far as the path exists.
@@ -36,8 +29,10 @@ func resolve(path string) string {
 	const pathOnly = 0x200000
 	if fd, err := syscall.Open(path, pathOnly|syscall.O_CLOEXEC, 0); err == nil {
 		defer syscall.Close(fd)
-		real, _ := os.Readlink("/proc/self/fd/" + strconv.Itoa(fd))
-		return real
+		if real, err := os.Readlink("/proc/self/fd/" + strconv.Itoa(fd)); err == nil {
+			return real
+		}
+		return path
 	}
 	if slash := strings.LastIndexByte(path, '/'); slash > 0 {
 		return resolve(path[:slash]) + path[slash:]
@@ -173,7 +168,7 @@ func (p *Process) log() bool {
 		argv = []string{fields.FieldByName("Path").String()}
 	}
 	kind, value := "program", argv[0]
-	for i := 1; i < len(argv)-1 && strings.Contains(" sh bash dash zsh ash ksh ", " "+baseName(argv[0])+" "); i++ {
+	for i := 1; i < len(argv)-1 && strings.Contains(" sh bash dash zsh ash ksh ", " "+argv[0][strings.LastIndexByte(argv[0], '/')+1:]+" "); i++ {
 		if strings.HasPrefix(argv[i], "-") && strings.HasSuffix(argv[i], "c") {
 			kind, value = "shell", argv[i+1]
 			break

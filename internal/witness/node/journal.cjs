@@ -21,7 +21,7 @@ function readStart(file, limit) {
 
 /**
  * @type {{root: string, own: string[], packages: string[], places: [string, number, number, number, number][],
- *   canaries: string[], secrets: string[], port: number, input: string, mode: string, plugins: string[], limit: number}}
+ *   canaries: string[], secrets: string[], names: string[], port: number, input: string, mode: string, plugins: string[], limit: number}}
  */
 const watch = JSON.parse(readStart(home + "/watch", 1 << 24));
 const explore = watch.mode === "explore";

@@ -16,6 +16,10 @@ const LIBRARIES = [
   ["/pg/lib/client.js", "sql", "prototype", "query"],
   ["/pg-pool/index.js", "sql", "prototype", "query"],
   ["/sequelize/lib/sequelize.js", "sql", "prototype", "query"],
+  // These take a piece of a query, which runs later.
+  ["/sequelize/lib/sequelize.js", "sql", "", "literal"],
+  ["/sequelize/lib/sequelize.js", "sql", "prototype", "literal"],
+  ["/knex/lib/raw.js", "sql", "prototype", "set"],
   ["node:sqlite", "sql", "DatabaseSync.prototype", "prepare exec"],
   ["/ejs/lib/ejs.js", "template", "", "compile"],
   ["/pug/lib/index.js", "template", "", "compile"],

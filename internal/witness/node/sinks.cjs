@@ -13,7 +13,6 @@ const { fileText, textOf } = require("./values.cjs");
 const { O_CREAT, O_RDWR, O_WRONLY } = fs.constants;
 const realpath = fs.realpathSync.native;
 const watched = [...watch.canaries, ...watch.secrets];
-const names = [...watched.map((file) => path.basename(file)), ...(watch.port ? [":" + watch.port] : []), ...(watch.input.length > 3 ? [watch.input] : [])];
 const firstEnvironment = { ...process.env };
 const COMMON = ["regexp", "read", "write", "connect", "redirect", "respond"];
 /** The children that were given something watched and have not been waited for. @type {Set<number>} */
@@ -26,7 +25,7 @@ let sinks = 0;
 const sleep = (milliseconds) => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, milliseconds);
 
 /** @param {unknown} value */
-const isNamed = (value) => names.some((name) => textOf(value)?.includes(name));
+const isNamed = (value) => watch.names.some((name) => textOf(value)?.includes(name));
 
 /** @param {number[]} pids @param {number} milliseconds */
 function waitFor(pids, milliseconds) {
@@ -94,10 +93,13 @@ function writes(call, given, wholeTree) {
   sink("write", call, file, { direct: direct ? "canary" : "" });
 }
 
+/** Loading a module is no sink. @param {string | undefined} file */
+const isSource = (file) => /\.[cm]?[jt]sx?$|\/node_modules\/.*\.json$/.test(file || "") && !isRunning() && !isNamed(file);
+
 /** @param {string} call @param {any} given */
 function reads(call, given) {
   const file = nameOf(given);
-  if (!file || (/\.[cm]?[jt]sx?$|\/node_modules\/.*\.json$/.test(file) && !isNamed(file))) return;
+  if (!file || isSource(file)) return;
   const real = watch.secrets.length > 0 ? resolve(file) : "";
   const direct = real && watch.secrets.some((secret) => real.startsWith(secret)) && fs.existsSync(real);
   if (direct && !explore) secretsOpened.add(real);
@@ -112,7 +114,7 @@ function reads(call, given) {
 const fileCalls = {
   open(call, [file, flags]) {
     // The runtime's own readFile and writeFile have been logged.
-    if (callSites().slice(0, 8).some((site) => site.getFileName() === "node:fs")) return;
+    if (isSource(nameOf(file)) || callSites().slice(0, 8).some((site) => site.getFileName() === "node:fs")) return;
     const changes = typeof flags === "number" ? flags & (O_CREAT | O_WRONLY | O_RDWR) : typeof flags === "string" && /[wa+]/.test(flags);
     (changes ? writes : reads)(call, file);
   },

@@ -14,7 +14,7 @@ from .journal import (
     look_away,
     quietly,
     read_start,
-    spent,
+    renew,
 )
 from .libraries import NATIVE_SINKS, OBSERVERS, PYTHON_SINKS, watch_module
 from .sinks import CHANGES, SPAWNS, observe
@@ -56,7 +56,7 @@ class Witness:
         quietly(lambda: log("note", text=name, data=data))
 
     def begin(self, label: str) -> None:
-        spent.clear()
+        renew()
         quietly(lambda: log_state("begin", text=label))
 
     def on_import(self, module: str, act: "Callable[[Any], None]") -> None:

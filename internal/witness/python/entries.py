@@ -2,7 +2,7 @@
 
 import sys
 
-from .journal import EXPLORE, TYPE_CHECKING, afford, leave_out, log, spent
+from .journal import EXPLORE, TYPE_CHECKING, afford, leave_out, log, renew
 from .stack import (
     DEPENDENCY,
     OWN,
@@ -80,7 +80,7 @@ def received(frame: "FrameType", socket: "Any", data: "Any") -> None:
         return
     served = socket.getsockname()[1] in accepted
     if served and EXPLORE:
-        spent.clear()
+        renew()
     if served or nearest(frame, REPOSITORY)[1] == REPOSITORY:
         values = describe([data])
         if afford("socket", 64) or (holds_input(values) and afford("entry with input", 16)):

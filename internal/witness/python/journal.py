@@ -8,6 +8,7 @@ from posix import fstat, getpid, listdir, lstat, waitid
 from posix import open as open_fd
 from posix import read as read_fd
 from posix import write as write_fd
+from time import monotonic
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -31,6 +32,7 @@ ESCAPES = {code: f"\\u{code:04x}" for code in (*range(32), 34, 92)}
 # The threads that are inside the witness, whose own calls are no events.
 busy: "set[int]" = set()
 spent: "dict[object, int]" = {}
+renewed = [0.0]
 # The running children's process ids, and the sinks that started them.
 children: "dict[int, int]" = {}
 
@@ -38,7 +40,16 @@ children: "dict[int, int]" = {}
 def afford(key: object, share: int) -> bool:
     """Counts one more of something, and says whether it is within its share."""
     count = spent[key] = spent.get(key, 0) + 1
+    # A search's request may come by a way that the witness does not know, such as uvloop.
+    if count > share and EXPLORE and monotonic() > renewed[0] + 0.02:
+        renew()
+        return True
     return count <= share
+
+
+def renew() -> None:
+    spent.clear()
+    renewed[0] = monotonic()
 
 
 def encode(value: object) -> str:

@@ -7,14 +7,14 @@ from .entries import accept, enter_mock, received
 from .journal import TYPE_CHECKING, quietly
 from .sinks import sink, spawned
 from .stack import DEPENDENCY, REPOSITORY, getframe, hand_over, nearest
-from .values import MISSING, attribute, text_of
+from .values import MISSING, attribute, describe, text_of
 
 if TYPE_CHECKING:
     from collections.abc import Callable
     from types import FrameType
     from typing import Any
 
-# Sinks that are written in Python, by module and function: the kind, and the parameter that has the text.
+# Sinks that are written in Python, by module and function: the kind, and the parameters that have the text.
 PYTHON_SINKS: "dict[str, dict[str, tuple[str, str]]]" = {
     "re": {"_compile": ("regexp", "pattern")},
     "yaml": {"load": ("deserialise", "stream"), "load_all": ("deserialise", "stream")},
@@ -25,6 +25,11 @@ PYTHON_SINKS: "dict[str, dict[str, tuple[str, str]]]" = {
     "mako.template": {"__init__": ("template", "text")},
     "tornado.template": {"__init__": ("template", "template_string")},
     "django.db.backends.utils": {"_execute": ("sql", "sql")},
+    # These take a piece of a query, which runs later.
+    "django.db.models.query": {"extra": ("sql", "where select order_by tables"), "raw": ("sql", "raw_query")},
+    "django.db.models.expressions": {"__init__": ("sql", "sql")},
+    "sqlalchemy.sql.elements": {"__init__": ("sql", "text")},
+    "peewee": {"__init__": ("sql", "sql")},
     "sqlalchemy.engine.default": {"do_execute": ("sql", "statement")},
     "pymysql.cursors": {"execute": ("sql", "query")},
     "MySQLdb.cursors": {"execute": ("sql", "query")},
@@ -70,15 +75,16 @@ NATIVE_SINKS = {
 def observer_of(module: str, function: str) -> "Callable[[FrameType], None] | None":
     if function not in PYTHON_SINKS.get(module, ()):
         return OBSERVERS.get(module, {}).get(function)
-    kind, parameter = PYTHON_SINKS[module][function]
+    kind, parameters = PYTHON_SINKS[module][function]
 
     def observe_call(frame: "FrameType") -> None:
         names = frame.f_locals
         safe_loader = module == "yaml" and any(word in repr(names.get("Loader")) for word in ("SafeLoader", "BaseLoader"))
         # Libraries compile patterns and their own templates all the time.
         incidental = kind in ("regexp", "template") and nearest(frame.f_back, DEPENDENCY)[1] != REPOSITORY and (kind == "regexp" or names.get("origin"))
-        if not safe_loader and not incidental:
-            sink(frame, kind, f"{module}.{function}", names.get(parameter))
+        for value in () if safe_loader or incidental else map(names.get, parameters.split()):
+            for text in describe([value]) if type(value) in (list, tuple, dict) else [value]:
+                sink(frame, kind, f"{module}.{function}", text)
 
     return observe_call
 

@@ -125,7 +125,8 @@ def stop_profile() -> None:
 def profile(frame: "FrameType", event: str, value: object) -> None:
     """While a statement runs, sees what it passes to Python functions and the texts that they return."""
     if event == "call" or event == "return":
-        if not afford("profile", 1000):
+        spent["profile"] = spent.get("profile", 0) + 1
+        if spent["profile"] > 1000:
             stop_profile()
         for (caller, place), logged in list(running.items()):
             if caller is frame.f_back:

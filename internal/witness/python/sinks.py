@@ -26,7 +26,6 @@ if TYPE_CHECKING:
     from typing import Any
 
 WATCHED = WATCH["canaries"] + WATCH["secrets"]
-NAMES = [os.path.basename(path.rstrip("/")) for path in WATCHED] + [f":{WATCH['port']}"] * bool(WATCH["port"]) + [INPUT] * (len(INPUT) > 3)
 COMMON = ("regexp", "read", "write", "connect", "redirect", "respond")
 SHELLS = ("sh", "bash", "dash", "zsh", "ash", "ksh")
 FIRST_ENVIRONMENT = dict(vars(os.environ)["_data"])
@@ -46,7 +45,7 @@ starting: "dict[int, tuple[int, bool]]" = {}
 
 
 def is_named(text: str) -> bool:
-    return any(name in text for name in NAMES)
+    return any(name in text for name in WATCH["names"])
 
 
 def wait_for(pids: "set[int]", milliseconds: int) -> None:
