@@ -106,8 +106,7 @@ func (l Linker) settle(it *Item, from findingsFile) {
 	var c claim
 	if i := slices.IndexFunc(it.Cases, func(c *Case) bool { return c.Versions()[0].Item == it }); i >= 0 {
 		c = it.Cases[i].Versions()[0].claim
-	} else if from.onBase && l.Change.Changed(it.File) {
-		// Its findings file is from before the change, which may have moved the line.
+	} else if l.mayHaveDrifted(it.File, from) {
 		c = claim{namedFile: it.File, linked: true, at: l.reported(it.Finding, from)}
 	}
 	if !it.Reported || c.linked && c.at.followed {

@@ -148,6 +148,23 @@ func (l *locator) reported(f finding.Finding, file findingsFile) location {
 	return l.from(on, on.sources.At(f.File, f.Line)).within(on.sources, f.File, f.Line)
 }
 
+// mayHaveDrifted reports whether a source file has changed since a findings file's lines were written.
+func (l *locator) mayHaveDrifted(source string, file findingsFile) bool {
+	on := l.head
+	if file.onBase {
+		if on = l.base; l.change.Changed(source) {
+			return true
+		}
+	}
+	_, editions := l.history(on, file.name)
+	if len(editions) > 1 && !file.written {
+		editions = editions[:1]
+	}
+	return slices.ContainsFunc(editions, func(edition workspace.Edition) bool {
+		return edition.At != nil && slices.Contains(edition.At.Differs(), source)
+	})
+}
+
 // history turns to the head for a base that has none, such as a directory without git.
 func (l *locator) history(on *revision, name string) (*revision, []workspace.Edition) {
 	if name == "" {

@@ -185,4 +185,7 @@ func TestAStaleLineIsFollowedBeforeItIsExcused(t *testing.T) {
 	if it.Untouched || it.Line != 5 {
 		t.Errorf("it is at line %d, and untouched is %v", it.Line, it.Untouched)
 	}
+	if it = planOf(alone(t, base, base.with(tree{"app.py": version + pingSafe}))).Items[0]; it.Line != 6 {
+		t.Errorf("with no base it is at line %d", it.Line)
+	}
 }
