@@ -3,7 +3,6 @@ package attempt
 import (
 	"cmp"
 	"context"
-	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -79,6 +78,9 @@ func (r *Runner) stageOf(ctx context.Context, subject *Subject, job Job, plan se
 	} else {
 		s.Stage, err = r.Stage(ctx, plan)
 	}
+	if err == nil && plan.Portable { // sources are the only way to bring in a data file, and the watched one must be able to change
+		s.Tree.ReadOnly = slices.DeleteFunc(s.Tree.ReadOnly, func(name string) bool { return name == watchedPath(subject.Reproducer) })
+	}
 	return s, err
 }
 
@@ -151,14 +153,15 @@ func (s *stage) build(ctx context.Context, box *session.Box, r *repro.Reproducer
 	return box.Run(ctx, plain)
 }
 
+func watchedPath(r *repro.Reproducer) string {
+	return strings.TrimPrefix(r.Watch[r.Oracle.Canary()], "{{ROOT}}/")
+}
+
 // checkWatch refuses a watched file that no attack could change.
 func checkWatch(r *repro.Reproducer, plan session.Plan) error {
-	name, readOnly := r.Watch[r.Oracle.Canary()], plan.Targets
-	if r.Portable {
-		readOnly = slices.Collect(maps.Keys(r.Sources))
-	}
-	for _, target := range readOnly {
-		if strings.HasPrefix(strings.TrimPrefix(name, "{{ROOT}}/")+"/", target+"/") {
+	name := watchedPath(r)
+	for _, target := range plan.Targets {
+		if !r.Portable && strings.HasPrefix(name+"/", target+"/") {
 			return session.Fail(finding.CodeInvalid,
 				"watch names %s, which is read-only since %s is a target: aim the attack at another file, or at {{CANARY}}", name, target)
 		}
