@@ -70,21 +70,29 @@ func (o scanOptions) run(ctx context.Context, dir string, stdout io.Writer) erro
 	}
 	how := scan.Provenance{Scanner: "proofgate", Version: evidence.ToolVersion, Profile: profile, Excluded: o.exclude, Force: o.force}
 	result := scan.NewResult(filepath.Base(absolute), o.source, findings, how, time.Now())
-	switch {
-	case o.json:
-		err = result.WriteJSON(stdout)
-	case o.sarif:
-		err = result.WriteSARIF(stdout, sarifPrefix(absolute))
-	default:
-		err = result.WriteText(stdout, report.UseColor(os.Stdout))
-	}
-	if err != nil {
+	if err := o.print(stdout, result, absolute); err != nil {
 		return fmt.Errorf("cannot write the result: %w", err)
 	}
 	if result.Decision == scan.Allow || result.Decision == scan.Ask && !o.json && !o.sarif && userAccepts(ctx) {
 		return nil
 	}
 	return exitWith(1)
+}
+
+func (o scanOptions) print(stdout io.Writer, result scan.Result, dir string) (err error) {
+	var document strings.Builder
+	switch {
+	case o.json:
+		err = result.WriteJSON(&document)
+	case o.sarif:
+		err = result.WriteSARIF(&document, sarifPrefix(dir))
+	default:
+		return result.WriteText(stdout, report.UseColor(os.Stdout))
+	}
+	if err == nil { // CI services take a scanned "##vso[" in their log for a command
+		_, err = strings.NewReplacer("##", `#\u0023`).WriteString(stdout, document.String())
+	}
+	return err
 }
 
 func (o scanOptions) check() (scan.Profile, error) {
