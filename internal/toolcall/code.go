@@ -143,3 +143,11 @@ func (c Call) ReadsSecretVariable() bool {
 		return command.Interprets() && slices.ContainsFunc(usesIn(command.Code.Text), func(u use) bool { return NamesSecret(u.name) })
 	})
 }
+
+// printsArguments reports whether an inline program prints its command line, or text that the shell put into it.
+func printsArguments(code string) bool {
+	return slices.ContainsFunc([]string{"argv", "ARGV", shell.Unknown}, func(given string) bool {
+		at := strings.Index(code, given)
+		return at >= 0 && shell.Among(useAt(code, at, at+len(given)).receiver(), printers)
+	})
+}

@@ -90,7 +90,7 @@ func (f flow) prints(c *shell.Command) Leak {
 	switch {
 	case c.Name == "":
 		return f.opened(c.Files())
-	case c.Is("echo printf"):
+	case c.Is("echo printf yes basename dirname expr"):
 		return f.in(c.Args...)
 	case c.Is("wc md5sum sha1sum sha256sum shasum ssh-add gpg source . export declare typeset local readonly"):
 		return f.reveals(c)
@@ -100,8 +100,17 @@ func (f flow) prints(c *shell.Command) Leak {
 			given = given.with(f.in(c.Args...))
 		}
 		return f.filtered(c, given).with(f.reveals(c))
-	case c.Interprets() && c.Code.Text != c.Stdin.Text:
-		return f.reveals(c).with(f.in(c.Stdin))
+	case c.Interprets():
+		leak := f.reveals(c)
+		if c.Code.Text != c.Stdin.Text {
+			leak = leak.with(f.in(c.Stdin))
+		}
+		if printsArguments(c.Code.Text) {
+			leak = leak.with(f.in(c.Args...)).with(f.in(c.Code))
+		}
+		return leak
+	case c.Is("dd") && len(c.Files()) == 0:
+		return f.in(c.Stdin)
 	case c.Is("curl") && shell.ParseOptions(c.Args, "-H -d -u -o -X").Has("-v --verbose"):
 		return f.in(c.Args...)
 	}

@@ -28,7 +28,7 @@ func (f flow) reveals(c *shell.Command) Leak {
 		return Leak{Value: strings.HasSuffix(words, "print-access-token") || strings.HasSuffix(words, "print-identity-token")}
 	case "aws":
 		return Leak{Value: strings.HasPrefix(words, "configure export-credentials") ||
-			strings.HasPrefix(words, "configure get ") && NamesSecret(strings.ToUpper(options.Operand(2)))}
+			strings.HasPrefix(words, "configure get ") && NamesSecret(options.Operand(2))}
 	case "git":
 		return Leak{Value: words == "credential fill"}
 	case "jq":
@@ -49,12 +49,12 @@ func (s Secrets) isSecret(variable string) bool {
 }
 
 // NamesSecret reports whether a variable is named like one that holds a secret.
-// Names in lower case are a script's own: a loop over tokens is no leak.
+// One word in lower case is a script's own: a loop over tokens is no leak.
 func NamesSecret(variable string) bool {
-	if variable != strings.ToUpper(variable) {
+	if variable != strings.ToUpper(variable) && !strings.Contains(variable, "_") {
 		return false
 	}
-	words := strings.Split(strings.TrimRight(variable, "0123456789_"), "_")
+	words := strings.Split(strings.TrimRight(strings.ToUpper(variable), "0123456789_"), "_")
 	says := func(list string) bool {
 		return slices.ContainsFunc(words, func(word string) bool { return shell.Among(word, list) })
 	}

@@ -35,7 +35,7 @@ func (w *walker) redirect(redirections []*syntax.Redirect, s *scope, stdin Word)
 		case op == syntax.DplIn:
 		case op == syntax.RdrIn:
 			result.stdin = Word{Text: Unknown, From: append(slices.Clip(target.From), open(Read, target))}
-		case op == syntax.DplOut && strings.Trim(target.Text, "0123456789-") == "", Among(target.Text, "/dev/stderr /dev/tty"):
+		case op == syntax.DplOut && strings.Trim(target.Text, "0123456789-") == "", isTerminal(target.Text):
 			result.terminal = result.terminal || isOutput
 		case target.Text == "/dev/stdout", strings.HasPrefix(target.Text, "/dev/fd/"):
 		case isOutput:
@@ -46,6 +46,8 @@ func (w *walker) redirect(redirections []*syntax.Redirect, s *scope, stdin Word)
 	}
 	return result
 }
+
+func isTerminal(name string) bool { return Among(name, "/dev/stderr /dev/tty /dev/fd/2") }
 
 // deliver returns what is left of a statement's output for a pipe or a substitution.
 func (w *walker) deliver(output Word, to streams) Word {

@@ -53,6 +53,10 @@ func (w *walker) start(argv []Word, s *scope, stdin Word) Word {
 	case c.Is("printf") && len(c.Args) > 1 && c.Args[0].Text == "-v":
 		s.set(c.Args[1].Text, printf(c.Args[2:]))
 		return Word{}
+	case c.Is("printenv envsubst"):
+		return w.output(c).drawingOn(w.variablesNamed(c, s))
+	case c.Is("tee") && slices.ContainsFunc(Texts(c.Args), isTerminal):
+		w.show(stdin)
 	case c.Is("eval"):
 		return w.runCode(c, join(c.Args, " "), s)
 	case c.Is("trap") && len(c.Args) > 1:

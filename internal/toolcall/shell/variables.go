@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"os"
 	"slices"
 	"strconv"
 
@@ -113,4 +114,19 @@ func (w *walker) variable(name string, s *scope) []Word {
 		return s.parameters[position-1 : position]
 	}
 	return []Word{{Text: Unknown, Variables: []string{name}}}
+}
+
+// variablesNamed is the values that printenv's arguments, or the text on envsubst's input, ask for.
+func (w *walker) variablesNamed(c *Command, s *scope) Word {
+	var values []Word
+	for _, name := range Texts(c.Args) {
+		values = append(values, w.variable(name, s)...)
+	}
+	if c.Is("envsubst") {
+		os.Expand(c.Stdin.Text, func(name string) string {
+			values = append(values, w.variable(name, s)...)
+			return ""
+		})
+	}
+	return join(values, "")
 }
