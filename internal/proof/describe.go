@@ -45,7 +45,7 @@ func (t *trial) evidence(environment evidence.Environment) *evidence.Proof {
 		note(p, finding.CodeFlaky, fmt.Sprintf("the attack is flaky on the other revision, so it got %d attempts here: %.2f%% confidence", flakyAttempts, 100*t.confidence))
 	}
 	if hit, found := first(decisive.runs, func(run attempt.Result) bool { return run.Hit() && len(run.Stack) > 0 }); found {
-		p.Witness = &evidence.Witness{Call: hit.Call, Stack: hit.Stack}
+		p.Witness = &evidence.Witness{Call: hit.Call, Stack: placed(hit.Stack)}
 	}
 	p.Completeness = evidence.Full
 	if p.Outcome == finding.Inconclusive || p.IndependentReplay.Status == statusInconclusive ||
@@ -95,6 +95,15 @@ func (t *trial) describeSubject(p *evidence.Proof, verdicts []verdict) {
 			p.ArtifactHashes[name] = hashOf(data)
 		}
 	}
+}
+
+// placed leaves out the callers that have no line, such as the methods that a class only inherits.
+func placed(stack []finding.Frame) []finding.Frame {
+	return append(stack[:1:1], slices.DeleteFunc(slices.Clone(stack[1:]), func(frame finding.Frame) bool {
+		return frame.Line == 0 && frame.Owner == finding.OwnerRepository && slices.ContainsFunc(stack, func(other finding.Frame) bool {
+			return other.File == frame.File && other.Line > 0
+		})
+	})...)
 }
 
 func hashOf(data []byte) string {

@@ -25,6 +25,10 @@ func Need(t testing.TB, programs ...string) {
 		if _, err := exec.LookPath(program); err != nil {
 			Skip(t, program+" is not on PATH")
 		}
+		// Debian's Bandit lacks the formatter.
+		if program == "bandit" && exec.Command(program, "--quiet", "--format", "sarif", os.DevNull).Run() != nil {
+			Skip(t, "bandit cannot write SARIF: install bandit[sarif], or jschema-to-python and sarif-om")
+		}
 	}
 }
 

@@ -33,11 +33,11 @@ func TestReleaseArchiveInstallsAndRunsTheExample(t *testing.T) {
 
 	_, binary := runScript(t, pinned(t, pins+"\n"), "install.sh", nil, 0)
 	example := t.TempDir()
-	if err := os.CopyFS(example, os.DirFS(filepath.Join(testkit.ProjectRoot(), "examples", "netcheck"))); err != nil {
+	if err := os.CopyFS(example, os.DirFS(filepath.Join(testkit.ProjectRoot(), "examples", "helpdesk"))); err != nil {
 		t.Fatal(err)
 	}
 	has(t, testkit.Run(t, example, binary, "--version"), "1.2.3")
-	has(t, execute(t, example, env{"PATH": os.Getenv("PATH")}, 1, binary, "run", "--findings", "bandit.sarif"), "1 verified, 1 refuted")
+	has(t, execute(t, example, env{"PATH": os.Getenv("PATH")}, 1, binary, "run", "--findings", "bandit.sarif", "--search"), "1 verified")
 }
 
 func TestOldGoDownloadsTheNewestAndBuilds(t *testing.T) {
