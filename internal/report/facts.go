@@ -60,7 +60,7 @@ func stackLines(w *evidence.Witness, limit int) []string {
 	}
 	lines := []string{w.Call}
 	for _, frame := range frames {
-		line := "at " + place(frame.File, frame.Line)
+		line := "at " + place(shortPath(frame), frame.Line)
 		if frame.Function != "" {
 			line += " in " + frame.Function
 		}
@@ -73,6 +73,16 @@ func stackLines(w *evidence.Witness, limit int) []string {
 		lines = append(lines, "and "+counted(hidden, "more frame"))
 	}
 	return lines
+}
+
+// shortPath leaves out where on the host a package is installed.
+func shortPath(frame finding.Frame) string {
+	for _, packages := range []string{"/site-packages/", "/dist-packages/", "/node_modules/", "/pkg/mod/"} {
+		if at := strings.LastIndex(frame.File, packages); at >= 0 && frame.Owner == finding.OwnerOther {
+			return "…" + frame.File[at:]
+		}
+	}
+	return frame.File
 }
 
 func attemptsPhrase(p *evidence.Proof) string {

@@ -18,7 +18,7 @@ func TestPageInChromium(t *testing.T) {
 		b.want(texts(".source .marked"), "\treturn run('ping ' + host, shell=True)")
 		b.want(texts(".attempt .badge"), "fired,fired,fired,not-fired")
 		b.click(".refuted > summary")
-		b.want(texts(".refuted h3"), "Finding,Source,Base beside head,On the base,On the head,What to do")
+		b.want(texts(".refuted h3"), "What to do,Finding,Source,Base beside head,On the base,On the head")
 		wantText(t, b.eval(texts(".differs td")), "exploit-confirmed,not-reproduced,3 of 10 hit,0 of 30 hit")
 	})
 

@@ -110,12 +110,12 @@ func appNotes(r *evidence.Report) (all []note) {
 		n := note{Title: "Application"}
 		if app.Error == "" {
 			n.Lines = []string{fmt.Sprintf("%s got %s on %s.", subject, counted(app.Requests, "request"), counted(app.Routes, "route"))}
-		} else {
-			n.Lines = linesOf(subject + ": " + app.Error)
+		} else if !gateSays(r, app.Error) {
+			n.Lines = linesOf(strings.TrimPrefix(app.Dir+": "+app.Error, ": "))
 		}
 		if app.Log != "" {
 			log := linesOf(app.Log)
-			n.Lines, n.Code = append(n.Lines, "Its last output:"), log[max(0, len(log)-logLines):]
+			n.Lines, n.Code = append(n.Lines, subject+" last printed:"), log[max(0, len(log)-logLines):]
 			all, n = append(all, n), note{Title: "Its app: block"}
 		}
 		if app.Block != "" && app.Error == "" {
@@ -127,6 +127,11 @@ func appNotes(r *evidence.Report) (all []note) {
 		all = append(all, n)
 	}
 	return all
+}
+
+func gateSays(r *evidence.Report, text string) bool {
+	return slices.ContainsFunc(r.Gate.Warnings, func(w evidence.Warning) bool { return strings.Contains(w.Message, text) }) ||
+		slices.ContainsFunc(r.Gate.Violations, func(v evidence.Violation) bool { return strings.Contains(v.Message, text) })
 }
 
 // readLines lists the inputs, so that a reader can see one that is missing or holds less than it should.

@@ -96,6 +96,11 @@ func TestProgressOfASearchInAPublicLog(t *testing.T) {
 	}
 }
 
+func TestAStackLeavesOutWherePackagesAreInstalled(t *testing.T) {
+	frame := finding.Frame{File: "/opt/env/lib/site-packages/flask/app.py", Line: 9, Owner: finding.OwnerOther}
+	wantText(t, stackLines(&evidence.Witness{Stack: []finding.Frame{frame}}, 1)[1], "at …/site-packages/flask/app.py:9")
+}
+
 func TestExplain(t *testing.T) {
 	var out strings.Builder
 	must(t, Explain(&out, sample(), "tra", false))

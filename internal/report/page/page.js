@@ -152,10 +152,10 @@ function evidence(finding) {
   const claim = [{ label: "Id", lines: [finding.id] }, ...(finding.claim ?? [])];
   return el("div", "body",
     factList(finding.summary),
+    block("What to do", factList(finding.advice)),
     el("div", "columns", block("Finding", factList(claim)), block("Source", source(finding))),
     block("Base beside head", comparison(finding.comparison)),
     el("div", "columns", ...sides),
-    block("What to do", factList(finding.advice)),
     finding.sides && ladder(finding));
 }
 
