@@ -196,7 +196,7 @@ func TestReadRefusesADoctoredReport(t *testing.T) {
 		"there is no shard 3/2":           func(r *evidence.Report) { r.Shard = &evidence.Shard{Index: 3, Count: 2} },
 		"0 positions for 3 findings":      func(r *evidence.Report) { r.Shard = &evidence.Shard{Index: 1, Count: 2} },
 		"a position outside": func(r *evidence.Report) {
-			r.Shard = &evidence.Shard{Index: 1, Count: 2, Total: 3, Positions: []int{0, 1, 3}}
+			r.Shard = &evidence.Shard{Index: 2, Count: 2, Total: 3, Positions: []int{0, 1, 3}}
 		},
 	} {
 		t.Run(want, func(t *testing.T) {
