@@ -9,6 +9,7 @@ import (
 	"proofgate/internal/repro"
 	"proofgate/internal/sandbox"
 	"proofgate/internal/toolchain"
+	"proofgate/internal/witness"
 	"proofgate/internal/workspace"
 )
 
@@ -109,7 +110,13 @@ func (s *Stage) warm(ctx context.Context) {
 		defer h.running.take()()
 	}
 	_ = h.bytecode.Prepare(ctx, h.Backend, h.finder, s.request, s.Kit)
-	_ = h.finder.Warm(ctx, h.Backend, s.Tree, s.request, s.Kit)
+	request := s.request
+	if !s.Knockout && !s.Portable && len(s.Targets) > 0 {
+		request.Overlay = func(dir, root string, env []string) ([]sandbox.File, []string, []string) {
+			return witness.GoGroundwork(witness.Watch{Dir: dir, Root: root, Targets: s.Targets}, s.Revision.WorkspaceFS(s.Targets), env)
+		}
+	}
+	_ = h.finder.Warm(ctx, h.Backend, s.Tree, request, s.Kit)
 }
 
 // Over returns the stage with more layers on top, such as a build's output.

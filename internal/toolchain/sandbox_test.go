@@ -219,10 +219,16 @@ func TestWarmFillsOnlyOurCacheAndOnlyWhenSourcesChange(t *testing.T) {
 	warm(1)
 	testkit.WriteFiles(t, p.root, map[string]string{"cart/cart.go": "package cart\nconst Item = \"jam\"\n"})
 	warm(2)
+	const added = "package added\n"
+	request.Overlay = func(_, root string, _ []string) ([]sandbox.File, []string, []string) {
+		return []sandbox.File{{Path: root + "/added/added.go", Data: []byte(added)}}, nil, []string{"shop/added"}
+	}
+	warm(3)
+	warm(3)
 
 	cache := os.Getenv("XDG_CACHE_HOME")
 	before := filesUnder(t, cache)
-	testkit.WriteFiles(t, p.root, map[string]string{"build.sh": "go build -v -o poc.bin ./poc && ./poc.bin"})
+	testkit.WriteFiles(t, p.root, map[string]string{"added/added.go": added, "build.sh": "go build -v ./added && go build -v -o poc.bin ./poc && ./poc.bin"})
 	request.Commands = nil
 	kit, err := p.finder.Kit(Request{Root: p.root, Lang: "go"})
 	p.check(err)

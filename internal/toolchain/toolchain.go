@@ -32,6 +32,8 @@ type Request struct {
 	// Files are the reproducer's.
 	Files  map[string][]byte
 	Limits sandbox.Limits
+	// Overlay is for Warm, and may be nil.
+	Overlay Overlay
 }
 
 // Kit is what a box needs for a request's tools to work.

@@ -2,14 +2,10 @@ package toolchain
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"crypto/rand"
-	"crypto/sha256"
 	"encoding/json"
 	"fmt"
-	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -24,6 +20,10 @@ const warmTimeout = 10 * time.Minute
 // Compiles reports whether warming for the kit may keep a core busy for long.
 func (k Kit) Compiles() bool { return k.Tools["GO"] != "" }
 
+// Overlay gives the files, in dir, and the variables with which builds will replace some of the sources at root,
+// and the packages that this adds. It must hold nothing of a reproducer either.
+type Overlay func(dir, root string, env []string) (files []sandbox.File, addEnv, packages []string)
+
 // Warm compiles the packages that a reproducer needs into Proofgate's build cache, which its boxes see through
 // a throw-away layer. Code that does not compile is no error here: the reproducer's own build reports it.
 // The tree must hold no file of a reproducer.
@@ -32,7 +32,7 @@ func (f *Finder) Warm(ctx context.Context, backend sandbox.Backend, tree *sandbo
 	if !kit.Compiles() || !slices.Contains(kit.Env, "GOCACHE="+cache.builds()) {
 		return nil
 	}
-	w := warming{kit: kit, use: readGoUse(request), root: request.Root, tree: tree, cache: cache}
+	w := warming{kit: kit, use: readGoUse(request), root: request.Root, tree: tree, cache: cache, overlay: request.Overlay}
 	if w.isStamped() {
 		return nil
 	}
@@ -41,13 +41,14 @@ func (f *Finder) Warm(ctx context.Context, backend sandbox.Backend, tree *sandbo
 	if w.isStamped() {
 		return nil
 	}
+	scratch := "warm" + rand.Text()
 	box, err := backend.Open(ctx, sandbox.Spec{
-		Workspace: tree, Scratch: "warm" + rand.Text(), Lang: "go", Limits: request.Limits.ForBuild(),
+		Workspace: tree, Scratch: scratch, Lang: "go", Limits: request.Limits.ForBuild(),
 		Visible: kit.Visible, Writable: []string{cache.builds()},
 	})
 	if err == nil {
 		defer box.Close()
-		err = w.fill(ctx, box)
+		err = w.fill(ctx, box, backend.ScratchDir(scratch))
 	}
 	if err != nil {
 		return fmt.Errorf("filling the Go build cache: %w", err)
@@ -56,11 +57,12 @@ func (f *Finder) Warm(ctx context.Context, backend sandbox.Backend, tree *sandbo
 }
 
 type warming struct {
-	kit   Kit
-	use   goUse
-	root  string
-	tree  *sandbox.Tree
-	cache *goCache
+	kit     Kit
+	use     goUse
+	root    string
+	tree    *sandbox.Tree
+	cache   *goCache
+	overlay Overlay
 }
 
 // goPackage is the part of `go list -json` that is asked for.
@@ -79,7 +81,7 @@ func (p goPackage) mayReadElsewhere(read func(path string, limit int) ([]byte, e
 	})
 }
 
-func (w warming) fill(ctx context.Context, box sandbox.Box) error {
+func (w warming) fill(ctx context.Context, box sandbox.Box, scratch string) error {
 	list := []string{"list", "-e", "-deps", "-json=ImportPath,Dir,ForTest,Incomplete,CgoFiles,SFiles,HFiles,Deps", fmt.Sprint("-test=", w.use.tests)}
 	listing, listed, err := w.runGo(ctx, box, list, w.use.packages)
 	if err != nil {
@@ -95,6 +97,9 @@ func (w warming) fill(ctx context.Context, box sandbox.Box) error {
 	if _, _, err := w.runGo(ctx, box, []string{"build"}, packages); err != nil {
 		return err
 	}
+	if err := w.fillOverlaid(ctx, box, scratch, packages); err != nil {
+		return err
+	}
 	if err := w.cache.settle(); err != nil || !listed {
 		return err
 	}
@@ -104,6 +109,21 @@ func (w warming) fill(ctx context.Context, box sandbox.Box) error {
 		return err
 	}
 	return replaceFile(w.stamp()+"-"+w.fingerprint(dirs), "")
+}
+
+func (w warming) fillOverlaid(ctx context.Context, box sandbox.Box, scratch string, packages []string) error {
+	if w.overlay == nil {
+		return nil
+	}
+	files, env, added := w.overlay(scratch, box.Root(), w.kit.Env)
+	if err := box.WriteFiles(files); err != nil || len(files) == 0 {
+		return err
+	}
+	w.kit.Env = slices.Concat(w.kit.Env, env)
+	// A module's path is the repository's word.
+	added = slices.DeleteFunc(added, func(name string) bool { return !isPlain(name, "./_-~+") })
+	_, _, err := w.runGo(ctx, box, []string{"build"}, slices.Concat(packages, added))
+	return err
 }
 
 func (w warming) runGo(ctx context.Context, box sandbox.Box, verb, packages []string) (stdout []byte, succeeded bool, err error) {
@@ -148,47 +168,4 @@ func shareable(listing []byte, root string, read func(path string, limit int) ([
 			packages = append(packages, name)
 		}
 	}
-}
-
-// stamp names a file that lists the workspace's directories that this build reads.
-// A second file beside it marks each state of those that has been compiled.
-func (w warming) stamp() string {
-	program := w.kit.Tools["GO"]
-	var path string
-	if w.tree != nil {
-		path = w.tree.Path
-	}
-	key := sha256.Sum256(fmt.Appendln(nil, program, goVersion(prefixOf(program)), path, w.use))
-	return filepath.Join(w.cache.stamps(), fmt.Sprintf("%x", key[:12]))
-}
-
-func (w warming) knownDirs() []string {
-	return strings.Split(cmp.Or(readText(w.stamp()), "."), "\n")
-}
-
-func (w warming) isStamped() bool {
-	return isFile(w.stamp() + "-" + w.fingerprint(w.knownDirs()))
-}
-
-// fingerprint changes when the Go sources in the directories do. A wrong answer only costs time,
-// since the go command checks every entry against the real sources.
-func (w warming) fingerprint(dirs []string) string {
-	hash := sha256.New()
-	if w.tree == nil {
-		return "empty"
-	}
-	for _, layer := range w.tree.Layers {
-		for _, dir := range dirs {
-			if layer.Dir == "" || !filepath.IsLocal(dir) {
-				continue
-			}
-			entries, _ := os.ReadDir(filepath.Join(layer.Dir, dir))
-			for _, entry := range entries {
-				if name := entry.Name(); entry.Type().IsRegular() && (strings.HasSuffix(name, ".go") || strings.HasPrefix(name, "go.")) {
-					fmt.Fprintln(hash, dir, name, readText(filepath.Join(layer.Dir, dir, name)))
-				}
-			}
-		}
-	}
-	return fmt.Sprintf("%x", hash.Sum(nil)[:12])
 }

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"proofgate/internal/finding"
 	"proofgate/internal/sandbox"
 )
 
@@ -34,6 +35,30 @@ func GoOverlay(w Watch, tree fs.FS, env []string) (files []sandbox.File, addEnv 
 			maps.Copy(overlay, source.module.runtime(w.Root))
 		}
 	}
+	return w.overlayFiles(overlay, env)
+}
+
+// GoGroundwork is the part of GoOverlay that is the same for every proof of the targets' modules: the witness's own
+// package and the sinks. Compiled into the shared cache, it leaves each build only what its place and reproducer change.
+func GoGroundwork(w Watch, tree fs.FS, env []string) (files []sandbox.File, addEnv, packages []string) {
+	for _, target := range w.Targets {
+		w.Places = append(w.Places, finding.Place{File: target})
+	}
+	overlay := map[string]string{}
+	for _, source := range w.goSources(tree) {
+		if text := source.instrument(nil, nil); text != "" {
+			overlay[source.name] = text
+		}
+		if own := source.module.path + "/" + goPackage; !slices.Contains(packages, own) {
+			packages = append(packages, own)
+			maps.Copy(overlay, source.module.runtime(w.Root))
+		}
+	}
+	files, addEnv = w.overlayFiles(overlay, env)
+	return files, addEnv, packages
+}
+
+func (w Watch) overlayFiles(overlay map[string]string, env []string) (files []sandbox.File, addEnv []string) {
 	if len(overlay) == 0 {
 		return nil, nil
 	}

@@ -2,9 +2,7 @@ package main
 
 import (
 	"fmt"
-	"os/exec"
 	"runtime"
-	"strings"
 )
 
 func comparisons() []comparison {
@@ -23,6 +21,16 @@ func comparisons() []comparison {
 			return b.gate(repo, 0, "--base", "HEAD~1"), b.gate(repo, 0)
 		}},
 		{name: "go", work: "One Go proof, second run", baseline: "A warm `go build` and 5 bare runs", goal: "1.5×", prepare: (*bench).goProof},
+		{name: "module", work: "20 Go proofs in one module, warm", baseline: "One warm `go build` and 100 bare runs", goal: "1.5×", prepare: (*bench).goModule},
+		{name: "prepare", work: "10 refuted proofs with `--base` and a 4 s build, on one core", baseline: "That build", goal: "1.5×", rounds: 3, prepare: (*bench).preparedProject},
+		{name: "requests", work: "20 `requests` proofs of a Django application", baseline: "100 starts with no sandbox", goal: "1.0×", rounds: 3, prepare: (*bench).requestProofs},
+		{name: "search", work: "A search of 50 routes and 30 findings", baseline: "One start and as many requests", goal: "3×, 60 s, 200 MB", rounds: 3, prepare: func(b *bench) (job, job) {
+			search := b.search(50)
+			return search, b.asManyRequests(search)
+		}},
+		{name: "routes", work: "A search of 500 routes", baseline: "50 routes", goal: "11×", rounds: 1, prepare: func(b *bench) (job, job) {
+			return b.search(500), b.search(50)
+		}},
 		{name: "many", work: "1,000 Python proofs", baseline: "100 proofs", goal: "11×, 200 MB", rounds: 1, baselineRuns: 4, prepare: func(b *bench) (job, job) {
 			return b.gate(b.pythonRepo(1000, vulnerable, 10), 1), b.gate(b.pythonRepo(100, vulnerable, 10), 1)
 		}},
@@ -39,7 +47,7 @@ func (b *bench) gate(repo string, exitCode int, args ...string) job {
 // bareRuns is what 20 confirmed proofs come to: each has three attempts, a replay, and a knockout that fails to import.
 // It calls the interpreter itself, since a version manager's shim would cost more than the script.
 func (b *bench) bareRuns(wrapper, canaryDir string) job {
-	python := strings.TrimSpace(string(must(exec.Command("python3", "-c", "import sys; print(sys.executable)").Output())))
+	python := pythonWith("os")
 	files := map[string]string{"whole/poc.py": pythonScript, "whole/app.py": vulnerable, "emptied/poc.py": pythonScript, "emptied/app.py": ""}
 	for i := range 100 {
 		tree := "whole"
@@ -51,12 +59,4 @@ func (b *bench) bareRuns(wrapper, canaryDir string) job {
 	// The knockouts fail, which xargs reports as 123.
 	line := fmt.Sprintf(`env -i PATH=/usr/bin:/bin LANG=C.UTF-8 xargs -a runs -d '\n' -n 2 -P %d %s %s -B`, runtime.NumCPU(), wrapper, python)
 	return job{dir: b.write(files), argv: []string{"sh", "-c", line}, exitCode: 123}
-}
-
-func (b *bench) goProof() (work, baseline job) {
-	library := map[string]string{"go.mod": "module shop\n\ngo 1.22\n", "cart/cart.go": goLibrary}
-	bare := b.write(library, map[string]string{"poc/main.go": goScript})
-	// The binary is removed first, as a build that links nothing is no build.
-	return b.gate(b.commit(b.write(library, map[string]string{".proofgate/proofs/item.yml": fmt.Sprintf(goProof, goScript)})), 1),
-		job{dir: bare, exitCode: 2, argv: []string{"sh", "-c", "rm -f poc.bin; go build -o poc.bin ./poc || exit; for i in 1 2 3 4 5; do ./poc.bin toolong; done"}}
 }

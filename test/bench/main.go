@@ -30,6 +30,10 @@ type job struct {
 	dir      string
 	argv     []string
 	exitCode int
+	// says is text that its output must hold.
+	says string
+	// do, if set, takes the command's place.
+	do func()
 }
 
 type bench struct{ dir, binary string }
@@ -86,6 +90,10 @@ func median(times []time.Duration) float64 {
 
 // run samples the memory of the processes that run the binary, if one is given.
 func (j job) run(binary string) (took time.Duration, peakKB int) {
+	if started := time.Now(); j.do != nil {
+		j.do()
+		return time.Since(started), 0
+	}
 	command := exec.Command(j.argv[0], j.argv[1:]...)
 	output := &strings.Builder{}
 	command.Dir, command.Stdout, command.Stderr = j.dir, output, output
@@ -94,8 +102,8 @@ func (j job) run(binary string) (took time.Duration, peakKB int) {
 	stopSampling := sampleMemory(command.Process.Pid, binary)
 	err := command.Wait()
 	took, peakKB = time.Since(started), stopSampling()
-	if command.ProcessState.ExitCode() != j.exitCode {
-		panic(fmt.Sprintf("%v: %v, want exit %d\n%s", j.argv, err, j.exitCode, output))
+	if command.ProcessState.ExitCode() != j.exitCode || !strings.Contains(output.String(), j.says) {
+		panic(fmt.Sprintf("%v: %v, want exit %d and %q\n%s", j.argv, err, j.exitCode, j.says, output))
 	}
 	return took, peakKB
 }
