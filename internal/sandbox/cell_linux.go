@@ -113,7 +113,7 @@ func (c *cell) furnish(ctx context.Context, b *box) error {
 			return err
 		}
 	}
-	files := append(moved.scripts, File{Path: c.dir + wire.Blank})
+	files := append([]File{{Path: c.dir + wire.Blank}}, moved.scripts...)
 	b.original, b.fixed = tree.Layers, slices.Concat(tree.ReadOnly, moved.names)
 	jail := c.jail()
 	etc := ownEtc(c.uid, c.gid, c.home())

@@ -28,7 +28,7 @@ func (b *box) Accepts(port int) (bool, error) {
 		return true, b.askAbout(wire.KindHangUp, id, nil)
 	}
 	if failure, ok := errors.AsType[*wire.Failure](err); ok && failure.Errno != 0 {
-		return false, nil
+		return false, nil //nolint:nilerr // a refused connection is the answer
 	}
 	return false, err
 }

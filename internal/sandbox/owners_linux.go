@@ -80,7 +80,7 @@ func privateIn(dir string) (private []string) {
 	_ = filepath.WalkDir(dir, func(name string, entry fs.DirEntry, _ error) error {
 		var stat syscall.Stat_t
 		if syscall.Lstat(name, &stat) != nil {
-			return nil
+			return nil //nolint:nilerr // what has gone needs no hiding
 		}
 		isPrivate := stat.Mode&syscall.S_IROTH == 0
 		if isPrivate && name != dir {

@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"errors"
 	"slices"
 	"syscall"
 	"time"
@@ -50,13 +51,13 @@ func connect(to wire.Address) (fd int, err error) {
 	if fd, err = syscall.Socket(family, tcpSocket, 0); err != nil {
 		return fd, err
 	}
-	if err = syscall.Connect(fd, address); err == syscall.EINPROGRESS {
+	if err = syscall.Connect(fd, address); errors.Is(err, syscall.EINPROGRESS) {
 		if err = poll([]pollFD{{fd: int32(fd), events: pollOut}}, patience); err == nil {
 			err = syscall.Connect(fd, address)
 		}
 	}
 	switch own, _ := syscall.Getsockname(fd); {
-	case err == syscall.EALREADY:
+	case errors.Is(err, syscall.EALREADY):
 		return fd, syscall.ETIMEDOUT
 	case err != nil:
 		return fd, err

@@ -1,12 +1,15 @@
 package filetree
 
-import "syscall"
+import (
+	"errors"
+	"syscall"
+)
 
 // Remove removes name, in the directory dir, with all beneath it.
 func Remove(dir int, name string, buffer []byte) error {
 	const removeDir = 0x200 // AT_REMOVEDIR
 	err := syscall.Unlinkat(dir, name)
-	if err != syscall.EISDIR {
+	if !errors.Is(err, syscall.EISDIR) {
 		return err
 	}
 	fd, err := Open(dir, name, syscall.O_DIRECTORY, NoLinks|OneMount)
