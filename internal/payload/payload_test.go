@@ -148,6 +148,12 @@ func TestTheSecretIsPlantedUnderTheSuffixThatTheCodeAdds(t *testing.T) {
 	}
 }
 
+func TestWhatFollowsTheMarkerInAnArchiveIsNoSuffix(t *testing.T) {
+	if a := named(Traversal).Attacks(Context{After: "PK\x01\x00"})[0]; a.Oracle.Params.Suffix != nil {
+		t.Errorf("the secret is planted under %q", a.Oracle.Params.Suffix)
+	}
+}
+
 func TestAnEntityGoesIntoTheOrdinaryDocument(t *testing.T) {
 	got := named(XXE).Attacks(Context{Ordinary: `<?xml version="1.0"?><r><n k="1">a</n><e/></r>`})[0].Text
 	if want := `<!DOCTYPE r [<!ENTITY e SYSTEM "file://{{SECRET_FILE}}">]><r><n k="1">a&e;</n><e/>&e;</r>`; got != want {

@@ -28,3 +28,8 @@ func prototypeAttacks(c Context) []Attack {
 		"--__proto__.§=x", "--constructor.prototype.§=x", "[__proto__]\n§=1", "[constructor.prototype]\n§=1",
 		"__proto__:\n  §: x", "<__proto__><§>x</§></__proto__>")...))
 }
+
+// InTwoKeys are lists of two inputs, for code that uses the first as a key, and then the second.
+func InTwoKeys() []Attack {
+	return judgedBy(oracle.PrototypePollution, `["__proto__", "{{NONCE}}"]`, `["__proto__", {"{{NONCE}}": "x"}]`)
+}

@@ -3,6 +3,7 @@ package payload
 import (
 	"path"
 	"strings"
+	"unicode"
 
 	"proofgate/internal/oracle"
 )
@@ -30,7 +31,11 @@ func traversalAttacks(c Context) []Attack {
 }
 
 func readingAttacks(c Context) []Attack {
+	const longestSuffix = 100
 	ending, suffix := c.extension(), c.After
+	if len(suffix) > longestSuffix || strings.ContainsFunc(suffix, unicode.IsControl) {
+		suffix = "" // The marker arrived in something that is no path.
+	}
 	if strings.HasPrefix(suffix, "/") {
 		// The input names a directory, which cannot have the secret file's own name.
 		ending = ".d"

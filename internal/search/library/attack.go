@@ -16,7 +16,8 @@ import (
 )
 
 const (
-	attackedInRound = 10
+	// The firstWave of a round's calls usually has the hit, and spares the rest.
+	attackedInRound, firstWave = 10, 3
 	// maxProofs bounds the attacks that are proved for one target. They fail when the effect came from another line.
 	maxProofs = 5
 	// A polynomial attack that takes noticeCPU milliseconds is tried again, longer times as long.
@@ -38,12 +39,22 @@ type shot struct {
 
 // attack gives a draft only for a hit that was proved.
 func (a *attacker) attack(ctx context.Context, pool []*probed) (Found, error) {
-	var perCall [][]shot
-	for _, t := range a.chosen.pick(pool, attackedInRound, func(t *probed) bool { return t.call.takesInput() && a.isWorthAttacks(t) }) {
-		perCall = append(perCall, a.shots(t))
+	picked := a.chosen.pick(pool, attackedInRound, func(t *probed) bool { return t.call.takesInput() && a.isWorthAttacks(t) })
+	for _, wave := range [][]*probed{atMost(firstWave, picked), picked[min(firstWave, len(picked)):]} {
+		var shots []shot
+		for _, t := range wave {
+			shots = append(shots, a.shots(t)...)
+		}
+		if found, err := a.fire(ctx, shots); found.Draft != nil || err != nil {
+			return found, err
+		}
 	}
+	return Found{}, nil
+}
+
+func (a *attacker) fire(ctx context.Context, shots []shot) (Found, error) {
 	failures := map[*probed]int{}
-	for shots := slices.Concat(perCall...); len(shots) > 0 && a.proofs < maxProofs; {
+	for len(shots) > 0 && a.proofs < maxProofs {
 		var b batch
 		for _, s := range shots {
 			b.tries = append(b.tries, s.try)
@@ -108,6 +119,34 @@ func (a *attacker) shots(t *probed) (shots []shot) {
 			shots = append(shots, s, framed)
 		default:
 			shots = append(shots, framed)
+		}
+	}
+	if a.classes[0].Name == payload.Prototype && shots != nil {
+		shots = append(shots, a.inTwoKeys(t)...)
+	}
+	return shots
+}
+
+// inTwoKeys is for code that takes a section and a name apart, as in set(section, name, value).
+func (a *attacker) inTwoKeys(t *probed) (shots []shot) {
+	const maxCalls = 12
+	first := word("input[0]")
+	for c := range t.call.editHole(func(value) []value { return []value{word("input[1]")} }) {
+		calls := slices.Collect(c.edits(func(v value) []value {
+			if v.kind == textValue {
+				return []value{first}
+			}
+			return nil
+		}))
+		for _, key := range a.route.keys {
+			for at := range c.steps[:len(c.steps)-1] {
+				calls = append(calls, c.withArgs(at, []value{object(first.under(key))}))
+			}
+		}
+		for _, c := range atMost(maxCalls, calls) {
+			for _, attack := range payload.InTwoKeys() {
+				shots = append(shots, shot{try{spelt: spelt{c.module, a.dialect.spell(c), asJSON}, input: attack.Text, attack: &attack}, t})
+			}
 		}
 	}
 	return shots

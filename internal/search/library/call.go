@@ -1,6 +1,7 @@
 package library
 
 import (
+	"fmt"
 	"slices"
 )
 
@@ -113,6 +114,14 @@ func (c call) hole() (value, bool) {
 func (c call) takesInput() bool {
 	_, has := c.hole()
 	return has
+}
+
+// size is what a reader of the reproducer has to take in.
+func (c call) size() (size int) {
+	for _, s := range c.steps {
+		size += 100 + len(fmt.Sprint(s.args)) + len(s.code)
+	}
+	return size + len(c.before+c.after)
 }
 
 func (c call) last() step { return c.steps[len(c.steps)-1] }

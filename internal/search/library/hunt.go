@@ -17,7 +17,7 @@ import (
 
 // These bound a search, so that a slow machine gives the same answer.
 const (
-	rounds         = 6
+	rounds         = 7
 	callsPerRound  = 400
 	parentsInRound = 6
 	// barrenRounds is how many rounds in a row may get no further once the place has been attacked.
@@ -55,9 +55,9 @@ type probed struct {
 	// ran says that the place did, and arrival is nil unless the marker was there.
 	ran bool
 	// carried says that the marker got into a function on the way.
-	carried bool
-	arrival *payload.Context
-	score   int
+	carried     bool
+	arrival     *payload.Context
+	score, size int
 	// kind is shared by calls that are as good as each other.
 	kind string
 }
@@ -72,7 +72,11 @@ func (h *hunt) run(ctx context.Context) (found Found, err error) {
 	}
 	var pool []*probed
 	a, parents := attacker{hunt: h, chosen: newChooser(h.classes[0])}, newChooser(h.classes[0])
-	seen, waiting := map[string]bool{}, b.seeds()
+	seen := map[string]bool{}
+	waiting, later := b.seeds()
+	if waiting == nil {
+		waiting, later = later, nil
+	}
 	for round, barren, record := 0, 0, 0; round < rounds && barren < barrenRounds && len(waiting) > 0; round++ {
 		var calls []call
 		calls, waiting = h.unseen(waiting, seen)
@@ -81,7 +85,7 @@ func (h *hunt) run(ctx context.Context) (found Found, err error) {
 			return found, err
 		}
 		pool = append(pool, made...)
-		slices.SortStableFunc(pool, func(x, y *probed) int { return cmp.Or(y.score-x.score, len(x.call.steps)-len(y.call.steps)) })
+		slices.SortStableFunc(pool, func(x, y *probed) int { return cmp.Or(y.score-x.score, x.size-y.size) })
 		if hit, err := a.attack(ctx, pool); hit.Draft != nil || err != nil {
 			return hit, err
 		}
@@ -92,7 +96,12 @@ func (h *hunt) run(ctx context.Context) (found Found, err error) {
 		for _, parent := range parents.pick(pool, parentsInRound, func(t *probed) bool { return t.score > 0 }) {
 			offspring, record = append(offspring, b.offspring(parent)), max(record, parent.score)
 		}
-		waiting = interleaved(append(offspring, waiting)...)
+		// The calls that were never tried get half of a round until the place has run.
+		if waiting, later = append(waiting, later...), nil; len(pool) > 0 && pool[0].ran {
+			waiting = interleaved(append(offspring, waiting)...)
+		} else {
+			waiting = interleaved(waiting, interleaved(offspring...))
+		}
 	}
 	if len(pool) == 0 {
 		return Found{Search: h.missed(nil, 0, 0)}, nil

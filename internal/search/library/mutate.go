@@ -22,8 +22,8 @@ type breeder struct {
 	entries [][]member
 }
 
-// seeds gives the functions that name the way to the place all their likely calls, and every other a few.
-func (b breeder) seeds() []call {
+// seeds gives the likely calls of the functions nearest to the place, and then those of the others.
+func (b breeder) seeds() (nearest, others []call) {
 	byDistance := make([][][]call, far+1)
 	for module, members := range b.entries {
 		for _, m := range members {
@@ -31,12 +31,16 @@ func (b breeder) seeds() []call {
 			byDistance[distance] = append(byDistance[distance], b.extend(call{module: module}, m))
 		}
 	}
-	var near [][]call
-	for distance, lists := range byDistance[:far] {
-		// The nearer a function, the more of its calls come before the cap.
-		near = append(near, slices.Collect(slices.Chunk(interleaved(lists...), 1<<max(0, 3-distance)))...)
+	var onTheWay []call
+	for _, lists := range byDistance[:far] {
+		if nearest == nil {
+			nearest = interleaved(lists...)
+		} else {
+			onTheWay = append(onTheWay, interleaved(lists...)...)
+		}
 	}
-	return interleaved(slices.Concat(near...), interleaved(byDistance[far]...))
+	// Names miss what is called through a variable, so a function that names nothing gets its share.
+	return nearest, interleaved(onTheWay, interleaved(byDistance[far]...))
 }
 
 // extend lists the calls that go on from one with a member: with the input there, and with it where it was.
@@ -87,6 +91,9 @@ func (b breeder) withSchema(v value) []value {
 func (b breeder) probes(c call) []call {
 	if b.class == payload.Traversal && b.unpacks {
 		return slices.AppendSeq([]call{c}, c.editHole(archivesOf))
+	} else if b.class == payload.Command {
+		// A list passes checks that were written for a text, and then turns into one.
+		return slices.AppendSeq([]call{c}, c.editHole(func(h value) []value { return []value{list(h)} }))
 	} else if b.class != payload.Prototype {
 		return []call{c}
 	}

@@ -120,10 +120,10 @@ func (r route) distance(name string) int {
 	return far
 }
 
-// distanceOf takes a module or a result that is itself a function for near, since that is its main use.
+// distanceOf takes a module or a result that is itself a function, or a stream, for near, since that is its main use.
 func (r route) distanceOf(m member) int {
 	distance := min(r.distance(m.callName()), r.distance(m.Name))
-	if len(m.Path) == 0 || m.Path[0] == "default" && len(m.Path) == 1 {
+	if len(m.Path) == 0 || m.Path[0] == "end" || m.Path[0] == "default" && len(m.Path) == 1 {
 		return min(distance, 2)
 	}
 	return distance

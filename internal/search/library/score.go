@@ -25,7 +25,7 @@ const (
 
 // judge says how far a call got.
 func (h *hunt) judge(c call, o outcome) *probed {
-	t := &probed{call: c, outcome: o}
+	t := &probed{call: c, outcome: o, size: c.size()}
 	t.log = witness.Log{}
 	for i, visit := range o.log.Visits {
 		t.carried = t.carried || visit.Arguments.Hold(marker) || i == 0 && visit.FunctionRan
@@ -80,7 +80,7 @@ func (h *hunt) arrival(log witness.Log, visit witness.Visit) *payload.Context {
 	}
 	var longest *payload.Context
 	for _, text := range values {
-		if before, after, found := strings.Cut(text, marker); found && (longest == nil || len(before) > len(longest.Before)) {
+		if before, after, found := strings.Cut(text, marker); found && !strings.Contains(text, "\x00") && (longest == nil || len(before) > len(longest.Before)) {
 			longest = &payload.Context{Before: before, After: after}
 		}
 	}

@@ -55,6 +55,7 @@ function namesOf(value) {
     if (typeof maker === "function" && sourceOf(maker).endsWith("[native code] }")) break;
     for (const name of Object.getOwnPropertyNames(above)) names.add(name);
   }
+  if (value instanceof stream.Stream && "end" in value) names.add("end");
   return [...names].filter((name) => !/^(_|(constructor|prototype|caller|arguments|super_)$)/.test(name));
 }
 

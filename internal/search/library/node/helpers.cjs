@@ -1,14 +1,13 @@
 // What a call may need around it. A reproducer gets a copy of each function that it names, so none has a free variable.
 "use strict";
 
-/** @param {() => any} call @returns {Promise<any>} */
+/** @param {() => any} call */
 async function show(call) {
   try {
     const result = await call();
-    const streams = result?.pipe && result[Symbol.asyncIterator];
-    const shown = streams ? await require("stream/consumers").text(result) : result;
-    console.log("returned:", require("util").inspect(Buffer.isBuffer(shown) ? String(shown) : shown, { depth: 4 }));
-    return result;
+    const shown = result?.pipe ? "a stream" : Buffer.isBuffer(result) ? String(result) : result;
+    console.log("returned:", require("util").inspect(shown, { depth: 3 }));
+    if (result?.pipe) result.on("data", (data = "") => console.log(String(data))).on("error", console.error);
   } catch (error) {
     console.log("failed:", String(error));
   }
