@@ -40,8 +40,9 @@ func (h *hunt) judge(c call, o outcome) *probed {
 	t.ran = t.visit.StatementRan || !aim.HasStatement() && t.visit.FunctionRan
 	t.arrival = h.arrival(o.log, t.visit)
 	t.score += statementRan*count(t.ran) + functionRan*count(t.visit.FunctionRan) + inFunction*count(t.visit.Arguments.Hold(marker))
-	if !t.ran {
-		t.score += perLine * min(maxLinesWorth, max(0, t.visit.LastLine-aim.Lines.First))
+	// A call that ends before the statement is closer, the later it ends. One that went past it took another branch.
+	if short := aim.Statement.First - t.visit.LastLine; !t.ran && t.visit.FunctionRan && short > 0 {
+		t.score += perLine * max(1, maxLinesWorth-short)
 	}
 	if t.arrival != nil {
 		t.score += inStatement + inSink*count(t.arrival.Sink != "")
