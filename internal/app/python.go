@@ -25,7 +25,7 @@ func pythonStarts(p project) (starts []start) {
 			continue
 		}
 		text := p.text(file)
-		if strings.Contains(text, "Flask(") {
+		if strings.Contains(text, "Flask(") || strings.Contains(text, "connexion.") || strings.Contains(text, "Bottle(") {
 			server = "Flask"
 		} else if server == "" && (strings.Contains(text, "FastAPI(") || strings.Contains(text, "Starlette(")) {
 			server = "FastAPI"

@@ -20,13 +20,15 @@ type code struct {
 	files   []string
 	// folders has some files of each directory, under its last name.
 	folders map[string][]string
+	// paths has the lines that spell out each path.
+	paths map[string][]finding.Frame
 	// byName has the functions under the last part of their names.
 	byName map[string][]finding.Place
 }
 
 func readCode(tree fs.FS, sources *place.Sources, languages []place.Language) *code {
 	const maxFiles, maxBytes = 2000, 256 << 10
-	c := &code{sources: sources, byName: map[string][]finding.Place{}, folders: map[string][]string{}}
+	c := &code{sources: sources, byName: map[string][]finding.Place{}, folders: map[string][]string{}, paths: map[string][]finding.Frame{}}
 	for _, name := range app.SourceFiles(tree) {
 		if folder := path.Base(path.Dir(name)); len(c.folders[folder]) < 2 && place.LanguageOf(name) == "" && path.Base(name)[0] != '.' {
 			c.folders[folder] = append(c.folders[folder], path.Base(name))
@@ -39,6 +41,7 @@ func readCode(tree fs.FS, sources *place.Sources, languages []place.Language) *c
 			continue
 		}
 		c.files = append(c.files, name)
+		c.addPaths(sources.File(name))
 		for _, function := range sources.File(name).Functions() {
 			short := function.Function[strings.LastIndex(function.Function, ".")+1:]
 			c.byName[short] = append(c.byName[short], function)
@@ -47,19 +50,51 @@ func readCode(tree fs.FS, sources *place.Sources, languages []place.Language) *c
 	return c
 }
 
-// reachedFrom lists the functions at some lines, and then those that they may call, by name alone.
-func (c *code) reachedFrom(lines []finding.Frame) (functions []finding.Place) {
+func (c *code) addPaths(file *place.File) {
+	const maxLines = 4
+	for line := 1; line <= file.Whole().Last; line++ {
+		for _, text := range file.Strings(finding.Span{First: line, Last: line}) {
+			if text = text[strings.LastIndex(text, " ")+1:]; strings.HasPrefix(text, "/") && len(text) < 200 {
+				if path, _, _ := readPattern(text); len(c.paths[path]) < maxLines {
+					c.paths[path] = append(c.paths[path], finding.Frame{File: file.Path, Line: line})
+				}
+			}
+		}
+	}
+}
+
+func compares(line string) bool {
+	return mentions(line, "==", "!=", " in ", "case ", "with(", "prefix(", "suffix(", "includes(", "contains(", "match")
+}
+
+// serving lists the code that may serve a way. A statement that registers a route stands for the handler that it names.
+func (c *code) serving(w *way) []finding.Place {
+	lines := w.handlers
+	// The end of its path may be all that the code spells out.
+	for rest := w.path; lines == nil && len(rest) > 1; rest = rest[1+max(0, strings.Index(rest[1:]+"/", "/")):] {
+		lines = c.paths[rest]
+	}
+	var starts []finding.Place
+	for _, line := range lines {
+		at, file := c.sources.At(line.File, line.Line), c.sources.File(line.File)
+		registers := at.HasStatement() && at.Lines.First != line.Line && !compares(file.Text(at.Statement))
+		if file != nil && (registers || !at.HasFunction()) {
+			at.Lines = file.Statement(line.Line)
+		}
+		starts = append(starts, at)
+	}
+	return c.reachedFrom(starts)
+}
+
+// reachedFrom lists some functions, and then those that they may call, by name alone.
+func (c *code) reachedFrom(starts []finding.Place) (functions []finding.Place) {
 	const maxFunctions, maxNamesakes = 40, 4
 	add := func(function finding.Place) {
 		if function.Statement = (finding.Span{}); len(functions) < maxFunctions && !slices.Contains(functions, function) {
 			functions = append(functions, function)
 		}
 	}
-	for _, line := range lines {
-		at := c.sources.At(line.File, line.Line)
-		if file := c.sources.File(line.File); file != nil && !at.HasFunction() {
-			at.Lines = file.Statement(line.Line) // A route's registration names its handler.
-		}
+	for _, at := range starts {
 		if at.HasFunction() {
 			add(at)
 		}
@@ -84,7 +119,7 @@ func (c *code) literals(functions []finding.Place) (compared, others []string) {
 		for line := lines.First; line <= lines.Last && line > 0; line++ {
 			one := finding.Span{First: line, Last: line}
 			to := &others
-			if mentions(file.Text(one), "==", "!=", " in ", "case ", "with(", "prefix(", "suffix(", "includes(", "contains(", "match", `":`, "':") {
+			if text := file.Text(one); compares(text) || mentions(text, `":`, "':") {
 				to = &compared
 			}
 			for _, text := range file.Strings(one) {

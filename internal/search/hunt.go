@@ -24,6 +24,8 @@ type hunt struct {
 
 	functionRan, ran bool
 	lastLine         int
+	// effort counts the requests that were sent to ways near it.
+	effort int
 	// calledWithout says that the line made a call of its class's kind whose text lacked a marker that the line had.
 	calledWithout bool
 	// closed says which way may lead to it, and turned the search away.

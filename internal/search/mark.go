@@ -15,7 +15,8 @@ func (s *study) markFields(ctx context.Context, st state, isFirst bool) {
 	var unseen []field
 	for i := 0; i < len(s.way.fields) && s.mayGoOn(); i++ {
 		f := s.way.fields[i]
-		if !st.carries(f) || slices.ContainsFunc(s.way.fields, f.holds) {
+		_, decided := st.values[f]
+		if leftOut := decided && st.values[f] == nil; leftOut || !st.carries(f) || slices.ContainsFunc(s.way.fields, f.holds) {
 			continue
 		}
 		marked, inSink := s.markField(ctx, st, f, dress{})
@@ -73,6 +74,19 @@ func (s *study) markField(ctx context.Context, st state, f field, d dress) (mark
 	})
 }
 
+// tryAlone sends each field without the others, for a handler that takes the first that is there.
+func (s *study) tryAlone(ctx context.Context, st state) {
+	fields := slices.DeleteFunc(st.sent(), func(f field) bool { return f.in != inQuery && f.in != inBody })
+	if len(fields) < 2 || !s.seeking() && (st.status >= http.StatusBadRequest || s.way.hasBody()) {
+		return
+	}
+	for _, f := range fields {
+		if s.mayGoOn() {
+			s.grow(ctx, st.without(inQuery).without(inBody).with(f, st.values[f]), false)
+		}
+	}
+}
+
 // vary gives one field at a time its other values, in turns, so that a field with many leaves tries for the rest.
 func (s *study) vary(ctx context.Context, st state) {
 	const maxLiterals = 24
@@ -89,7 +103,7 @@ func (s *study) vary(ctx context.Context, st state) {
 	}
 	values, longest := map[field][]any{}, 0
 	for _, f := range s.way.fields {
-		if st.carries(f) && !slices.ContainsFunc(s.way.fields, f.holds) {
+		if st.carries(f) && !slices.ContainsFunc(s.way.fields, f.holds) && (st.values[f] != nil || s.way.unsent[f] || len(st.sent()) == 0) {
 			values[f] = s.alternatives(st, f, literals)
 			longest = max(longest, len(values[f]))
 		}

@@ -19,6 +19,9 @@ import (
 // may lead to one that no marker has reached, and otherwise.
 const seekingTries, deepTries, shallowTries = 300, 80, 40
 
+// maxEffort ends the seeking of a line that many ways may lead to.
+const maxEffort = 3 * seekingTries
+
 // study is one visitor's look at one way. It keeps each call that makes the application do something new, sends
 // markers through that call's fields, and varies it in turn.
 type study struct {
@@ -51,7 +54,7 @@ type state struct {
 }
 
 func (s *survey) newStudy(who visitor, w *way) *study {
-	functions := s.code.reachedFrom(w.handlers)
+	functions := s.code.serving(w)
 	return &study{survey: s, who: who, way: w, functions: functions, near: s.reaching(functions), features: map[string]bool{}}
 }
 
@@ -75,7 +78,7 @@ func (s *study) deep() bool { return slices.ContainsFunc(s.near, (*hunt).open) }
 
 // seeking reports whether it may lead to a line that has not run. A changed function always may have one.
 func (s *study) seeking() bool {
-	return slices.ContainsFunc(s.near, func(h *hunt) bool { return !h.ran || h.Finding.File == "" })
+	return slices.ContainsFunc(s.near, func(h *hunt) bool { return (!h.ran || h.Finding.File == "") && h.effort < maxEffort })
 }
 
 func (s *study) mayGoOn() bool {
@@ -85,7 +88,7 @@ func (s *study) mayGoOn() bool {
 
 // run reports whether the way was there to study.
 func (s *study) run(ctx context.Context) bool {
-	const maxStates = 12
+	const maxStates = 24
 	earlier := s.visited[s.way]
 	if s.err != nil || len(earlier) > 0 && (earlier[0].status == http.StatusMethodNotAllowed || s.way.destroys) {
 		return false
@@ -94,8 +97,7 @@ func (s *study) run(ctx context.Context) bool {
 	s.visited[s.way] = append(earlier, state{call: first.call, who: s.who, status: first.status, features: first.features})
 	idle := !s.read && len(first.ran) == 0
 	switch {
-	case s.way.guessed && len(s.functions) == 0 && first.status == http.StatusMethodNotAllowed,
-		s.way.guessed && len(s.functions) == 0 && first.status == http.StatusNotFound && !strings.Contains(s.way.path, "{") && !s.readsMore():
+	case s.way.guessed && s.isNowhere(first):
 		return false
 	case idle && turnedAway(first.reply):
 		s.noteClosed(first)
@@ -108,11 +110,20 @@ func (s *study) run(ctx context.Context) bool {
 	if !s.read && s.deep() {
 		s.guessNames(ctx, first.call)
 	}
-	for i := 0; i < min(len(s.queue), maxStates) && s.mayGoOn(); i++ {
-		s.markFields(ctx, s.queue[i], i == 0)
-		if s.deep() || i == 0 && s.own.looksAt(s.functions) {
-			s.vary(ctx, s.queue[i])
+	if s.seeking() || s.own.looksAt(s.functions) {
+		s.tryAlone(ctx, first)
+	}
+	// Every state gets its markers before any is varied, which costs more.
+	for marked, varied := 0, 0; varied < min(len(s.queue), maxStates) && s.mayGoOn(); {
+		if marked < min(len(s.queue), maxStates) {
+			s.markFields(ctx, s.queue[marked], marked == 0)
+			marked++
+			continue
 		}
+		if s.deep() || varied == 0 && s.own.looksAt(s.functions) {
+			s.vary(ctx, s.queue[varied])
+		}
+		varied++
 	}
 	if turnedAway(first.reply) {
 		s.noteClosed(first)
@@ -121,11 +132,16 @@ func (s *study) run(ctx context.Context) bool {
 	return true
 }
 
-// readsMore reports whether the way has fields that a path which surely is not there lacks. It may answer 404 for a wrong value.
-func (s *study) readsMore() bool {
-	return slices.ContainsFunc(s.way.fields, func(f field) bool {
-		return f.in != inCookie && !slices.Contains(s.nowhere[s.way.hasBody()].fields, f)
-	})
+// isNowhere reports whether the way does no more than a path that surely is not there. A 404 alone may be for a wrong value.
+func (s *study) isNowhere(first state) bool {
+	if first.status == http.StatusMethodNotAllowed || first.status == http.StatusNotImplemented {
+		return true
+	}
+	nowhere := s.nowhere[s.way.hasBody()]
+	return first.status == http.StatusNotFound && s.firstTrail == nowhere.trail &&
+		!slices.ContainsFunc(s.way.fields, func(f field) bool {
+			return f.in != inCookie && !slices.Contains(nowhere.fields, f) && (f.in != inPath || len(s.near) > 0 || s.firstTrail != "[]")
+		})
 }
 
 // isLikeGet picks a handler that takes any method, and reads no body.
@@ -298,6 +314,9 @@ func (s *study) learn(c call, seen observation) state {
 	if s.spent == 0 {
 		s.firstTrail = s.trail(seen)
 	}
+	for _, h := range s.near {
+		h.effort++
+	}
 	if s.spent++; seen.stuck {
 		s.stuck++
 	}
@@ -337,8 +356,12 @@ func (s *study) addFunctions(frames []finding.Frame) {
 	frames = slices.DeleteFunc(frames, func(frame finding.Frame) bool {
 		return slices.ContainsFunc(s.functions, func(f finding.Place) bool { return f.File == frame.File && f.Lines.Holds(frame.Line) })
 	})
-	if len(frames) > 0 {
-		s.functions = distinct(append(s.functions, s.code.reachedFrom(frames)...))
+	var starts []finding.Place
+	for _, frame := range distinct(frames) {
+		starts = append(starts, s.code.sources.At(frame.File, frame.Line))
+	}
+	if len(starts) > 0 {
+		s.functions = distinct(append(s.functions, s.code.reachedFrom(starts)...))
 		s.near = distinct(append(s.near, s.reaching(s.functions)...))
 	}
 }

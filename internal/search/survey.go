@@ -28,12 +28,18 @@ type survey struct {
 	origins []lead
 	// visited has the first state of each way, for each visitor who has been there.
 	visited map[*way][]state
-	// nowhere has ways that are not there, without a body and with one, to show what every request has read.
-	nowhere map[bool]*way
+	// nowhere is what a path that is not there does, without a body and with one.
+	nowhere map[bool]absence
 	// crawled has the trail of a bare GET of each path.
 	crawled map[string]string
 	// writers were accepted and may have stored something; readers may use it at a place.
 	writers, readers []state
+}
+
+// absence is what the application reads and runs for any request.
+type absence struct {
+	fields []field
+	trail  string
 }
 
 // run leaves what it learns in the hunts. An error stays in the lab.
@@ -75,10 +81,9 @@ func (s *survey) chart(ctx context.Context) {
 		}
 	}
 	for _, method := range []string{"GET", "POST"} {
-		w := newAtlas().way(method, missingPath, true)
-		if s.nowhere[w.hasBody()] = w; !listed {
-			s.newStudy(stranger, w).begin(ctx)
-		}
+		missing := s.newStudy(stranger, newAtlas().way(method, missingPath, true))
+		missing.begin(ctx)
+		s.nowhere[missing.way.hasBody()] = absence{missing.way.fields, missing.firstTrail}
 	}
 	if s.atlas.way("GET", "/", true); !listed {
 		for _, route := range s.code.routes() {

@@ -151,7 +151,9 @@ var pathField = sync.OnceValue(func() *regexp.Regexp {
 // readPattern turns a framework's pattern into a way's path, and names its fields with a value for each that has a type.
 func readPattern(pattern string) (path string, fields []field, typical []any) {
 	// Express 5 puts what is optional in braces.
-	pattern = regexp.MustCompile(`\{([/.][^{}]*)\}`).ReplaceAllString(strings.TrimSuffix(pattern, "{$}"), "$1")
+	if pattern = strings.TrimSuffix(pattern, "{$}"); mentions(pattern, "{/", "{.") {
+		pattern = regexp.MustCompile(`\{([/.][^{}]*)\}`).ReplaceAllString(pattern, "$1")
+	}
 	path = pathField().ReplaceAllStringFunc(pattern, func(written string) string {
 		name := strings.Join(pathField().FindStringSubmatch(written)[1:], "")
 		if name == "" || slices.Contains(fields, field{inPath, name}) {

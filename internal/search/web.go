@@ -23,7 +23,7 @@ func (r run) newSurvey(a *app.App, targets []Target) *survey {
 	s := &survey{
 		lab:   &lab{app: a, deadline: r.deadline, tried: r.progress.tried},
 		atlas: newAtlas(), pool: newPool(), visited: map[*way][]state{}, crawled: map[string]string{},
-		nowhere: map[bool]*way{},
+		nowhere: map[bool]absence{},
 	}
 	for _, target := range targets {
 		s.hunts = append(s.hunts, &hunt{Target: target, classes: payload.For(target.Finding)})
