@@ -30,6 +30,8 @@ type hit struct {
 	// attack has its text in the lead's dress.
 	attack payload.Attack
 	benign string
+	// callsListener says that the ordinary input is a URL of the callback's listener, with no nonce.
+	callsListener bool
 	effect string
 }
 
@@ -61,6 +63,7 @@ func (s *siege) run(ctx context.Context) (hit, bool) {
 		}
 		found, worked := s.down(ctx, l)
 		if s.mend(ctx); worked {
+			found.callsListener = found.attack.Callback() && s.needsListener(ctx, found)
 			return found, true
 		}
 	}
@@ -310,6 +313,18 @@ func (s *siege) shortened(ctx context.Context, found hit) hit {
 		}
 	}
 	return found
+}
+
+// listenerURL is the one address in the sandbox that answers.
+const listenerURL = "http://127.0.0.1:{{CALLBACK_PORT}}/ordinary"
+
+// needsListener reports whether the application fails on an address that does not answer, and serves one that does.
+func (s *siege) needsListener(ctx context.Context, found hit) bool {
+	served := func(input string) bool {
+		seen := s.send(ctx, s.visit(ctx, found.who), found.wait, found.sending(input)...)
+		return s.hunt.visit(seen.Log).StatementRan && seen.reply != nil && seen.status() < 500
+	}
+	return !served(found.benign) && served(s.box.Fill(listenerURL))
 }
 
 func (s *siege) servedAlike(ctx context.Context, a, b hit) bool {

@@ -18,6 +18,8 @@ func (h hit) draft(target Target, account *request.Login) *repro.Draft {
 	d.Attacks, d.Benign = []repro.DraftInput{repro.DraftInput(h.attack.Text)}, &repro.DraftBenign{Input: repro.DraftInput(repro.Escape(h.benign))}
 	if h.attack.Structured {
 		d.Benign.Input = "{}"
+	} else if h.callsListener {
+		d.Benign.Input = listenerURL
 	}
 	if d.Login = h.who == user && account.Requests == nil; h.who == user && !d.Login {
 		d.Requests = slices.Concat(account.Requests, withHeaders(d.Requests, account.Headers))
