@@ -1,7 +1,6 @@
 package app
 
 import (
-	"bytes"
 	"context"
 	"encoding/hex"
 	"fmt"
@@ -12,7 +11,6 @@ import (
 	"time"
 
 	"proofgate/internal/finding"
-	"proofgate/internal/sandbox"
 	"proofgate/internal/session"
 )
 
@@ -23,13 +21,13 @@ func (e *endedQuietly) Unwrap() error { return e.error }
 
 // awaitAddress waits until the server listens, and says where. A port that is not given is observed, never guessed.
 func awaitAddress(ctx context.Context, box *session.Box, server *session.Server, taken []netip.AddrPort) (string, int, error) {
-	const interval = 25 * time.Millisecond
+	const interval = 10 * time.Millisecond
 	deadline := box.Stage.Host.RunDeadline()
 	var opened []netip.AddrPort
 	for end := time.Now().Add(deadline.Limit); time.Now().Before(end) && ctx.Err() == nil; time.Sleep(interval) {
 		exit, ended := server.Exit()
 		var err error
-		if opened, err = listening(ctx, box); err != nil {
+		if opened, err = listening(box); err != nil {
 			return "", 0, err
 		}
 		opened = slices.DeleteFunc(opened, func(at netip.AddrPort) bool { return slices.Contains(taken, at) || isTooling(at.Port()) })
@@ -71,14 +69,11 @@ func hostOf(address netip.Addr, given string) string {
 }
 
 // listening lists the box's listening TCP sockets, lowest port first.
-func listening(ctx context.Context, box *session.Box) ([]netip.AddrPort, error) {
-	var tables bytes.Buffer
-	command := box.Command([]string{"cat", "/proc/self/net/tcp", "/proc/self/net/tcp6"})
-	command.Stdout, command.Timeout = &tables, box.Stage.Host.Timeout
-	if _, err := sandbox.Run(ctx, box.Box, command); err != nil {
-		return nil, err
-	}
-	return readListeners(tables.String()), nil
+func listening(box *session.Box) ([]netip.AddrPort, error) {
+	const maxTableBytes = 1 << 20
+	ipv4, err := box.ReadFile("/proc/self/net/tcp", maxTableBytes)
+	ipv6, _ := box.ReadFile("/proc/self/net/tcp6", maxTableBytes) // The kernel may have no IPv6.
+	return readListeners(string(ipv4) + string(ipv6)), err
 }
 
 func readListeners(tables string) (sockets []netip.AddrPort) {

@@ -42,14 +42,18 @@ func NewLauncher(host *session.Host, given []Options) *Launcher {
 type App struct {
 	Options
 	Revision *workspace.Revision
+	// Entry is the file from which Run was worked out, if it was.
+	Entry string
 	// RunGiven says that the policy has its command, and WorkedOut that some of it is not the policy's.
 	RunGiven, WorkedOut bool
 
 	host *session.Host
 	// guessedSetup says that Setup was worked out, so that a command of it may fail.
 	guessedSetup bool
-	layers       concurrent.Memo[string, *sandbox.Layer]
-	trial        concurrent.Memo[struct{}, struct{}]
+	// name is the host's name that it answers to, where its address will not do.
+	name   string
+	layers concurrent.Memo[string, *sandbox.Layer]
+	trial  concurrent.Memo[struct{}, struct{}]
 }
 
 // For finds the application that a file belongs to. The file may be "". If several commands might start it, each
@@ -122,13 +126,15 @@ func (l *Launcher) app(key appKey, options Options, found *start) *App {
 	app, _ := l.apps.Get(key, func() (*App, error) {
 		app := &App{Options: options, Revision: key.revision, RunGiven: found == nil, host: l.Host}
 		if found != nil {
-			app.Run, app.Dir, app.Env = found.run, found.dir, map[string]string{}
+			app.Entry, app.Run, app.Dir, app.Env = found.entry, found.run, found.dir, map[string]string{}
+			maps.Copy(app.Env, exampleEnv(project{FS: key.revision.FS()}, found.dir))
 			maps.Copy(app.Env, found.env)
 			maps.Copy(app.Env, options.Env)
 		}
 		if options.Setup == nil {
 			app.Setup, app.guessedSetup = findSetup(key.revision.FS(), app.Options), true
 		}
+		app.name = djangoHost(project{FS: key.revision.FS()}, app.Options)
 		app.WorkedOut = found != nil || app.Port == 0 || app.guessedSetup && app.Setup != nil
 		return app, nil
 	})

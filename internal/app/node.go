@@ -5,6 +5,7 @@ import (
 	"path"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"proofgate/internal/place"
@@ -21,12 +22,20 @@ func (p project) scripts(dir string) map[string]string {
 func nodeStarts(p project) (starts []start) {
 	listens := regexp.MustCompile(`(?m)^[ \t]*(?:[^/*\s].*)?\.listen\(`)
 	isServer := regexp.MustCompile(`express|createServer|[fF]astify|[kK]oa|NestFactory|hapi|\bapp\b`)
+	exportsApp := regexp.MustCompile(`(?m)^(?:module\.exports\s*=|export default)\s*app\b`)
+	// unserved are applications that a host is meant to serve.
+	var unserved []start
 	served := map[string]bool{}
 	for _, file := range p.files {
 		if place.LanguageOf(file) != place.JavaScript && path.Base(file) != "www" || IsTest(file) || within(file, "public", "static") != "" {
 			continue
 		}
 		text := p.text(file)
+		if strings.Contains(text, "express()") && !strings.Contains(text, ".listen(") && exportsApp.MatchString(text) {
+			dir := p.nearest(path.Dir(file), "package.json")
+			listen := "import(" + strconv.Quote("./"+relative(dir, file)) + ").then((app) => app.default.listen(0))"
+			unserved = append(unserved, start{entry: file, dir: dir, run: []string{node, "-e", listen}, language: place.JavaScript, rank: 50})
+		}
 		if !strings.Contains(text, ".listen(") || !listens.MatchString(text) || !isServer.MatchString(text) {
 			continue
 		}
@@ -50,7 +59,7 @@ func nodeStarts(p project) (starts []start) {
 			}
 		}
 	}
-	return starts
+	return append(starts, slices.DeleteFunc(unserved, func(s start) bool { return served[s.dir] })...)
 }
 
 // scriptStart does without npm and the file watchers where it can, since each is a Node process more in every attempt.

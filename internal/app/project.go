@@ -9,6 +9,7 @@ import (
 
 	"proofgate/internal/decode"
 	"proofgate/internal/place"
+	"proofgate/internal/repro"
 )
 
 // start is one command that may start an application.
@@ -140,6 +141,24 @@ func usualName(file string) int {
 		return i
 	}
 	return len(names)
+}
+
+// exampleEnv reads the settings that a project suggests for the .env file that git ignores.
+func exampleEnv(p project, dir string) map[string]string {
+	env := map[string]string{}
+	if p.has(path.Join(".", dir, ".env")) {
+		return env
+	}
+	text := cmp.Or(p.text(path.Join(".", dir, ".env.example")), p.text(path.Join(".", dir, ".env.sample")))
+	for line := range strings.Lines(text) {
+		name, value, _ := strings.Cut(strings.TrimPrefix(strings.TrimSpace(line), "export "), "=")
+		value, _, _ = strings.Cut(value, " #")
+		name, value = strings.TrimSpace(name), repro.Escape(strings.Trim(value, "\"' "))
+		if value != "" && repro.CheckEnv(name, value) == nil && !strings.HasSuffix(name, "PATH") && name != "HOME" {
+			env[name] = value
+		}
+	}
+	return env
 }
 
 func relative(dir, file string) string { return strings.TrimPrefix(file, dir+"/") }

@@ -35,6 +35,8 @@ func TestTheLikeliestStart(t *testing.T) {
 		{"a simple script", "a.js", []string{"package.json", `{"scripts": {"start": "cross-env A=b nodemon ./src/a.js"}}`, "src/a.js", expressApp}, "A=b {{NODE}} src/a.js"},
 		{"a build", "src/a.ts", []string{"package.json", `{"scripts": {"start": "node dist/a.js", "build": "tsc"}}`, "src/a.ts", expressApp},
 			"{{NODE}} dist/a.js after [[npm run build]]"},
+		{"an exported application", "a.js", []string{"a.js", "const app = express();\nmodule.exports = app;"},
+			`{{NODE}} -e import("./a.js").then((app) => app.default.listen(0))`},
 		{"a shell's script", "a.js", []string{"package.json", `{"scripts": {"start": "a && b"}}`, "a.js", expressApp}, "npm run start"},
 		{"a script and no server", "a.js", []string{"package.json", `{"scripts": {"start": "tsc -w"}}`, "a.js", "// app.listen(1)"}, ""},
 		{"the command that imports it", "web/a.go", []string{
@@ -64,6 +66,17 @@ func TestTheLikeliestStart(t *testing.T) {
 		if got := strings.Join(words, " "); got != c.want {
 			t.Errorf("%s: got %q, want %q", c.name, got, c.want)
 		}
+	}
+}
+
+func TestWhatTheSettingsNeed(t *testing.T) {
+	p := project{FS: fstest.MapFS{
+		"manage.py":    {Data: []byte(`os.environ.setdefault("DJANGO_SETTINGS_MODULE", "a.b")`)},
+		"a/b.py":       {Data: []byte("ALLOWED_HOSTS = [\n  '.shop.example', 'b']")},
+		".env.example": {Data: []byte("# A=1\nexport KEY=\"x y\" # change it\nEMPTY=\nPATH=/a\n")},
+	}}
+	if got := fmt.Sprint(djangoHost(p, Options{}), exampleEnv(p, "")); got != "shop.examplemap[KEY:x y]" {
+		t.Error(got)
 	}
 }
 

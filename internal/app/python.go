@@ -1,6 +1,7 @@
 package app
 
 import (
+	"cmp"
 	"path"
 	"regexp"
 	"slices"
@@ -14,7 +15,7 @@ const python = "{{PYTHON}}"
 func pythonStarts(p project) (starts []start) {
 	var (
 		object  = regexp.MustCompile(`(?m)^(\w+)(?:\s*:\s*[\w.]+)?\s*=\s*(?:\w+\.)?(Flask|FastAPI|Starlette|create_app|make_app)\(`)
-		factory = regexp.MustCompile(`(?m)^def (\w+)\((?:\w+[^,=\n]*=[^,\n]*,?\s*)*\).*:\s*\n(?:(?:[ \t].*)?\n)*?[ \t]+\w+.*=\s*(?:\w+\.)?(Flask|FastAPI|Starlette)\(`)
+		factory = regexp.MustCompile(`(?m)^def (\w+)\([^)]*\).*:\s*\n(?:(?:[ \t].*)?\n)*?[ \t]+\w+.*=\s*(?:\w+\.)?(Flask|FastAPI|Starlette)\(`)
 		runs    = regexp.MustCompile(`(?m)^[^#\n]*?\b([\w()]+)\.run\(`)
 		serves  = regexp.MustCompile(`serve_forever\(|run_app\(|\bserve\(\w|IOLoop\.|(?m:^\s*run\(.*port)`)
 		isMain  = regexp.MustCompile(`(?m)^if __name__\s*==|^[\w.()]*(?:serve_forever|run_app|run)\(|^\w.*\)\.serve_forever\(`)
@@ -128,6 +129,20 @@ func pythonSetup(p project, o Options) (commands [][]string) {
 	// Rows go in once their tables are there.
 	slices.SortStableFunc(commands, func(a, b []string) int { return fillsRows(a) - fillsRows(b) })
 	return commands
+}
+
+// djangoHost is the first of ALLOWED_HOSTS, where they are spelled out and the loopback's address is not among them.
+func djangoHost(p project, o Options) string {
+	module := regexp.MustCompile(`DJANGO_SETTINGS_MODULE["'],\s*["']([\w.]+)`).FindStringSubmatch(p.text(path.Join(".", o.Dir, "manage.py")))
+	if module == nil {
+		return ""
+	}
+	settings := p.text(path.Join(".", o.Dir, strings.ReplaceAll(cmp.Or(o.Env["DJANGO_SETTINGS_MODULE"], module[1]), ".", "/")+".py"))
+	hosts := regexp.MustCompile(`(?m)^ALLOWED_HOSTS\s*=\s*[\[(]\s*["']\.?([\w.-]+)["'][^\])]*`).FindStringSubmatch(settings)
+	if hosts == nil || strings.Contains(hosts[0], "127.0.0.1") || strings.Contains(hosts[0], "*") {
+		return ""
+	}
+	return hosts[1]
 }
 
 func fillsRows(argv []string) int {

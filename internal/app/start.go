@@ -60,7 +60,7 @@ func (a *App) serve(ctx context.Context, box *session.Box, watch *witness.Watch)
 			return nil, err
 		}
 	}
-	taken, err := listening(ctx, box)
+	taken, err := listening(box)
 	if err != nil {
 		return nil, err
 	}
@@ -72,7 +72,7 @@ func (a *App) serve(ctx context.Context, box *session.Box, watch *witness.Watch)
 	if running.Host, running.Port, err = awaitAddress(ctx, box, server, taken); err != nil {
 		return nil, servers.Blame(err)
 	}
-	running.Server = request.Server{Dial: box.Dial, Address: running.Address(), Timeout: a.host.Timeout}
+	running.Server = request.Server{Dial: box.Dial, Address: running.Address(), Name: a.name, Timeout: a.host.Timeout}
 	return running, nil
 }
 

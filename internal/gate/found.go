@@ -51,7 +51,11 @@ func foundProof(o Options, result *search.Result, names fileNames) link.Proof {
 	result.Draft.Comments = append([]string{foundComment}, result.Draft.Comments...)
 	result.Search.Reproducer = path.Join(foundDir, names.take(id))
 	words := []string{"proofgate", "keep"}
-	if o.Out != finding.DefaultOut && !filepath.IsAbs(o.Out) {
+	// The Action's directories are the runner's, and its reader has the report as a download.
+	if o.Repo != "." && o.Additions == nil {
+		words = append(words, "--repo", o.Repo)
+	}
+	if o.Out != finding.DefaultOut && o.Additions == nil {
 		words = append(words, "--out", o.Out)
 	}
 	if strings.HasPrefix(id, "-") {

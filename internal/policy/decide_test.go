@@ -37,6 +37,13 @@ func TestDecide(t *testing.T) {
 	waiver := func(more string) string { return `waivers: [{id: 'f "1"', reason: r, ` + more + `}]` }
 	confirmed := assessed(finding.Confirmed, "", finding.High)
 	old := assessed(finding.Confirmed, finding.Preexisting, finding.High)
+	found := func(a evidence.Assessment, entry evidence.Entry) evidence.Assessment {
+		proved := *a.Proof
+		proved.Origin = evidence.OriginSearch
+		a.Proof, a.Search = &proved, &evidence.Search{Result: evidence.SearchHit, Entry: entry}
+		return a
+	}
+	cutOff := with(assessed(finding.NotRun, "", finding.High), func(a *evidence.Assessment) { a.Search = &evidence.Search{Unfinished: true} })
 	race := assessed(finding.NotRun, "", finding.Low, "CWE-362")
 	for name, c := range map[string]struct {
 		policy string
@@ -44,27 +51,34 @@ func TestDecide(t *testing.T) {
 		exit   int
 		rule   evidence.Rule
 	}{
-		"confirmed":                      {"", confirmed, 1, evidence.RuleReproduced},
-		"below the threshold":            {"", assessed(finding.ReproducedBelowThreshold, "", finding.High), 1, evidence.RuleReproduced},
-		"below failOn":                   {"", assessed(finding.Confirmed, "", finding.Medium), 0, ""},
-		"below failOn but forced":        {"", assessed(finding.Confirmed, "", finding.Low, "HG-ASYNC"), 1, evidence.RuleReproduced},
-		"preexisting":                    {"", old, 0, ""},
-		"preexisting fails":              {"onPreexisting: fail", old, 1, evidence.RuleReproduced},
-		"preexisting beside no answer":   {"", with(old, func(a *evidence.Assessment) { a.Unsettled = "timeout" }), 3, evidence.RuleInconclusive},
-		"unknown counts as introduced":   {"", assessed(finding.Confirmed, finding.Unknown, finding.High), 1, evidence.RuleReproduced},
-		"refuted":                        {"", assessed(finding.NotReproduced, "", finding.Critical, "CWE-362"), 0, ""},
-		"self-fulfilling":                {"", assessed(finding.SelfFulfilling, "", finding.High), 3, evidence.RuleInconclusive},
-		"inconclusive warns":             {"onInconclusive: warn", assessed(finding.Inconclusive, "", finding.High), 0, ""},
-		"inconclusive and low":           {"", assessed(finding.Inconclusive, "", finding.Low), 0, ""},
-		"unparsable always matters":      {"", with(assessed(finding.InvalidReproducer, "", finding.Low), func(a *evidence.Assessment) { a.AlwaysMatters = true }), 3, evidence.RuleInconclusive},
-		"a violation outranks undecided": {"", assessed(finding.Inconclusive, "", finding.Low, "CWE-416"), 1, evidence.RuleForcedVerification},
-		"forced":                         {"", race, 1, evidence.RuleForcedVerification},
-		"forced but untouched":           {"", with(race, func(a *evidence.Assessment) { a.Untouched = true }), 0, ""},
-		"a block cannot clear it":        {"", with(assessed(finding.NotReproduced, "", finding.Low, "CWE-362"), func(a *evidence.Assessment) { a.OnlyBlocks = true }), 1, evidence.RuleForcedVerification},
-		"unproven warns":                 {"", assessed(finding.NotRun, "", finding.High), 0, ""},
-		"unproven fails":                 {"onUnproven: fail", assessed(finding.NotRun, "", finding.High), 1, evidence.RuleUnproven},
-		"waived on its last day in UTC":  {waiver("expires: 2030-06-01"), confirmed, 0, ""},
-		"waiver expired":                 {waiver("expires: 2030-05-31"), confirmed, 1, evidence.RuleReproduced},
+		"confirmed":                       {"", confirmed, 1, evidence.RuleReproduced},
+		"a hit over HTTP":                 {"", found(confirmed, evidence.EntryHTTP), 1, evidence.RuleReproduced},
+		"a library's hit warns":           {"", found(confirmed, evidence.EntryFunction), 0, ""},
+		"a library's hit blocks if asked": {"search: {blockOn: function}", found(confirmed, evidence.EntryFunction), 1, evidence.RuleReproduced},
+		"a hit that warns lifts nothing":  {"onUnproven: fail", found(confirmed, evidence.EntryFunction), 1, evidence.RuleUnproven},
+		"a low hit with no answer":        {"", found(assessed(finding.Inconclusive, "", finding.Low), evidence.EntryHTTP), 3, evidence.RuleInconclusive},
+		"a search that was cut off":       {"", cutOff, 3, evidence.RuleInconclusive},
+		"cut off and untouched":           {"", with(cutOff, func(a *evidence.Assessment) { a.Untouched = true }), 0, ""},
+		"below the threshold":             {"", assessed(finding.ReproducedBelowThreshold, "", finding.High), 1, evidence.RuleReproduced},
+		"below failOn":                    {"", assessed(finding.Confirmed, "", finding.Medium), 0, ""},
+		"below failOn but forced":         {"", assessed(finding.Confirmed, "", finding.Low, "HG-ASYNC"), 1, evidence.RuleReproduced},
+		"preexisting":                     {"", old, 0, ""},
+		"preexisting fails":               {"onPreexisting: fail", old, 1, evidence.RuleReproduced},
+		"preexisting beside no answer":    {"", with(old, func(a *evidence.Assessment) { a.Unsettled = "timeout" }), 3, evidence.RuleInconclusive},
+		"unknown counts as introduced":    {"", assessed(finding.Confirmed, finding.Unknown, finding.High), 1, evidence.RuleReproduced},
+		"refuted":                         {"", assessed(finding.NotReproduced, "", finding.Critical, "CWE-362"), 0, ""},
+		"self-fulfilling":                 {"", assessed(finding.SelfFulfilling, "", finding.High), 3, evidence.RuleInconclusive},
+		"inconclusive warns":              {"onInconclusive: warn", assessed(finding.Inconclusive, "", finding.High), 0, ""},
+		"inconclusive and low":            {"", assessed(finding.Inconclusive, "", finding.Low), 0, ""},
+		"unparsable always matters":       {"", with(assessed(finding.InvalidReproducer, "", finding.Low), func(a *evidence.Assessment) { a.AlwaysMatters = true }), 3, evidence.RuleInconclusive},
+		"a violation outranks undecided":  {"", assessed(finding.Inconclusive, "", finding.Low, "CWE-416"), 1, evidence.RuleForcedVerification},
+		"forced":                          {"", race, 1, evidence.RuleForcedVerification},
+		"forced but untouched":            {"", with(race, func(a *evidence.Assessment) { a.Untouched = true }), 0, ""},
+		"a block cannot clear it":         {"", with(assessed(finding.NotReproduced, "", finding.Low, "CWE-362"), func(a *evidence.Assessment) { a.OnlyBlocks = true }), 1, evidence.RuleForcedVerification},
+		"unproven warns":                  {"", assessed(finding.NotRun, "", finding.High), 0, ""},
+		"unproven fails":                  {"onUnproven: fail", assessed(finding.NotRun, "", finding.High), 1, evidence.RuleUnproven},
+		"waived on its last day in UTC":   {waiver("expires: 2030-06-01"), confirmed, 0, ""},
+		"waiver expired":                  {waiver("expires: 2030-05-31"), confirmed, 1, evidence.RuleReproduced},
 		"a leftover waiver and a blinded proof": {waiver("expires: 2099-01-01"), with(assessed(finding.Inconclusive, finding.Unknown, finding.High),
 			func(a *evidence.Assessment) { a.BaseProof = &evidence.Proof{Outcome: finding.NotReproduced} }), 3, evidence.RuleInconclusive},
 		"waiver for an old bug": {waiver("expires: 2099-01-01"), assessed(finding.Confirmed, finding.Unknown, finding.High), 1, evidence.RuleReproduced},

@@ -47,6 +47,17 @@ func TestMergeGivesTheUnshardedReport(t *testing.T) {
 	}
 }
 
+func TestMergePutsASearchsOwnFindingsLast(t *testing.T) {
+	shards := split(reportOf(verified("a"), verified("b")), 2)
+	first := shards[0]
+	first.Findings, first.Shard.Positions = append(first.Findings, verified("own")), append(first.Shard.Positions, 2)
+	merged, err := Merge(shards)
+	must(t, err)
+	if len(merged.Findings) != 3 || merged.Findings[1].ID != "b" || merged.Findings[2].ID != "own" {
+		t.Errorf("%+v", merged.Findings)
+	}
+}
+
 func TestMergeJoinsWaiversAndTimes(t *testing.T) {
 	shards := split(sample(), 3)
 	for i, status := range []string{"unused", "applied", "unused"} {

@@ -17,6 +17,8 @@ type Server struct {
 	Dial func(ctx context.Context, address string) (net.Conn, error)
 	// Address is a host and port.
 	Address string
+	// Name, if set, is sent as the Host header in place of Address.
+	Name string
 	// Timeout holds for each exchange. Zero means none.
 	Timeout time.Duration
 }

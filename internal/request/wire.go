@@ -59,7 +59,7 @@ func readResponse(from *bufio.Reader, method string) (*http.Response, error) {
 
 // message is written here because net/http cleans or refuses the paths and headers that an attack needs.
 func (c *Client) message(r Request) []byte {
-	header := http.Header{"Host": {c.Address}, "User-Agent": {"proofgate"}, "Accept": {"*/*"}, "Connection": {"close"}}
+	header := http.Header{"Host": {cmp.Or(c.Name, c.Address)}, "User-Agent": {"proofgate"}, "Accept": {"*/*"}, "Connection": {"close"}}
 	kind, body := r.content()
 	if kind != "" {
 		header.Set("Content-Type", kind)
@@ -88,7 +88,7 @@ func (c *Client) follow(ctx context.Context, r Request) (*Reply, error) {
 	const maxRedirects = 8
 	reply, err := c.exchange(ctx, r)
 	for err == nil && reply.Location() != "" && len(reply.Earlier) < maxRedirects {
-		path, within := Within(c.Address, reply.Path, reply.Location())
+		path, within := Within(c.Address, reply.Path, c.addressed(reply.Location()))
 		if !within {
 			break
 		}
@@ -103,6 +103,14 @@ func (c *Client) follow(ctx context.Context, r Request) (*Reply, error) {
 		reply = next
 	}
 	return reply, err
+}
+
+// addressed puts the address in place of the name in a URL.
+func (s Server) addressed(link string) string {
+	if rest, isNamed := strings.CutPrefix(link, "http://"+s.Name+"/"); isNamed && s.Name != "" {
+		return "http://" + s.Address + "/" + rest
+	}
+	return link
 }
 
 func withoutContentType(headers map[string]string) map[string]string {

@@ -32,7 +32,7 @@ type hit struct {
 	benign string
 	// callsListener says that the ordinary input is a URL of the callback's listener, with no nonce.
 	callsListener bool
-	effect string
+	effect        string
 }
 
 // siege is the attacks on one target.
@@ -159,7 +159,7 @@ func (s *siege) attacksFor(l lead, form dress, benign string, patterns []string)
 			for _, ending := range s.code.endings(at) {
 				guessed := known
 				guessed.Sink, guessed.After = string(witness.ReadFile), ending
-				attacks = append(attacks, class.Attacks(guessed)[:2]...)
+				attacks = slices.Insert(attacks, min(2, len(attacks)), class.Attacks(guessed)[:2]...)
 			}
 		}
 	}

@@ -16,7 +16,6 @@ import (
 // hunt is what has been learnt of one target.
 type hunt struct {
 	Target
-	// classes is empty for a changed function, which only guides the survey.
 	classes []payload.Class
 	// index is its place's in the watch. A bug that no scanner flagged has -1 until it is attacked.
 	index     int
@@ -142,6 +141,9 @@ func (h *hunt) best() (lead, bool) {
 func compareLeads(a, b lead) int {
 	return cmp.Or(int(b.strength-a.strength), int(a.who-b.who), len(a.after)-len(b.after), len(a.carrier.body)-len(b.carrier.body))
 }
+
+// isGuide picks a changed function, which has no finding and only draws the survey to it.
+func (h *hunt) isGuide() bool { return h.Finding.File == "" }
 
 // open reports whether more could be learnt: no marker has reached the call that the finding is about.
 func (h *hunt) open() bool {

@@ -91,6 +91,9 @@ func Run(ctx context.Context, request Request) (outcome Outcome) {
 func (r run) group(ctx context.Context, results []Result) (groups []*group) {
 	find := func(file string) *group {
 		a, err := r.Apps.For(ctx, r.Revision, file)
+		if errors.Is(err, app.ErrNone) {
+			a, err = r.lostApp(ctx, file)
+		}
 		i := slices.IndexFunc(groups, func(g *group) bool { return g.app == a && errors.Is(g.err, app.ErrNone) == errors.Is(err, app.ErrNone) })
 		if i < 0 {
 			i, groups = len(groups), append(groups, &group{app: a, err: err})

@@ -96,7 +96,7 @@ func TestAHitIsAReproducerThatParses(t *testing.T) {
 	merge := payload.Attack{Text: `{"__proto__": {"{{NONCE}}": 1}}`, Oracle: oracle.Spec{Type: oracle.PrototypePollution}, Structured: true}
 	nested := lead{carrier: carrier, field: field{inBody, "a" + nesting + listItem}}
 	for want, found := range map[string]hit{
-		`{method: POST, path: "/a/a%20b", json: {a: ["{{INPUT}}"], note: "{{!SECRET}}"}} ";touch {{CANARY}}`: shapes(nested, dress{}, command)[0],
+		`{method: POST, path: "/a/a%20b", json: {a: ["{{INPUT}}"], note: "{{!SECRET}}"}} ";touch {{CANARY}}`:  shapes(nested, dress{}, command)[0],
 		`cookies: {s: "{{INPUT|base64}}"}, json: {note: "{{!SECRET}}"}} {"n":1,"name":"\";touch {{CANARY}}"}`: shapes(lead{carrier: carrier, field: field{inCookie, "s"}}, session, command)[0],
 		`body: "{\"a\":[{{INPUT}}],`: shapes(nested, dress{}, merge)[0],
 		`body: "{{INPUT}}"}`:         shapes(nested, dress{}, merge)[1],

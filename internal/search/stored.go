@@ -101,7 +101,7 @@ func (c call) withID(id string) call {
 func (s *survey) confirmRumours(ctx context.Context) {
 	for _, h := range slices.Clone(s.hunts) {
 		for _, rumour := range slices.Clone(h.rumours) {
-			if !h.open() || h.Finding.File == "" {
+			if !h.open() || h.isGuide() {
 				break
 			}
 			alone := rumour

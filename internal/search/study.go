@@ -78,7 +78,7 @@ func (s *study) deep() bool { return slices.ContainsFunc(s.near, (*hunt).open) }
 
 // seeking reports whether it may lead to a line that has not run. A changed function always may have one.
 func (s *study) seeking() bool {
-	return slices.ContainsFunc(s.near, func(h *hunt) bool { return (!h.ran || h.Finding.File == "") && h.effort < maxEffort })
+	return slices.ContainsFunc(s.near, func(h *hunt) bool { return (!h.ran || h.isGuide()) && h.effort < maxEffort })
 }
 
 func (s *study) mayGoOn() bool {
@@ -96,9 +96,10 @@ func (s *study) run(ctx context.Context) bool {
 	first := s.begin(ctx)
 	s.visited[s.way] = append(earlier, state{call: first.call, who: s.who, status: first.status, features: first.features})
 	idle := !s.read && len(first.ran) == 0
-	switch {
-	case s.way.guessed && s.isNowhere(first):
+	if s.way.guessed && s.isNowhere(first) {
 		return false
+	}
+	switch s.way.answered = true; {
 	case idle && turnedAway(first.reply):
 		s.noteClosed(first)
 		return true
@@ -107,8 +108,8 @@ func (s *study) run(ctx context.Context) bool {
 	case s.way.hasBody() && s.isLikeGet():
 		return true
 	}
-	if !s.read && s.deep() {
-		s.guessNames(ctx, first.call)
+	if s.deep() && (!s.read || !slices.ContainsFunc(s.way.fields, func(f field) bool { return f.in != inPath && f.in != inHeader && f.in != inCookie })) {
+		s.guessNames(ctx, first)
 	}
 	if s.seeking() || s.own.looksAt(s.functions) {
 		s.tryAlone(ctx, first)
@@ -127,6 +128,11 @@ func (s *study) run(ctx context.Context) bool {
 	}
 	if turnedAway(first.reply) {
 		s.noteClosed(first)
+	}
+	for _, h := range s.near {
+		if s.stuck > 0 && !s.mayGoOn() {
+			h.closed = fmt.Sprintf("%s may lead there, but did not answer within %s", s.way, requestTimeout)
+		}
 	}
 	s.keepForStored()
 	return true
@@ -241,10 +247,16 @@ func (s *study) uploadName() string {
 // anyName is for a handler that takes whatever keys it is given.
 const anyName = "a"
 
-// guessNames is for a handler whose reads no probe sees.
-func (s *study) guessNames(ctx context.Context, from call) {
+// guessNames is for a handler whose reads no probe sees. A refusal often names what was missing.
+func (s *study) guessNames(ctx context.Context, first state) {
 	const maxNames = 16
-	names := append([]string{anyName}, s.code.names(s.functions)...)
+	from, names := first.call, []string{anyName}
+	if first.status == http.StatusBadRequest || first.status == http.StatusUnprocessableEntity {
+		for _, found := range regexp.MustCompile(`["'](\w{2,30})\\?["'](?:\s*(?:\]|:\s*\[\s*")| is)`).FindAllSubmatch(first.reply.Body, maxNames/2) {
+			names = append(names, string(found[1]))
+		}
+	}
+	names = distinct(append(names, s.code.names(s.functions)...))
 	for _, name := range names[:min(len(names), maxNames)] {
 		f := field{inQuery, name}
 		if s.way.hasBody() {

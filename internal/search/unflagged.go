@@ -48,7 +48,7 @@ func (u *unflagged) hunts(log witness.Log, known []*hunt, sources *place.Sources
 		class, attackable := payload.ForSink(string(sink.Kind))
 		frames := ownFrames(sink)
 		i := slices.IndexFunc(frames, func(frame finding.Frame) bool { return u.holds(frame.File, frame.Line) })
-		claims := func(h *hunt) bool { return h.classes != nil && h.takes(sink.Kind) && h.holds(sink, h.visit(log)) }
+		claims := func(h *hunt) bool { return !h.isGuide() && h.takes(sink.Kind) && h.holds(sink, h.visit(log)) }
 		covers := func(p finding.Place) bool { return passesThrough(sink, p) }
 		if !attackable || i < 0 || slices.ContainsFunc(known, claims) || slices.ContainsFunc(found, claims) || slices.ContainsFunc(u.Covered, covers) {
 			continue

@@ -69,6 +69,8 @@ type way struct {
 	method, path string
 	// guessed says that the framework did not list it, so it may not be there.
 	guessed bool
+	// answered says that it did more than a path that is not there.
+	answered bool
 	// destroys says that it was seen to drop or empty a table.
 	destroys bool
 	// handlers are lines of the repository that are known to serve it.

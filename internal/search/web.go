@@ -93,8 +93,8 @@ func (s *survey) loginFails(ctx context.Context, summary *evidence.App) bool {
 }
 
 func (s *survey) waysFound() (count int) {
-	for w, states := range s.visited {
-		if !w.guessed || slices.ContainsFunc(states, func(st state) bool { return st.status != 404 && st.status != 405 }) {
+	for _, w := range s.atlas.ways {
+		if w.answered {
 			count++
 		}
 	}
@@ -103,7 +103,7 @@ func (s *survey) waysFound() (count int) {
 
 // attackAll begins with a new start, since a reproducer will not find what the survey has left behind.
 func (s *survey) attackAll(ctx context.Context, progress *tracker) (results []Result) {
-	hunts := slices.DeleteFunc(slices.Clone(s.hunts), func(h *hunt) bool { return h.Finding.File == "" })
+	hunts := slices.DeleteFunc(slices.Clone(s.hunts), (*hunt).isGuide)
 	for _, h := range hunts {
 		if h.index < 0 && h.leads != nil {
 			h.index, s.places = len(s.places), append(s.places, h.Place)
@@ -212,4 +212,17 @@ func (r run) startsOnBase(ctx context.Context, a *app.App, targets []Target) boo
 	}
 	old, err := r.Apps.For(ctx, r.Base, file)
 	return err == nil && old.Try(ctx) == nil
+}
+
+// lostApp is the failure of an application that was worked out on the base, and whose first file no longer shows one.
+// Without it, such a change would pass as a library's.
+func (r run) lostApp(ctx context.Context, file string) (*app.App, error) {
+	if r.Base == nil || r.Apps.Given() {
+		return nil, app.ErrNone
+	}
+	old, err := r.Apps.For(ctx, r.Base, file)
+	if err != nil || !r.Revision.Has(old.Entry) || old.Try(ctx) != nil {
+		return nil, app.ErrNone
+	}
+	return old, session.Fail(finding.CodeServiceNotReady, "how %s starts it can no longer be worked out: give app.run in the policy", old.Entry)
 }

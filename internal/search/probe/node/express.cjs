@@ -104,4 +104,12 @@ function watchApplication(application) {
 module.exports = () => {
   witness().onLoad("/router/index.js", watchRouter);
   witness().onLoad("/express/lib/application.js", watchApplication);
+  witness().onLoad("/express/lib/request.js", (request) => {
+    for (const name of ["get", "header"]) {
+      around(request, name, (_, [header], call) => {
+        if (witness().calledByRepository()) noteRead("header", [String(header)]);
+        return call();
+      });
+    }
+  });
 };

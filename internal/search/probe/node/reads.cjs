@@ -40,9 +40,8 @@ function noteRead(where, name) {
  * @param {any} value @param {string} where @param {string[]} path @returns {any}
  */
 function watch(value, where, path = []) {
-  if (typeof value !== "object" || value === null || ArrayBuffer.isView(value) || watched.has(value) || Object.isFrozen(value)) {
-    return value;
-  }
+  const isData = Array.isArray(value) || Object.prototype.toString.call(value) === "[object Object]";
+  if (!isData || watched.has(value) || Object.isFrozen(value)) return value;
   /** @param {string | symbol} key */
   const asked = (key) => {
     if (typeof key !== "string" || key in Object.prototype || key === "toJSON" || key === "then") return undefined;

@@ -39,6 +39,7 @@ def on_django_request(handler: "Any", request: "Any") -> None:
 def watch_django(module: "Any") -> None:
     watch_request(module.HttpRequest, {
         "GET": "query", "POST": "form", "FILES": "file", "COOKIES": "cookie", "headers": "header", "body": "body", "read": "body",
+        "META": "environ",
     })
 
 

@@ -8,6 +8,8 @@ if TYPE_CHECKING:
     from typing import Any
 
 witness: "Any" = vars(sys)["_proofgate"]
+# A framework reads these only when the application asks.
+VISITORS_HEADERS = ("User-Agent", "Referer")
 noted: "set[object]" = set()
 # The length of the request's body, by which it is known when it is parsed.
 body_length = [0]
@@ -41,7 +43,10 @@ def watching(base: "Any", where: str) -> "Any":
     def noting(name: str) -> "Callable[..., Any]":
         def method(self: "Any", *args: "Any", **named: "Any") -> "Any":
             key = args[0] if args else named.get("key")
-            if isinstance(key, str) and (where not in ("header", "cookie") or witness.called_by_repository()):
+            if where == "environ":
+                if str(key).startswith("HTTP_"):
+                    note_read("header", (str(key)[5:].replace("_", "-"),))
+            elif isinstance(key, str) and (where not in ("header", "cookie") or key in VISITORS_HEADERS or witness.called_by_repository()):
                 note_read(where, (*getattr(self, "_path", ()), key), *args[1:2], *[named[n] for n in named if n == "default"])
             return getattr(base, name)(self, *args, **named)
 
