@@ -1,6 +1,8 @@
 package app
 
 import (
+	"bytes"
+	"cmp"
 	"context"
 	"encoding/hex"
 	"fmt"
@@ -11,6 +13,7 @@ import (
 	"time"
 
 	"proofgate/internal/finding"
+	"proofgate/internal/sandbox"
 	"proofgate/internal/session"
 )
 
@@ -20,20 +23,36 @@ type endedQuietly struct{ error }
 func (e *endedQuietly) Unwrap() error { return e.error }
 
 // awaitAddress waits until the server listens, and says where. A port that is not given is observed, never guessed.
-func awaitAddress(ctx context.Context, box *session.Box, server *session.Server, taken []netip.AddrPort) (string, int, error) {
-	const interval = 10 * time.Millisecond
-	deadline := box.Stage.Host.RunDeadline()
+// Looking costs a process, so it is done seldom while there is an address to knock at.
+func (a *App) awaitAddress(ctx context.Context, box *session.Box, server *session.Server, taken []netip.AddrPort) (string, int, error) {
+	const interval, knocksPerLook = 10 * time.Millisecond, 25
+	deadline, expected := box.Stage.Host.RunDeadline(), cmp.Or(a.lastSeen.Load(), &a.Options)
 	var opened []netip.AddrPort
-	for end := time.Now().Add(deadline.Limit); time.Now().Before(end) && ctx.Err() == nil; time.Sleep(interval) {
+	for round, end := 1, time.Now().Add(deadline.Limit); time.Now().Before(end) && ctx.Err() == nil; round++ {
+		time.Sleep(interval)
 		exit, ended := server.Exit()
+		every := knocksPerLook / 5
+		if expected.Port != 0 {
+			if connection, err := box.Dial(ctx, expected.Address()); err == nil {
+				return expected.Host, expected.Port, connection.Close()
+			}
+			every = knocksPerLook
+		}
+		if round%every != 0 && !ended {
+			continue
+		}
 		var err error
-		if opened, err = listening(box); err != nil {
+		if opened, err = listening(ctx, box); err != nil {
 			return "", 0, err
 		}
-		opened = slices.DeleteFunc(opened, func(at netip.AddrPort) bool { return slices.Contains(taken, at) || isTooling(at.Port()) })
+		opened = slices.DeleteFunc(opened, func(at netip.AddrPort) bool {
+			return slices.Contains(taken, at) || isTooling(at.Port()) || box.Fresh != nil && int(at.Port()) == box.Fresh.Port
+		})
 		for _, at := range opened {
-			if server.Port == 0 || server.Port == int(at.Port()) {
-				return hostOf(at.Addr(), server.Host), int(at.Port()), nil
+			if a.Port == 0 || a.Port == int(at.Port()) {
+				seen := &Options{Host: hostOf(at.Addr(), a.Host), Port: int(at.Port())}
+				a.lastSeen.Store(seen)
+				return seen.Host, seen.Port, nil
 			}
 		}
 		switch {
@@ -69,11 +88,12 @@ func hostOf(address netip.Addr, given string) string {
 }
 
 // listening lists the box's listening TCP sockets, lowest port first.
-func listening(box *session.Box) ([]netip.AddrPort, error) {
-	const maxTableBytes = 1 << 20
-	ipv4, err := box.ReadFile("/proc/self/net/tcp", maxTableBytes)
-	ipv6, _ := box.ReadFile("/proc/self/net/tcp6", maxTableBytes) // The kernel may have no IPv6.
-	return readListeners(string(ipv4) + string(ipv6)), err
+func listening(ctx context.Context, box *session.Box) ([]netip.AddrPort, error) {
+	var tables bytes.Buffer
+	command := box.Command([]string{"cat", "/proc/self/net/tcp", "/proc/self/net/tcp6"})
+	command.Stdout, command.Timeout = &tables, box.Stage.Host.Timeout
+	_, err := sandbox.Run(ctx, box.Box, command)
+	return readListeners(tables.String()), err
 }
 
 func readListeners(tables string) (sockets []netip.AddrPort) {

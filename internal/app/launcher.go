@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"proofgate/internal/concurrent"
 	"proofgate/internal/finding"
@@ -50,6 +51,8 @@ type App struct {
 	host *session.Host
 	// guessedSetup says that Setup was worked out, so that a command of it may fail.
 	guessedSetup bool
+	// lastSeen has the host and port of its last start.
+	lastSeen atomic.Pointer[Options]
 	// name is the host's name that it answers to, where its address will not do.
 	name   string
 	layers concurrent.Memo[string, *sandbox.Layer]

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"net/netip"
 
 	"proofgate/internal/finding"
 	"proofgate/internal/repro"
@@ -60,16 +61,18 @@ func (a *App) serve(ctx context.Context, box *session.Box, watch *witness.Watch)
 			return nil, err
 		}
 	}
-	taken, err := listening(box)
-	if err != nil {
-		return nil, err
+	var taken []netip.AddrPort
+	if len(servers) > 0 {
+		if taken, err = listening(ctx, box); err != nil {
+			return nil, err
+		}
 	}
 	server, err := box.Launch(ctx, service)
 	if err != nil {
 		return nil, err
 	}
 	running := &Running{Options: a.Options, Servers: append(servers, server), box: box}
-	if running.Host, running.Port, err = awaitAddress(ctx, box, server, taken); err != nil {
+	if running.Host, running.Port, err = a.awaitAddress(ctx, box, server, taken); err != nil {
 		return nil, servers.Blame(err)
 	}
 	running.Server = request.Server{Dial: box.Dial, Address: running.Address(), Name: a.name, Timeout: a.host.Timeout}
