@@ -137,7 +137,8 @@ func (a *atlas) addReply(reply *request.Reply) {
 				}
 			}
 		}
-		if holdsMarker(hop.Path) && hop.Page.Forms == nil {
+		// An error page's links and forms are a debugger's.
+		if holdsMarker(hop.Path) && hop.Page.Forms == nil || hop.Status >= http.StatusInternalServerError {
 			continue
 		}
 		for _, link := range append(slices.Clip(hop.Page.Links), hop.Path) {

@@ -16,11 +16,14 @@ func (s *study) markFields(ctx context.Context, st state, isFirst bool) {
 	for i := 0; i < len(s.way.fields) && s.mayGoOn(); i++ {
 		f := s.way.fields[i]
 		_, decided := st.values[f]
-		if leftOut := decided && st.values[f] == nil; leftOut || !st.carries(f) || slices.ContainsFunc(s.way.fields, f.holds) {
+		if leftOut := decided && st.values[f] == nil; leftOut || !isFirst && s.isDull(f) || !st.carries(f) || slices.ContainsFunc(s.way.fields, f.holds) {
 			continue
 		}
 		marked, inSink := s.markField(ctx, st, f, dress{})
-		if !inSink && (s.deep() || marked.status != st.status && s.own.looksAt(s.functions)) {
+		if inSink || marked.status != st.status || s.arrivedBy(f) {
+			s.telling = append(s.telling, f)
+		}
+		if !inSink && !s.isDull(f) && (s.deep() || marked.status != st.status && s.own.looksAt(s.functions)) {
 			unseen = append(unseen, f)
 		}
 	}
@@ -45,6 +48,17 @@ func (s *study) markFields(ctx context.Context, st state, isFirst bool) {
 			s.markField(ctx, st, field{f.in, f.name + nesting + listItem}, dress{})
 		}
 	}
+}
+
+// isDull picks a hunch that has made no difference.
+func (s *study) isDull(f field) bool {
+	return slices.Contains(s.way.hunches, f) && !slices.Contains(s.telling, f)
+}
+
+func (s *study) arrivedBy(f field) bool {
+	return slices.ContainsFunc(s.near, func(h *hunt) bool {
+		return slices.ContainsFunc(h.leads, func(l lead) bool { return l.carrier.way == s.way && l.field == f && l.strength > lineRan })
+	})
 }
 
 // ordinary is the field's value in the state or, for a cookie, the one that the application set.
@@ -81,8 +95,10 @@ func (s *study) tryAlone(ctx context.Context, st state) {
 		return
 	}
 	for _, f := range fields {
-		if s.mayGoOn() {
-			s.grow(ctx, st.without(inQuery).without(inBody).with(f, st.values[f]), false)
+		if states := len(s.queue); s.mayGoOn() {
+			if s.grow(ctx, st.without(inQuery).without(inBody).with(f, st.values[f]), false); len(s.queue) > states {
+				s.telling = append(s.telling, f)
+			}
 		}
 	}
 }
@@ -103,7 +119,13 @@ func (s *study) vary(ctx context.Context, st state) {
 	}
 	values, longest := map[field][]any{}, 0
 	for _, f := range s.way.fields {
-		if st.carries(f) && !slices.ContainsFunc(s.way.fields, f.holds) && (st.values[f] != nil || s.way.unsent[f] || len(st.sent()) == 0) {
+		// Of hunches, one that the code only compares shows nothing until it has the right value.
+		if s.isDull(f) && st.values[f] != nil {
+			for _, text := range literals[:min(len(literals), 4)] {
+				values[f] = append(values[f], text)
+			}
+			longest = max(longest, len(values[f]))
+		} else if !s.isDull(f) && st.carries(f) && !slices.ContainsFunc(s.way.fields, f.holds) && (st.values[f] != nil || s.way.unsent[f] || len(st.sent()) == 0) {
 			values[f] = s.alternatives(st, f, literals)
 			longest = max(longest, len(values[f]))
 		}

@@ -40,6 +40,10 @@ type study struct {
 	// read says that a probe saw the handler read its request, and wrote that the way changed a file or a table,
 	// which it may have destroyed.
 	read, wrote, destroyed bool
+	// readWhole says that it took a part of the request as a whole.
+	readWhole bool
+	// telling are the hunches that made a difference.
+	telling []field
 }
 
 // state is a call, and what the application did with it.
@@ -108,7 +112,7 @@ func (s *study) run(ctx context.Context) bool {
 	case s.way.hasBody() && s.isLikeGet():
 		return true
 	}
-	if s.deep() && (!s.read || !slices.ContainsFunc(s.way.fields, func(f field) bool { return f.in != inPath && f.in != inHeader && f.in != inCookie })) {
+	if s.deep() && s.readsUnseen(first) {
 		s.guessNames(ctx, first)
 	}
 	if s.seeking() || s.own.looksAt(s.functions) {
@@ -244,6 +248,14 @@ func (s *study) uploadName() string {
 	return "file"
 }
 
+// readsUnseen reports whether the handler may take fields whose names no probe has seen.
+func (s *study) readsUnseen(first state) bool {
+	if slices.ContainsFunc(s.way.fields, func(f field) bool { return f.in == inQuery || f.in == inBody }) {
+		return s.readWhole && s.seeking()
+	}
+	return !s.listed || s.readWhole || first.status == http.StatusBadRequest || first.status == http.StatusUnprocessableEntity
+}
+
 // anyName is for a handler that takes whatever keys it is given.
 const anyName = "a"
 
@@ -341,7 +353,8 @@ func (s *study) learn(c call, seen observation) state {
 		if read.In != "header" && read.In != "cookie" {
 			s.read, st.features["read "+read.In] = true, true
 		}
-		if !holdsMarker(fmt.Sprint(read.Name)) {
+		s.readWhole = s.readWhole || len(read.Name) == 0 && read.In != "file" && (read.In != "json" || len(reads) == 1)
+		if !holdsMarker(fmt.Sprint(read.Name)) && read.In != "header" {
 			st.features[fmt.Sprint("read ", read.In, read.Name)] = true
 		}
 	}

@@ -28,6 +28,8 @@ type survey struct {
 	origins []lead
 	// visited has the first state of each way, for each visitor who has been there.
 	visited map[*way][]state
+	// listed says that the framework listed its routes, and so has a probe that sees what a handler reads.
+	listed bool
 	// nowhere is what a path that is not there does, without a body and with one.
 	nowhere map[bool]absence
 	// crawled has the trail of a bare GET of each path.
@@ -59,12 +61,12 @@ func (s *survey) run(ctx context.Context) {
 // chart asks the framework for its routes. Where it has no list, the code's literals are the guesses.
 func (s *survey) chart(ctx context.Context) {
 	facts := s.askFramework(ctx)
-	listed := len(facts.Descriptions) > 0
+	s.listed = len(facts.Descriptions) > 0
 	for _, route := range facts.Routes {
 		for i := range route.Handlers {
 			route.Handlers[i].File = strings.TrimPrefix(route.Handlers[i].File, s.box.Root()+"/")
 		}
-		listed = listed || !route.Guessed
+		s.listed = s.listed || !route.Guessed
 		s.atlas.addRoute(route)
 	}
 	for _, document := range facts.Descriptions {
@@ -85,7 +87,7 @@ func (s *survey) chart(ctx context.Context) {
 		missing.begin(ctx)
 		s.nowhere[missing.way.hasBody()] = absence{missing.way.fields, missing.firstTrail}
 	}
-	if s.atlas.way("GET", "/", true); !listed {
+	if s.atlas.way("GET", "/", true); !s.listed {
 		for _, route := range s.code.routes() {
 			s.atlas.addRoute(route)
 		}

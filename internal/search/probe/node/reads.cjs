@@ -54,6 +54,10 @@ function watch(value, where, path = []) {
       const inner = asked(key);
       return inner && where !== "file" ? watch(target[key], where, inner) : target[key];
     },
+    ownKeys(target) {
+      if (path.length === 0 && where !== "header" && where !== "cookie") noteRead(where, []);
+      return Reflect.ownKeys(target);
+    },
     has(target, key) {
       asked(key);
       return key in target;

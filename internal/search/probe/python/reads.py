@@ -46,14 +46,23 @@ def watching(base: "Any", where: str) -> "Any":
             if where == "environ":
                 if str(key).startswith("HTTP_"):
                     note_read("header", (str(key)[5:].replace("_", "-"),))
-            elif isinstance(key, str) and (where not in ("header", "cookie") or key in VISITORS_HEADERS or witness.called_by_repository()):
+            elif isinstance(key, str) and key != "__debugger__" and (where not in ("header", "cookie") or key in VISITORS_HEADERS or witness.called_by_repository()):
                 note_read(where, (*getattr(self, "_path", ()), key), *args[1:2], *[named[n] for n in named if n == "default"])
+            return getattr(base, name)(self, *args, **named)
+
+        return method
+
+    def listing(name: str) -> "Callable[..., Any]":
+        def method(self: "Any", *args: "Any", **named: "Any") -> "Any":
+            if where in ("query", "form", "json", "field") and witness.called_by_repository():
+                note_read(where)
             return getattr(base, name)(self, *args, **named)
 
         return method
 
     if (base, where) not in watching_classes:
         members = {name: noting(name) for name in ("__getitem__", "__contains__", "get", "getlist", "pop") if hasattr(base, name)}
+        members.update({name: listing(name) for name in ("to_dict", "dict", "items", "keys") if hasattr(base, name)})
         slots = {} if base is dict else {"__slots__": ()}
         watching_classes[base, where] = type(base)(base.__name__, (base,), {**members, **slots, "_watching": True})
     return watching_classes[base, where]
