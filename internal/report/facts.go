@@ -133,9 +133,9 @@ func caveats(p *evidence.Proof) []string {
 func degradationMeaning(d evidence.Degradation) string {
 	switch d {
 	case evidence.NoBenignControl:
-		return "no ordinary input was shown to work"
+		return "no benign input was shown to work"
 	case evidence.BenignNotServed:
-		return "the ordinary input was not served"
+		return "the benign input did not get its expected answer"
 	case evidence.SelfReported:
 		return "the oracle relies on the reproducer's own output"
 	case evidence.SecretKnownToClient:
