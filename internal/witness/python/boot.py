@@ -73,7 +73,8 @@ witness = Witness()
 
 
 def audit(event: str, args: "tuple[Any, ...]", events: "frozenset[str]" = EVENTS) -> None:
-    if event in events and not closed:
+    # Most files are opened to be imported.
+    if event in events and not closed and not (event == "open" and type(args[0]) is str and args[0].endswith(".pyc")):
         quietly(on_event, getframe().f_back, event, args)
 
 

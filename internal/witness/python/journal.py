@@ -54,7 +54,8 @@ def renew() -> None:
 
 def encode(value: object) -> str:
     if isinstance(value, str):
-        return '"' + value[:4096].translate(ESCAPES) + '"'
+        text = value[:4096]
+        return '"' + (text if text.isprintable() and '"' not in text and "\\" not in text else text.translate(ESCAPES)) + '"'
     if isinstance(value, dict):
         return "{" + ",".join([encode(str(key)) + ":" + encode(item) for key, item in value.items()]) + "}"
     if isinstance(value, (list, tuple, set, frozenset)):
@@ -65,7 +66,8 @@ def encode(value: object) -> str:
 
 
 def log(op: str, **fields: object) -> None:
-    line = encode({"op": op, "pid": getpid(), "thread": get_ident(), **fields}) + "\n"
+    rest = "".join([f',"{name}":{encode(value)}' for name, value in fields.items()])
+    line = f'{{"op":"{op}","pid":{getpid()},"thread":{get_ident()}{rest}}}\n'
     # The program may close any descriptor that is kept.
     fd = open_fd(LOG, os.O_WRONLY | os.O_APPEND)
     try:

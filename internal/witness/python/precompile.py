@@ -8,5 +8,5 @@ HEADER = sys.modules["_frozen_importlib_external"].MAGIC_NUMBER + (1).to_bytes(1
 
 for name in sys.argv[2:]:
     with open(f"{sys.argv[1]}/{name}.py", "rb") as source, open(source.name + "c", "wb") as bytecode:
-        bytecode.write(HEADER + marshal.dumps(compile(source.read(), source.name, "exec")))
+        bytecode.write(HEADER + marshal.dumps(compile(source.read(), source.name, "exec", optimize=2)))
 print(sys.implementation.cache_tag, end="")

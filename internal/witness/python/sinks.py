@@ -98,7 +98,8 @@ def spawn(frame: "FrameType", event: str, args: "Any") -> None:
     argv = ["sh", "-c", args[0]] if event == "os.system" else [args[1]] if isinstance(args[1], (str, bytes)) else args[1]
     words = [text_of(word) or "" for word in list(argv)[:64]] or [""]
     environment = (args[-1] if event != "os.system" else None) or vars(os.environ).get("_data", {})
-    given = [value for key, value in environment.items() if FIRST_ENVIRONMENT.get(os.fsencode(key)) != os.fsencode(value)]
+    changed = {} if environment == FIRST_ENVIRONMENT else environment
+    given = [value for key, value in changed.items() if FIRST_ENVIRONMENT.get(os.fsencode(key)) != os.fsencode(value)]
     outer: FrameType | None = frame
     while outer and outer.f_globals.get("__name__") == "subprocess":
         given.append(outer.f_locals.get("input"))

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 RUNTIME, DEPENDENCY, REPOSITORY, OWN = range(4)
 START = os.getcwd()
 LIBRARY = os.path.dirname(os.__file__) + "/"
+HOME = os.path.dirname(HERE) + "/"
 PLACE_FILES = {place[0] for place in WATCH["places"]}
 getframe = sys._getframe
 
@@ -24,7 +25,9 @@ def source_of(name: str) -> "tuple[str, int]":
     """The path of a code object's file, or of the place's file that it is a copy of, and its owner."""
     known = sources.get(name)
     if known is None:
-        path = name if name.startswith("<") else original(os.path.normpath(os.path.join(START, name)))
+        if name.startswith("<") or (name.startswith(LIBRARY) and "-packages/" not in name):
+            return name, RUNTIME
+        path = original(os.path.normpath(os.path.join(START, name)))
         known = sources[name] = path, owner_of(path)
     return known
 
@@ -43,7 +46,7 @@ def original(path: str) -> str:
 def owner_of(path: str) -> int:
     if path in WATCH["own"]:
         return OWN
-    if path.startswith(("<", os.path.dirname(HERE) + "/")):
+    if path.startswith(HOME):
         return RUNTIME
     if path.startswith(tuple(WATCH["packages"])):
         return REPOSITORY
