@@ -124,8 +124,7 @@ func (s *goSource) watchStatement(index int, statement ast.Stmt, at token.Pos) {
 	})
 	s.insert(at, "if @Reached(%d) { @Uses(%[1]d%s) }; ", index, strings.Join(used, ""))
 	if assigns {
-		s.edits = append(s.edits, insertion{at: statement.End(), text: fmt.Sprintf(
-			"; if _proofgate.Ended(%d) { _proofgate.Made(%[1]d%s) }", index, strings.Join(made, ""))})
+		s.insert(statement.End(), "; if @Ended(%d) { @Made(%[1]d%s) }", index, strings.Join(made, ""))
 	}
 	if !s.module.generics {
 		return

@@ -33,9 +33,17 @@ type goSource struct {
 type insertion struct {
 	at   token.Pos
 	text string
-	// closes says that it ends what another began. At one position those go first, the latest first.
-	closes bool
+	// rank and then nesting order the insertions at one position.
+	rank, nesting int
 }
+
+// The ranks: what ends here goes before what begins, and a statement goes before its first expression.
+const (
+	closing = iota
+	openingBlock
+	wholeStatement
+	openingExpression
+)
 
 func parseGo(tree fs.FS, name string) *goSource {
 	module, found := moduleOf(tree, name)
@@ -69,12 +77,17 @@ func (s *goSource) textOf(node ast.Node) string {
 
 // insert takes "@" in the format for the witness's package.
 func (s *goSource) insert(at token.Pos, format string, args ...any) {
-	s.edits = append(s.edits, insertion{at: at, text: fmt.Sprintf(strings.ReplaceAll(format, "@", "_proofgate."), args...)})
+	s.edits = append(s.edits, insertion{at, fmt.Sprintf(strings.ReplaceAll(format, "@", "_proofgate."), args...), wholeStatement, 0})
 }
 
-func (s *goSource) surround(node ast.Node, closing, format string, args ...any) {
+func (s *goSource) surround(node ast.Node, after, format string, args ...any) {
 	s.insert(node.Pos(), format, args...)
-	s.edits = slices.Insert(s.edits, 0, insertion{at: node.End(), text: closing, closes: true})
+	length, opening := int(node.End()-node.Pos()), &s.edits[len(s.edits)-1]
+	opening.rank, opening.nesting = openingExpression, -length
+	if _, isStatement := node.(ast.Stmt); isStatement {
+		opening.rank = openingBlock
+	}
+	s.edits = slices.Insert(s.edits, 0, insertion{node.End(), after, closing, length})
 }
 
 // instrument gives the file with calls of the witness, or "" if it needs none.
@@ -90,8 +103,7 @@ func (s *goSource) instrument(places []finding.Place, mentioned map[string]bool)
 		return ""
 	}
 	s.insert(s.file.Name.End(), "; import _proofgate %q", s.module.path+"/"+goPackage)
-	rank := map[bool]int{false: 1}
-	slices.SortStableFunc(s.edits, func(a, b insertion) int { return cmp.Or(int(a.at-b.at), rank[a.closes]-rank[b.closes]) })
+	slices.SortStableFunc(s.edits, func(a, b insertion) int { return cmp.Or(int(a.at-b.at), a.rank-b.rank, a.nesting-b.nesting) })
 	var text strings.Builder
 	from := 0
 	for _, edit := range s.edits {

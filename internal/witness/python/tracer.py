@@ -223,7 +223,11 @@ class ImportLock(IMPORTLIB._ModuleLockManager):  # type: ignore[misc]
         self.tracer = sys.gettrace()
         if self.tracer is trace_call:
             quietly(sys.settrace, None)
-        super().__enter__()
+        try:
+            super().__enter__()
+        except BaseException:
+            quietly(sys.settrace, self.tracer)
+            raise
 
     def __exit__(self, *error: object) -> None:
         super().__exit__(*error)
