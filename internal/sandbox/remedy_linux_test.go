@@ -6,6 +6,7 @@ import (
 	"syscall"
 	"testing"
 
+	"proofgate/internal/sandbox/seccomp"
 	"proofgate/internal/sandbox/wire"
 )
 
@@ -43,7 +44,13 @@ func TestSelectWithoutUserNamespaces(t *testing.T) {
 	self, err := os.Executable()
 	must(t, err)
 	r := newRig(t, variants(t.Name())[0], t.TempDir())
-	_, output := r.run(r.open(Spec{Visible: []string{self}}), []string{"env", "IN_A_BOX=1", self, "-test.v", "-test.run=^TestSelectWithoutUserNamespaces$"})
+	// The landlock backend needs the one seccomp listener that there can be, so this box does without moving files.
+	limits := Limits{DiskMB: 61}
+	_, err = filters.Get(limits.DiskMB, func() (wire.Confinement, error) {
+		return wire.Confinement{Seccomp: seccomp.Base(61 << 20).Assemble()}, nil
+	})
+	must(t, err)
+	_, output := r.run(r.open(Spec{Visible: []string{self}, Limits: limits}), []string{"env", "IN_A_BOX=1", self, "-test.v", "-test.run=^TestSelectWithoutUserNamespaces$"})
 	for _, want := range []string{"no sandbox works here", "namespaces: creating a user namespace", "operation not permitted", "remedy: ", "auto chose landlock <nil>"} {
 		if !strings.Contains(output, want) {
 			t.Errorf("%q is not in\n%s", want, output)
