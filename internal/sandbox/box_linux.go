@@ -179,10 +179,6 @@ func (b *box) ReadFrom(path string, offset int64, limit int) ([]byte, error) {
 	return content, nil
 }
 
-func (b *box) AppendFile(path string, data []byte) error {
-	return b.ask(request{kind: wire.KindAppend, message: &wire.Entry{Path: path, Data: data}})
-}
-
 func (b *box) Watch(paths []string) (touched func() bool) {
 	err := b.ask(request{kind: wire.KindWatch, message: new(wire.Texts(paths))})
 	return func() bool {

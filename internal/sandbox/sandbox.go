@@ -105,8 +105,6 @@ type Box interface {
 	ReadFile(path string, limit int) ([]byte, error)
 	// ReadFrom is ReadFile from an offset on, at the cost of that part alone. Past the end it returns nothing.
 	ReadFrom(path string, offset int64, limit int) ([]byte, error)
-	// AppendFile adds to a regular file that exists.
-	AppendFile(path string, data []byte) error
 	// Watch returns what reports whether one of the files has since been opened, changed, moved or linked, or may have been.
 	// Listing it or reading its metadata does not count.
 	Watch(paths []string) (touched func() bool)

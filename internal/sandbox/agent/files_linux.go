@@ -60,23 +60,6 @@ func (s *server) read(frame wire.Frame) error {
 	return walker.Walk(filetree.WorkingDir, name)
 }
 
-// appendTo adds to a regular file that exists.
-func appendTo(frame wire.Frame) error {
-	var entry wire.Entry
-	if err := frame.Decode(&entry); err != nil {
-		return err
-	}
-	const flags = syscall.O_WRONLY | syscall.O_APPEND | syscall.O_NOFOLLOW | syscall.O_NONBLOCK | syscall.O_NOCTTY
-	fd, err := filetree.Open(filetree.WorkingDir, entry.Path, flags, filetree.NoMagicLinks)
-	if err == nil {
-		defer syscall.Close(fd)
-		if err = syscall.EINVAL; filetree.IsRegular(fd) {
-			err = descriptor(fd).writeAll(entry.Data)
-		}
-	}
-	return wire.Fail("append to", entry.Path, err)
-}
-
 // watch has the kernel note whatever happens to some files.
 func (s *server) watch(frame wire.Frame) (err error) {
 	var names wire.Texts

@@ -49,8 +49,6 @@ func (s *server) handle(frame wire.Frame) (wire.Message, error) {
 		var name wire.Text
 		err := frame.Decode(&name)
 		return new(wire.Text(readSmall(string(name), s.buffer))), err
-	case wire.KindAppend:
-		return nil, appendTo(frame)
 	case wire.KindWatch:
 		return nil, s.watch(frame)
 	case wire.KindTouched:

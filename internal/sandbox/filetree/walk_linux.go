@@ -126,12 +126,6 @@ func openAndStat(dir int, name string, flags int) (fd int, stat syscall.Stat_t, 
 	return fd, stat, nil
 }
 
-// IsRegular reports whether a descriptor's file is a regular one, and not the kernel's.
-func IsRegular(fd int) bool {
-	var stat syscall.Stat_t
-	return syscall.Fstat(fd, &stat) == nil && stat.Mode&syscall.S_IFMT == syscall.S_IFREG && !onProc(fd)
-}
-
 // onProc keeps a workload's link from making the reader disclose its own /proc entry.
 func onProc(fd int) bool {
 	var stat syscall.Statfs_t

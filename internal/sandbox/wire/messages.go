@@ -24,7 +24,6 @@ const (
 	KindSend                        // Send; answered once all of it is written
 	KindReceive                     // Number: the ID of a KindDial; answers a Chunk when there is one, an empty one at the end
 	KindHangUp                      // Number: the ID of a KindDial
-	KindAppend                      // Entry: its Path and Data
 	KindDescendants                 // Number: the ID of a KindStart; answers Numbers
 	KindWatch                       // Texts: paths
 	KindTouched                     // answers a Number, which is 0 if nothing has happened to those
