@@ -48,17 +48,12 @@ type siege struct {
 
 // run tries the strongest leads first. Those whose marker was not seen count only while no input is known to reach its call.
 func (s *siege) run(ctx context.Context) (hit, bool) {
-	leads := slices.Clone(s.hunt.leads)
-	slices.SortStableFunc(leads, compareLeads)
+	leads := s.ranked(ctx)
 	for i, l := range leads {
 		if l.strength <= lineRan && !s.hunt.open() || s.spent() {
 			break
 		}
-		// Another method or body gets the same input to the same call.
-		if l.strength > lineRan && slices.ContainsFunc(leads[:i], func(tried lead) bool {
-			return tried.carrier.way.path == l.carrier.way.path && tried.field.word() == l.field.word() && tried.after == nil &&
-				tried.sighting.before == l.sighting.before && (tried.carrier.body == asJSON || l.carrier.body != asJSON)
-		}) {
+		if l.strength > lineRan && slices.ContainsFunc(leads[:i], l.repeats) {
 			continue
 		}
 		found, worked := s.down(ctx, l)
@@ -68,6 +63,40 @@ func (s *siege) run(ctx context.Context) (hit, bool) {
 		}
 	}
 	return hit{}, false
+}
+
+// punctuation is what attacks are made of. In this order it is no command, path or expression.
+const punctuation = `/;'"<$(`
+
+// ranked puts first, of several leads to the call, those down which punctuation arrives unchanged.
+func (s *siege) ranked(ctx context.Context) []lead {
+	leads := slices.Clone(s.hunt.leads)
+	slices.SortStableFunc(leads, compareLeads)
+	if len(leads) < 2 || leads[1].strength < inSink {
+		return leads
+	}
+	for i, l := range leads {
+		if l.strength < inSink || l.after != nil {
+			continue
+		}
+		m := s.newMarker(l)
+		seen := s.send(ctx, s.visit(ctx, l.who), l.wait, l.sending(l.dress.wrap(m.word()+punctuation))...)
+		for _, arrived := range s.hunt.arrivals(seen.Log, m) {
+			if arrived.marker == m && arrived.strength == inSink {
+				leads[i].kept = arrived.after
+			}
+		}
+	}
+	isWhole := func(l lead) int { return map[bool]int{true: 1}[strings.HasPrefix(l.kept, punctuation)] }
+	slices.SortStableFunc(leads, func(a, b lead) int { return isWhole(b) - isWhole(a) })
+	return leads
+}
+
+// repeats reports whether an earlier lead gets the same text to the same call. Only JSON can carry an object.
+func (l lead) repeats(earlier lead) bool {
+	sameWay := earlier.carrier.way.path == l.carrier.way.path || l.kept != "" && !strings.HasPrefix(l.kept, punctuation)
+	return sameWay && earlier.field.word() == l.field.word() && earlier.kept == l.kept && earlier.after == nil &&
+		earlier.sighting.before == l.sighting.before && (earlier.carrier.body == asJSON || l.carrier.body != asJSON)
 }
 
 func (s *siege) spent() bool {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/base64"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 	"time"
@@ -58,6 +59,8 @@ type lead struct {
 	// wait is for an application that acts after it has answered.
 	wait time.Duration
 	arrival
+	// kept is what became of some punctuation on the way, where that is known.
+	kept string
 }
 
 // arrival is how a marker was seen at a place.
@@ -110,16 +113,20 @@ func (l lead) String() string {
 	return text
 }
 
-// add keeps the strongest lead through each field, and the first of equals.
+// add keeps the strongest lead through each field, and the first of equals. One that reaches the call is kept for
+// a few values of the other fields, which may choose whether the input is escaped on its way.
 func (h *hunt) add(found lead) {
-	const maxOfAStrength = 10
-	equals := 0
+	const maxAlike = 3
+	maxOfAStrength, equals, alike := map[bool]int{false: 10, true: 40}[found.strength == inSink], 0, 0
 	for i, known := range h.leads {
 		if known.sameWay(found) {
 			if found.strength > known.strength {
 				h.leads[i] = found
+				return
 			}
-			return
+			if alike++; found.strength < inSink || alike == maxAlike || reflect.DeepEqual(known.carrier.values, found.carrier.values) {
+				return
+			}
 		}
 		if known.strength == found.strength {
 			equals++

@@ -13,7 +13,8 @@ import (
 // markFields sends a marker through each field of a state: bare, and then in each dress while a place stays open.
 func (s *study) markFields(ctx context.Context, st state, isFirst bool) {
 	var unseen []field
-	for i := 0; i < len(s.way.fields) && s.mayGoOn(); i++ {
+	// A state that got into a place's function is what the tries were spent on, so it gets its markers in any case.
+	for i := 0; i < len(s.way.fields) && (s.mayGoOn() || s.isAlive() && len(st.ran) > 0); i++ {
 		f := s.way.fields[i]
 		_, decided := st.values[f]
 		if leftOut := decided && st.values[f] == nil; leftOut || !isFirst && s.isDull(f) || !st.carries(f) || slices.ContainsFunc(s.way.fields, f.holds) {
@@ -27,7 +28,7 @@ func (s *study) markFields(ctx context.Context, st state, isFirst bool) {
 			unseen = append(unseen, f)
 		}
 	}
-	if !isFirst && !slices.ContainsFunc(st.ran, (*hunt).open) {
+	if !s.mayGoOn() || !isFirst && !slices.ContainsFunc(st.ran, (*hunt).open) {
 		return
 	}
 	// A late effect shows in the next read of the log, as a rumour.
@@ -106,12 +107,15 @@ func (s *study) tryAlone(ctx context.Context, st state) {
 // vary gives one field at a time its other values, in turns, so that a field with many leaves tries for the rest.
 func (s *study) vary(ctx context.Context, st state) {
 	const maxLiterals = 24
+	if !s.mayGoOn() {
+		return
+	}
 	literals, others := s.code.literals(s.functions)
 	if s.seeking() {
 		literals = append(literals, others...)
 	}
 	literals = slices.DeleteFunc(distinct(literals), func(text string) bool {
-		return strings.HasPrefix(text, "/") && len(text) > 1 || slices.Contains([]string{"GET", "POST"}, text) ||
+		return strings.HasPrefix(text, "/") || slices.Contains([]string{"GET", "POST"}, text) ||
 			slices.ContainsFunc(s.way.fields, func(f field) bool { return f.word() == text })
 	})
 	if literals = literals[:min(len(literals), maxLiterals)]; s.seeking() {

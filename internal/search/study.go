@@ -85,9 +85,13 @@ func (s *study) seeking() bool {
 	return slices.ContainsFunc(s.near, func(h *hunt) bool { return (!h.ran || h.isGuide()) && h.effort < maxEffort })
 }
 
-func (s *study) mayGoOn() bool {
+func (s *study) isAlive() bool {
 	const maxStuck = 2
-	return s.err == nil && s.stuck < maxStuck && (s.spent < shallowTries || s.spent < deepTries && s.deep() || s.spent < seekingTries && s.seeking())
+	return s.err == nil && s.stuck < maxStuck
+}
+
+func (s *study) mayGoOn() bool {
+	return s.isAlive() && (s.spent < shallowTries || s.spent < deepTries && s.deep() || s.spent < seekingTries && s.seeking())
 }
 
 // run reports whether the way was there to study.
@@ -119,7 +123,7 @@ func (s *study) run(ctx context.Context) bool {
 		s.tryAlone(ctx, first)
 	}
 	// Every state gets its markers before any is varied, which costs more.
-	for marked, varied := 0, 0; varied < min(len(s.queue), maxStates) && s.mayGoOn(); {
+	for marked, varied := 0, 0; varied < min(len(s.queue), maxStates); {
 		if marked < min(len(s.queue), maxStates) {
 			s.markFields(ctx, s.queue[marked], marked == 0)
 			marked++
@@ -134,7 +138,7 @@ func (s *study) run(ctx context.Context) bool {
 		s.noteClosed(first)
 	}
 	for _, h := range s.near {
-		if s.stuck > 0 && !s.mayGoOn() {
+		if !s.isAlive() {
 			h.closed = fmt.Sprintf("%s may lead there, but did not answer within %s", s.way, requestTimeout)
 		}
 	}

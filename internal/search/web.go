@@ -114,7 +114,7 @@ func (s *survey) attackAll(ctx context.Context, progress *tracker) (results []Re
 	}
 	for _, h := range hunts {
 		for i, l := range slices.Clone(h.leads) {
-			if best, _ := h.best(); l.strength == best.strength && l.strength > lineRan && i < 3 {
+			if best, _ := h.best(); l.strength == best.strength && l.strength > lineRan && i < 6 {
 				h.leads[i] = s.findNeeds(ctx, h, l)
 			}
 		}

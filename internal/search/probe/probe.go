@@ -8,6 +8,7 @@ import (
 	"embed"
 	"encoding/json"
 	"path"
+	"regexp"
 	"strings"
 
 	"proofgate/internal/finding"
@@ -26,12 +27,10 @@ func script(name string) string {
 // Plugins are the probes for Python and Node.
 func Plugins() []witness.Plugin {
 	var python strings.Builder
+	// Joined into one file, they need not import each other.
+	ownImport := regexp.MustCompile(`(?m)^from \.\w+ import (\([^)]*\)|.*)`)
 	for _, name := range []string{"reads", "flask", "django", "fastapi", "stdlib"} {
-		for line := range strings.Lines(script("python/" + name + ".py")) {
-			if !strings.HasPrefix(line, "from .") {
-				python.WriteString(line)
-			}
-		}
+		python.WriteString(ownImport.ReplaceAllString(script("python/"+name+".py"), ""))
 	}
 	return []witness.Plugin{
 		{Name: "web.py", Source: python.String()},

@@ -50,7 +50,13 @@ function watchRequest(request) {
     if (request[name]) set(name, watch(request[name], where));
   }
   for (const name of ["file", "files"].filter((name) => !(name in request))) {
-    Object.defineProperty(request, name, { configurable: true, get: () => noteRead("file", []), set: (value) => set(name, value) });
+    Object.defineProperty(request, name, {
+      configurable: true,
+      get: () => noteRead("file", []),
+      set(value) {
+        set(name, value);
+      },
+    });
   }
 }
 

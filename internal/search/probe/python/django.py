@@ -2,7 +2,16 @@
 
 import sys
 
-from .reads import TYPE_CHECKING, before, begin_request, is_new, note_read, note_route, watch_request, witness
+from .reads import (
+    TYPE_CHECKING,
+    before,
+    begin_request,
+    is_new,
+    note_read,
+    note_route,
+    watch_request,
+    witness,
+)
 
 if TYPE_CHECKING:
     from typing import Any

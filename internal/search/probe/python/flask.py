@@ -1,6 +1,14 @@
 """Flask, and whatever else is built on Werkzeug's requests."""
 
-from .reads import TYPE_CHECKING, before, begin_request, is_new, note_route, watch_request, witness
+from .reads import (
+    TYPE_CHECKING,
+    before,
+    begin_request,
+    is_new,
+    note_route,
+    watch_request,
+    witness,
+)
 
 if TYPE_CHECKING:
     from typing import Any
