@@ -87,9 +87,16 @@ func (s *siege) ranked(ctx context.Context) []lead {
 			}
 		}
 	}
-	isWhole := func(l lead) int { return map[bool]int{true: 1}[strings.HasPrefix(l.kept, punctuation)] }
+	isWhole := func(l lead) int { return oneIf(strings.HasPrefix(l.kept, punctuation)) }
 	slices.SortStableFunc(leads, func(a, b lead) int { return isWhole(b) - isWhole(a) })
 	return leads
+}
+
+func oneIf(holds bool) int {
+	if holds {
+		return 1
+	}
+	return 0
 }
 
 // repeats reports whether an earlier lead gets the same text to the same call. Only JSON can carry an object.
@@ -191,6 +198,10 @@ func (s *siege) attacksFor(l lead, form dress, benign string, patterns []string)
 				attacks = slices.Insert(attacks, min(2, len(attacks)), class.Attacks(guessed)[:2]...)
 			}
 		}
+	}
+	// A series takes many requests, and its errors may leave a table locked. With few attacks, the best fits come first.
+	if l.strength == inSink {
+		slices.SortStableFunc(attacks, func(a, b payload.Attack) int { return oneIf(a.Series()) - oneIf(b.Series()) })
 	}
 	return slices.DeleteFunc(attacks, func(attack payload.Attack) bool {
 		if attack.Oracle.Mechanism() != oracle.ByBrowser {
@@ -329,7 +340,7 @@ func (s *siege) fires(ctx context.Context, h *hit) bool {
 // shortened leaves out the fields that the attack does without.
 func (s *siege) shortened(ctx context.Context, found hit) hit {
 	const maxTries = 24
-	if mechanism := found.attack.Oracle.Mechanism(); mechanism == oracle.ByCPU || mechanism == oracle.ByPrototype || found.after != nil {
+	if mechanism := found.attack.Oracle.Mechanism(); mechanism == oracle.ByCPU || mechanism == oracle.ByPrototype || found.after != nil || s.timeouts > 0 {
 		return found
 	}
 	for i, f := range found.carrier.sent() {

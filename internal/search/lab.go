@@ -238,10 +238,14 @@ func (l *lab) recoverFrom(ctx context.Context, err error) {
 	if _, unsaved := errors.AsType[*request.UnsavedError](err); err == nil || unsaved {
 		return
 	}
-	_, lockedOut := errors.AsType[*request.LoginError](err)
+	// A request that hangs may wait for a lock that an earlier one left, while other pages answer.
+	if _, lockedOut := errors.AsType[*request.LoginError](err); lockedOut || errors.Is(err, request.ErrTimeout) {
+		l.restore(ctx)
+		return
+	}
 	client := l.running.Stranger()
-	client.Timeout = time.Second
-	if _, err := client.Do(ctx, request.Request{Method: "GET", Path: missingPath}, nil); err != nil || lockedOut {
+	client.Timeout = requestTimeout
+	if _, err := client.Do(ctx, request.Request{Method: "GET", Path: missingPath}, nil); err != nil {
 		l.restore(ctx)
 	}
 	l.readLog()

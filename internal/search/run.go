@@ -104,7 +104,7 @@ func (r run) group(ctx context.Context, results []Result) (groups []*group) {
 	for i := range order {
 		order[i] = i
 	}
-	urgency := func(t Target) int { return map[bool]int{true: 100}[t.Touched] + t.Finding.Severity.Rank() }
+	urgency := func(t Target) int { return 100*oneIf(t.Touched) + t.Finding.Severity.Rank() }
 	slices.SortStableFunc(order, func(i, j int) int { return urgency(r.Targets[j]) - urgency(r.Targets[i]) })
 	r.progress.step("finding the application")
 	for _, i := range order {

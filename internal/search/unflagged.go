@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"slices"
+	"strings"
 
 	"proofgate/internal/finding"
 	"proofgate/internal/payload"
@@ -48,7 +49,14 @@ func (u *unflagged) hunts(log witness.Log, known []*hunt, sources *place.Sources
 		class, attackable := payload.ForSink(string(sink.Kind))
 		frames := ownFrames(sink)
 		i := slices.IndexFunc(frames, func(frame finding.Frame) bool { return u.holds(frame.File, frame.Line) })
-		claims := func(h *hunt) bool { return !h.isGuide() && h.takes(sink.Kind) && h.holds(sink, h.visit(log)) }
+		claims := func(h *hunt) bool {
+			// An ORM takes a fragment on one line, and runs the whole query on another.
+			gaveFragment := func(other witness.Sink) bool {
+				return other.Call != sink.Call && other.Kind == sink.Kind && holdsMarker(other.Text) &&
+					strings.Contains(sink.Text, other.Text) && h.holds(other, h.visit(log))
+			}
+			return !h.isGuide() && h.takes(sink.Kind) && (h.holds(sink, h.visit(log)) || slices.ContainsFunc(log.Sinks, gaveFragment))
+		}
 		covers := func(p finding.Place) bool { return passesThrough(sink, p) }
 		if !attackable || i < 0 || slices.ContainsFunc(known, claims) || slices.ContainsFunc(found, claims) || slices.ContainsFunc(u.Covered, covers) {
 			continue

@@ -46,6 +46,11 @@ function watch(value, where, path = []) {
   const asked = (key) => {
     if (typeof key !== "string" || key in Object.prototype || key === "toJSON" || key === "then") return undefined;
     if (Array.isArray(value)) return /^\d+$/.test(key) ? [...path, "[]"] : undefined;
+    // An empty object stands where the type is not known, and the methods that are asked of it tell.
+    if (path.length > 0 && Object.keys(value).length === 0 && (key in String.prototype || key in Array.prototype)) {
+      if (!(key in String.prototype)) noteRead(where, [...path, "[]"]);
+      return undefined;
+    }
     if (where !== "header" || /^x-|^(referer|user-agent)$/.test(key) || witness().calledByRepository()) noteRead(where, [...path, key]);
     return [...path, key];
   };
