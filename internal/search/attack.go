@@ -344,7 +344,9 @@ func (s *siege) shortened(ctx context.Context, found hit) hit {
 		return found
 	}
 	for i, f := range found.carrier.sent() {
-		if i >= maxTries || f == found.field || f.in == inPath || f.in == inFile || f.in == inFilename || !found.carrier.carries(f) {
+		// A fix may well insist on the rest of the form.
+		isOwn := f.in != inQuery && f.in != inCookie && f.in != inHeader && !slices.Contains(found.carrier.way.hunches, f)
+		if i >= maxTries || f == found.field || isOwn || !found.carrier.carries(f) {
 			continue
 		}
 		shorter := found

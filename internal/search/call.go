@@ -131,7 +131,9 @@ func put(r *request.Request, f field, value any) {
 		part.Filename, part.Type = text, contentType(text)
 		r.Multipart[f.name] = part
 	default:
-		r.Multipart[f.flat()] = request.Part{Content: text}
+		part := r.Multipart[f.flat()]
+		part.Content = text
+		r.Multipart[f.flat()] = part
 	}
 }
 

@@ -86,9 +86,12 @@ func (c *code) serving(w *way) []finding.Place {
 	return c.reachedFrom(starts)
 }
 
+// maxNamesakes is how many functions of one name a word may stand for.
+const maxNamesakes = 4
+
 // reachedFrom lists some functions, and then those that they may call, by name alone.
 func (c *code) reachedFrom(starts []finding.Place) (functions []finding.Place) {
-	const maxFunctions, maxNamesakes = 40, 4
+	const maxFunctions = 40
 	add := func(function finding.Place) {
 		if function.Statement = (finding.Span{}); len(functions) < maxFunctions && !slices.Contains(functions, function) {
 			functions = append(functions, function)
@@ -101,7 +104,7 @@ func (c *code) reachedFrom(starts []finding.Place) (functions []finding.Place) {
 	}
 	for i := 0; i < len(functions); i++ {
 		for _, word := range c.sources.File(functions[i].File).Words(functions[i].Lines) {
-			if namesakes := c.byName[word]; len(namesakes) <= maxNamesakes {
+			if namesakes := nearest(c.byName[word], functions[i].File); len(namesakes) <= maxNamesakes {
 				for _, function := range namesakes {
 					add(function)
 				}
@@ -109,6 +112,19 @@ func (c *code) reachedFrom(starts []finding.Place) (functions []finding.Place) {
 		}
 	}
 	return functions
+}
+
+// nearest keeps, of functions with one name, those in a file, or else those under its top directory, or else all.
+func nearest(namesakes []finding.Place, file string) []finding.Place {
+	top, _, _ := strings.Cut(file, "/")
+	for _, prefix := range []string{file, top + "/"} {
+		near := slices.DeleteFunc(slices.Clone(namesakes), func(f finding.Place) bool { return !strings.HasPrefix(f.File, prefix) })
+		// A handler often calls a function of its own name in another file.
+		if len(near) > 0 && (prefix != file || len(namesakes) > maxNamesakes) {
+			return near
+		}
+	}
+	return namesakes
 }
 
 // literals lists the short texts of some functions, and of the constants that they name: those on a line that

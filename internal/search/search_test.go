@@ -112,6 +112,13 @@ func TestAHitIsAReproducerThatParses(t *testing.T) {
 	}
 }
 
+func TestAnUploadHasItsNameAndItsContent(t *testing.T) {
+	c := call{way: &way{method: "POST", path: "/"}, body: asMultipart}.with(field{inFile, "f"}, "text").with(field{inFilename, "f"}, "a.png")
+	if got := c.request().Multipart["f"]; got != (request.Part{Filename: "a.png", Type: "image/png", Content: "text"}) {
+		t.Error(got)
+	}
+}
+
 func TestOnlyTheLinesOwnCallIsAnArrivalInItsSink(t *testing.T) {
 	h := &hunt{Target: Target{Place: finding.Place{File: "a.py", Statement: finding.Span{First: 2, Last: 2}}, Finding: finding.Finding{Classes: []string{"CWE-89"}}}}
 	h.classes = payload.For(h.Finding)
