@@ -61,6 +61,8 @@ type outcome struct {
 	made, cutOff bool
 	members      []member
 	log          witness.Log
+	// root is the working directory.
+	root string
 	// effect says that what the attack's oracle looks for was seen.
 	effect bool
 }
@@ -136,7 +138,7 @@ func (h *hunt) makeInOneBox(ctx context.Context, b batch) ([]outcome, error) {
 		data, _ := box.ReadFrom(watch.LogPath(), 0, witness.MaxLogBytes) // A log that is gone shows nothing.
 		for _, log := range witness.NewReader(watch).Tries(data) {
 			if i, err := strconv.Atoi(log.Label); err == nil && i >= 0 && i < len(outcomes) {
-				outcomes[i].log = log
+				outcomes[i].log, outcomes[i].root = log, box.Root()
 			}
 		}
 	}

@@ -38,7 +38,9 @@ func (h *hunt) judge(c call, o outcome) *probed {
 	}
 	aim := h.route.aim
 	t.ran = t.visit.StatementRan || !aim.HasStatement() && t.visit.FunctionRan
-	t.arrival = h.arrival(o.log, t.visit)
+	if t.choosesBase = choosesBase(o); !t.choosesBase {
+		t.arrival = h.arrival(o.log, t.visit)
+	}
 	t.score += statementRan*count(t.ran) + functionRan*count(t.visit.FunctionRan) + inFunction*count(t.visit.Arguments.Hold(marker))
 	// A call that ends before the statement is closer, the later it ends. One that went past it took another branch.
 	if short := aim.Statement.First - t.visit.LastLine; !t.ran && t.visit.FunctionRan && short > 0 {
@@ -53,6 +55,15 @@ func (h *hunt) judge(c call, o outcome) *probed {
 	t.score += namesTheWay*count(h.route.distanceOf(c.last().member) < far) + endsWell*count(!o.failed() && t.score+len(o.members) > 0)
 	t.kind = kindOf(t)
 	return t
+}
+
+// choosesBase reports whether the input is the directory that the place works in, such as where to unpack an archive.
+// Whoever may choose that escapes from nothing.
+func choosesBase(o outcome) bool {
+	return slices.ContainsFunc(o.log.Sinks, func(sink witness.Sink) bool {
+		isFile := sink.Kind == witness.ReadFile || sink.Kind == witness.WriteFile
+		return isFile && slices.Contains(sink.Running, 0) && strings.HasPrefix(strings.TrimPrefix(sink.Text, o.root+"/"), marker+"/")
+	})
 }
 
 func count(holds bool) int {
