@@ -55,9 +55,9 @@ type probed struct {
 	// ran says that the place did, and arrival is nil unless the marker was there.
 	ran bool
 	// carried says that the marker got into a function on the way.
-	carried     bool
-	arrival     *payload.Context
-	score, size int
+	carried, choosesBase bool
+	arrival              *payload.Context
+	score, size          int
 	// kind is shared by calls that are as good as each other.
 	kind string
 }

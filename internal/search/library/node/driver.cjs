@@ -50,6 +50,7 @@ async function main() {
     console.log("failed:", String(error));
   });
   process.argv.length = 2;
+  /** @type {unknown[]} */
   const loaded = [];
   for (const load of modules) loaded.push(await load().catch((/** @type {unknown} */ error) => (console.log("failed:", String(error)), {})));
   const shapes = new Map();

@@ -80,7 +80,7 @@ def main() -> None:
     for name in batch.MODULES:
         try:
             loaded.append(importlib.import_module(name))
-        except BaseException as error:
+        except BaseException as error:  # noqa: BLE001
             print("failed:", repr(error), file=text)
             loaded.append(type(sys)(name))
     for index, attempt in enumerate(plan["tries"]):

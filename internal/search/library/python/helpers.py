@@ -15,7 +15,7 @@ def show(call: Any) -> Any:
         shown = result.read() if hasattr(result, "readable") else result
         print("returned:", list(shown) if hasattr(shown, "__next__") else getattr(shown, "__dict__", shown))
         return result
-    except Exception as error:
+    except Exception as error:  # noqa: BLE001
         print("failed:", repr(error))
 
 
