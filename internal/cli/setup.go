@@ -88,7 +88,7 @@ With --findings and no ID, the findings are listed.`,
 	flags.StringVar(&options.ID, "id", "", "the `ID` of a finding that is in no findings file")
 	flags.StringArrayVar(&options.Given.Attacks, "attack", nil, "also try the input `TEXT`, which may hold placeholders (repeatable)")
 	flags.StringArrayVar(&options.AttackFiles, "attack-file", nil, "also try the bytes of `FILE` (repeatable)")
-	flags.StringVar(&options.Given.Benign, "benign", "", "the ordinary input, as `TEXT`")
+	flags.StringVar(&options.Given.Benign, "benign", "", "the benign input, as `TEXT`")
 	flags.StringVar(&options.Given.Package, "package", "", "the `NAME` of the dependency with the bug (default: the finding's)")
 	flags.StringVar(&options.Call, "call", "", "reach the dependency through the function at `FILE:LINE` (default: the one that uses it)")
 	flags.StringVar(&options.Given.Serve, "serve", "", "attack the HTTP server that `COMMAND` starts")

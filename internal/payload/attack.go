@@ -114,8 +114,8 @@ func nestingAfter(code, quotes string, backslashes bool) (n nesting) {
 			}
 		case strings.Contains(quotes, char):
 			n.quote = char
-		case strings.Contains("([{", char):
-			n.closers = string(")]}"[strings.Index("([{", char)]) + n.closers
+		case strings.ContainsAny(char, "([{"):
+			n.closers = strings.NewReplacer("(", ")", "[", "]", "{", "}").Replace(char) + n.closers
 		default:
 			n.closers = strings.TrimPrefix(n.closers, char)
 		}

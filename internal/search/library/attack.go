@@ -91,11 +91,15 @@ func (a *attacker) isWorthAttacks(t *probed) bool {
 	return t.ran || t.visit.FunctionRan && (byForm || len(a.Attacks) > 0 || t.visit.Arguments.Hold(marker))
 }
 
-func (a *attacker) shots(t *probed) (shots []shot) {
-	c := t.call
+func (a *attacker) shots(t *probed) []shot {
 	if t.ran && slices.ContainsFunc(t.members, func(m member) bool { return len(m.Path) == 0 }) && a.classOf("").Name == payload.Code {
-		c = c.then(step{}) // Code that was compiled runs when it is called.
+		// Code that was compiled runs when it is called: some of it only with an argument, a default value only without.
+		return interleaved(a.shotsThrough(t.call.then(step{}), t), a.shotsThrough(t.call.then(step{args: []value{object()}}), t))
 	}
+	return a.shotsThrough(t.call, t)
+}
+
+func (a *attacker) shotsThrough(c call, t *probed) (shots []shot) {
 	for _, attack := range a.attacksFor(t) {
 		s := shot{try{spelt: a.spelt(c), input: attack.Text, attack: &attack, family: t.call.last().callName()}, t}
 		s.form = asText

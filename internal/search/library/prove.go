@@ -32,7 +32,7 @@ func (a *attacker) prove(ctx context.Context, s shot) (Found, error) {
 		return Found{}, err
 	}
 	entry := repro.Parse("found.yml", draft.YAML(), nil)
-	if entry.Err != nil {
+	if entry.Reproducer == nil {
 		return Found{}, nil // The input is one that no reproducer can hold, as with a NUL byte.
 	}
 	revision := a.project.revision
@@ -76,7 +76,7 @@ func (a *attacker) draft(ctx context.Context, s shot) (*repro.Draft, error) {
 	}
 	script := a.dialect.script(a.modules[s.module], s.spelt, served.Lingers)
 	draft := repro.DraftOf(a.Finding, a.Place)
-	draft.Lang, draft.Build, draft.Run = string(a.project.language), script.build, append(script.run, "{{INPUT}}")
+	draft.Lang, draft.Build, draft.Run = string(a.project.language), script.build, slices.Concat(script.run, []string{"{{INPUT}}"})
 	draft.Attacks, draft.Oracle = []repro.DraftInput{repro.DraftInput(s.input)}, s.attack.Oracle
 	draft.Benign = &repro.DraftBenign{Input: repro.DraftInput(repro.Escape(input)), StdoutIncludes: "returned:"}
 	if !strings.Contains(served.Text, "returned:") {
@@ -96,10 +96,12 @@ func (a *attacker) draft(ctx context.Context, s shot) (*repro.Draft, error) {
 func (a *attacker) ordinary(ctx context.Context, s shot) (input string, served outcome, err error) {
 	b := batch{places: atMost(1+maxWaypoints/2, a.route.functions())}
 	for _, text := range atMost(maxOrdinaries, distinct(a.ordinaries(s))) {
-		if s.form == asPumped {
+		switch s.form {
+		case asPumped:
 			text = pumpedInput(redos.Attack{Prefix: text})
-		} else if s.form == asBase64 {
+		case asBase64:
 			text = base64.StdEncoding.EncodeToString([]byte(text))
+		case asText, asJSON:
 		}
 		b.tries = append(b.tries, try{spelt: s.spelt, input: text})
 	}

@@ -46,7 +46,7 @@ func forServer(repository *project.Project, s Subject, class payload.Class, e en
 	if r.Path == inputPlaceholder {
 		given.Benign = cmp.Or(given.Benign, "/")
 	} else if given.Benign == "" {
-		d.Comments = append(d.Comments, gap("give an ordinary input that takes the same way through the server as the attacks"))
+		d.Comments = append(d.Comments, gap("give a benign input that takes the same way through the server as the attacks"))
 	}
 	d.Requests = []request.Request{r}
 	d = withInputs(d, class, e, given)
