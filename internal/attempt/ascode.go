@@ -14,7 +14,8 @@ func (t Trace) ranAsCode(sink witness.Sink) bool {
 	case witness.Eval, witness.SQL:
 		return escapesLiterals(sink.Text, t.Input, sink.Kind == witness.Eval)
 	case witness.Template:
-		return t.in(sink.Text) && slices.ContainsFunc([]string{"{{", "{%", "<%", "${", "#{"}, func(open string) bool { return strings.Contains(t.Input, open) })
+		opens := func(tag string) bool { return strings.Contains(t.Input, tag) }
+		return t.in(sink.Text) && slices.ContainsFunc([]string{"{{", "{%", "<%", "${", "#{"}, opens)
 	case witness.Program, witness.Deserialise:
 		return t.in(sink.Text)
 	}
@@ -28,6 +29,12 @@ func (t Trace) asCode() (witness.Sink, bool) {
 		return witness.Sink{}, false
 	}
 	return t.Sinks[i], true
+}
+
+func (t Trace) inQuery() bool {
+	return slices.ContainsFunc(t.Sinks, func(sink witness.Sink) bool {
+		return sink.Kind == witness.SQL && sink.ByRepository() && t.ranAsCode(sink)
+	})
 }
 
 // escapesLiterals reports whether a program's text holds the input, with some of its punctuation outside every string literal.

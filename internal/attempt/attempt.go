@@ -40,6 +40,8 @@ type Subject struct {
 	Classes []string
 	// Sites says where the finding lies on each revision. Without an entry, its Targets are the place.
 	Sites map[*workspace.Revision]Site
+	// Patient has its attempts wait for a late effect even where its servers show no sign of work, as under a timer.
+	Patient bool
 
 	stages concurrent.Memo[stageKey, *stage]
 	// builder is the subject whose builds this one uses, or nil.
@@ -57,7 +59,10 @@ type Site struct {
 
 // With returns the subject under a reproducer that builds alike, such as one with other attacks. It shares the builds.
 func (s *Subject) With(r *repro.Reproducer) *Subject {
-	return &Subject{Reproducer: r, Targets: s.Targets, Pins: s.Pins, Classes: s.Classes, Sites: s.Sites, builder: cmp.Or(s.builder, s)}
+	return &Subject{
+		Reproducer: r, Targets: s.Targets, Pins: s.Pins, Classes: s.Classes, Sites: s.Sites, Patient: s.Patient,
+		builder: cmp.Or(s.builder, s),
+	}
 }
 
 // TargetsOn are the files with the bug on one revision.

@@ -22,6 +22,10 @@ type instrument struct {
 	symbol string
 }
 
+func (i instrument) isShownBy(sign string) bool {
+	return sign == i.symbol || slices.Contains(i.flags, sign)
+}
+
 func instruments() []instrument {
 	native := []string{".c", ".h", ".cc", ".cpp", ".cxx", ".hpp"}
 	cwe := func(numbers string) []string { return strings.Fields(strings.ReplaceAll(" "+numbers, " ", " CWE-")) }
@@ -45,18 +49,17 @@ func blindness(spec oracle.Spec, classes, targets []string, have func() []string
 	if spec.Mechanism() != oracle.ByCrash {
 		return nil
 	}
-	var lacking *finding.Reason
 	for _, needed := range instruments() {
 		i := slices.IndexFunc(classes, func(class string) bool { return slices.Contains(needed.classes, class) })
 		if i < 0 || !slices.ContainsFunc(targets, func(file string) bool { return slices.Contains(needed.extensions, path.Ext(file)) }) {
 			continue
 		}
-		if lacking == nil && !slices.ContainsFunc(have(), func(sign string) bool { return sign == needed.symbol || slices.Contains(needed.flags, sign) }) {
-			lacking = &session.Fail(finding.CodeOracleBlind,
-				"nothing crashed, but a bug of class %s need not crash a program that was built without %s", classes[i], needed.flags[0]).Reason
+		if !slices.ContainsFunc(have(), needed.isShownBy) {
+			return because(finding.CodeOracleBlind,
+				"nothing crashed, but a bug of class %s need not crash a program that was built without %s", classes[i], needed.flags[0])
 		}
 	}
-	return lacking
+	return nil
 }
 
 // instrumentsOf lists the flags that the reproducer gives, and the symbols in the programs that were built.
@@ -87,7 +90,8 @@ func symbolsIn(dir string, symbols []string) (found []string) {
 	_ = fs.WalkDir(root.FS(), ".", func(name string, _ fs.DirEntry, _ error) error {
 		if info, err := root.Lstat(name); err == nil && info.Mode().IsRegular() && info.Mode()&0o100 != 0 && info.Size() < maxProgramBytes {
 			program, _ := root.ReadFile(name)
-			found = append(found, slices.DeleteFunc(slices.Clone(symbols), func(symbol string) bool { return !bytes.Contains(program, []byte(symbol)) })...)
+			lacks := func(symbol string) bool { return !bytes.Contains(program, []byte(symbol)) }
+			found = append(found, slices.DeleteFunc(slices.Clone(symbols), lacks)...)
 		}
 		return nil
 	})

@@ -88,11 +88,11 @@ func (t Trace) From(n int, place finding.Place, vouched bool) bool {
 		}
 		return len(own) == 0 && t.made(visit, suspect)
 	}
-	if vouched {
+	// The same text may be run as code twice, and then both lines have the bug. Of rivals for one effect, only one does.
+	if vouched || t.cause() == nil {
 		return slices.ContainsFunc(suspects, fromHere)
 	}
-	// The same text may be run as code twice, and then both lines have the bug. Of rivals for one effect, only one does.
-	return slices.ContainsFunc(suspects, fromHere) && (t.cause() == nil || !slices.ContainsFunc(suspects, func(s witness.Sink) bool { return !fromHere(s) }))
+	return !slices.ContainsFunc(suspects, func(rival witness.Sink) bool { return !fromHere(rival) })
 }
 
 // escapes reports whether the nth place put the attack into markup, none of which is on the page where the script ran.

@@ -34,8 +34,9 @@ func conclude(scene Scene, seen sight) Result {
 		TimedOut: seen.exit.Stopped == sandbox.StopTimeout, Call: seen.call, Stack: seen.stack, Reach: seen.trace.Reach,
 		Served: scene.job.Benign && seen.Fault == nil && served(scene, seen), LeftWork: seen.late.alive,
 		OutputCapped: seen.Capped, Survivors: seen.exit.Survivors, StdoutSuffices: r.Oracle.StdoutSuffices(seen.stdout.String(), seen.Assert),
-		SecretKnown: r.Oracle.Secret() != "" && (seen.ScriptHoldsSecret || repro.UsesIn(r.Oracle, slices.Collect(maps.Values(clientEnv(r)))).Has("SECRET")),
 	}
+	secretInEnv := repro.UsesIn(r.Oracle, slices.Collect(maps.Values(clientEnv(r)))).Has("SECRET")
+	result.SecretKnown = r.Oracle.Secret() != "" && (seen.ScriptHoldsSecret || secretInEnv)
 	if seen.trace.Started {
 		result.Loaded = append([]string{}, seen.trace.Loaded...)
 	}
@@ -47,13 +48,17 @@ func conclude(scene Scene, seen sight) Result {
 		result.Elsewhere = seen.trace.elsewhere(scene.stage.places, result.Stack, scene.job)
 	case !scene.job.Knockout:
 		result.Weak, result.MissingModules = weakness(scene, seen), missingModules(r, seen, log)
+		result.InQuery = seen.trace.inQuery()
 	}
 	return withOutput(result, scene.Target.Redactor(), seen.stdout.String(), seen.errors(), log)
 }
 
 func served(scene Scene, seen sight) bool {
 	want := scene.benignTexts()
-	shown := seen.saw(want)
+	shown, reach := seen.saw(want), seen.trace.Reach
+	if scene.Visit != nil && want.stdout == "" && reach.Seen && !reach.Ran {
+		return false // A login page and a refusal have a status below 500 too.
+	}
 	return seen.exit.Code == 0 && (want.stdout == "" || shown.Stdout) && (want.stderr == "" || shown.Stderr)
 }
 
@@ -87,8 +92,9 @@ func attribute(scene Scene, seen sight) (call string, stack []finding.Frame, own
 }
 
 func (t Trace) computedByScript() bool {
+	isOwn := func(frame finding.Frame) bool { return frame.Owner == finding.OwnerReproducer }
 	return t.spec.Mechanism() == oracle.ByExpression && slices.ContainsFunc(t.Sinks, func(sink witness.Sink) bool {
-		return !sink.ByRepository() && t.ranAsCode(sink) && slices.ContainsFunc(sink.Stack, func(frame finding.Frame) bool { return frame.Owner == finding.OwnerReproducer })
+		return !sink.ByRepository() && t.ranAsCode(sink) && slices.ContainsFunc(sink.Stack, isOwn)
 	})
 }
 

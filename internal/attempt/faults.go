@@ -63,11 +63,12 @@ func weakness(scene Scene, seen sight) *finding.Reason {
 func unsound(scene Scene, seen sight, log string) *finding.Reason {
 	const timeoutExit = 124
 	r, stderr := scene.reproducer, seen.errors()+"\n"+log
-	if seen.exit.Code == timeoutExit && slices.ContainsFunc(r.Run, func(word string) bool { return slices.Contains(strings.Fields(word), "timeout") }) {
+	if seen.exit.Code == timeoutExit && slices.Contains(strings.Fields(strings.Join(r.Run, " ")), "timeout") {
 		return because(finding.CodeTimedOut, "the reproducer's own timeout cut the run short: remove it, since proof.timeout bounds the run")
 	}
 	if line, found := output.ReadChildCrash(stderr, seen.trace.Input); found && r.Oracle.Mechanism() == oracle.ByCrash {
-		return because(finding.CodeCrashUnclear, "a program that the run started crashed%s, but the run did not pass its signal on", output.Aside(line))
+		return because(finding.CodeCrashUnclear,
+			"a program that the run started crashed%s, but the run did not pass its signal on", output.Aside(line))
 	} else if seen.trace.Reach.Seen {
 		return nil
 	} else if found {

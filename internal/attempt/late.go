@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"time"
 
+	"proofgate/internal/oracle"
+	"proofgate/internal/repro"
 	"proofgate/internal/session"
 	"proofgate/internal/witness"
 )
@@ -25,6 +27,12 @@ type lateWork struct {
 	alive, carrying bool
 	// busy says that the target went on computing after the run had ended.
 	busy bool
+}
+
+// MayComeLate reports whether a reproducer's effect can come after its server has answered.
+func MayComeLate(r *repro.Reproducer) bool {
+	served := len(r.Services) > 0 || r.Requests != nil
+	return served && slices.Contains([]oracle.Mechanism{oracle.ByFile, oracle.ByCallback, oracle.ByCrash}, r.Oracle.Mechanism())
 }
 
 // children are the processes that the server under test has started.
@@ -94,7 +102,8 @@ func (s Scene) awaitEffect(ctx context.Context, ran run, started func() []int, a
 		if late.alive && !s.job.Benign {
 			patience = s.stage.Host.Timeout
 		}
-		if len(ids) == 0 && used-before < busyCPU || time.Since(begin) > patience {
+		idle := len(ids) == 0 && used-before < busyCPU
+		if idle && !s.job.Subject.Patient || time.Since(begin) > patience {
 			return late
 		}
 		before = used

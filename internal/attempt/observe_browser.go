@@ -55,7 +55,8 @@ func lookForRedirect(ctx context.Context, scene Scene, s *sight) error {
 	for _, reply := range scene.Visit.pages(nonce) {
 		targets := []string{reply.Location()}
 		holdsNonce := func(text string) bool { return strings.Contains(text, nonce) }
-		refreshes := holdsNonce(reply.Header.Get("Refresh")) || holdsNonce(string(reply.Body)) && bytes.Contains(bytes.ToLower(reply.Body), []byte("http-equiv=\"refresh"))
+		refreshes := holdsNonce(reply.Header.Get("Refresh")) ||
+			holdsNonce(string(reply.Body)) && bytes.Contains(bytes.ToLower(reply.Body), []byte("http-equiv"))
 		if reply.Location() == "" && (refreshes || slices.ContainsFunc(reply.Page.Code, holdsNonce)) {
 			seen, err := show(ctx, scene, reply, nonce)
 			if targets = seen.Left; err != nil {

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"path"
 	"slices"
-	"strings"
 
 	"proofgate/internal/finding"
 	"proofgate/internal/oracle"
@@ -48,7 +47,7 @@ func watchedFiles(scene Scene) (files []watchedFile) {
 	if name := r.Watch[r.Oracle.Canary()]; name != "" {
 		watched := box.Fill(name)
 		// What is written through a link changes the file that it leads to.
-		if file, found := box.Stage.Revision.Locate(watched); found && !r.Portable && file.Path != path.Clean(strings.TrimPrefix(name, "{{ROOT}}/")) {
+		if file, found := box.Stage.Revision.Locate(watched); found && !r.Portable && file.Path != path.Clean(watchedPath(r)) {
 			files = append(files, watchedFile{name: name, path: path.Join(box.Root(), file.Path)})
 		}
 		if !path.IsAbs(watched) {
@@ -90,7 +89,8 @@ func inspect(box *session.Box, files []watchedFile) (states []fileState, err err
 func compareFiles(files []watchedFile, before, after []fileState) (changes []oracle.FileChange) {
 	for i, file := range files {
 		existed, changed := before[i].file.Exists, after[i] != before[i]
-		changes = append(changes, oracle.FileChange{Name: file.name, Existed: existed, Exists: after[i].file.Exists || changed && !existed, Changed: changed})
+		exists := after[i].file.Exists || changed && !existed
+		changes = append(changes, oracle.FileChange{Name: file.name, Existed: existed, Exists: exists, Changed: changed})
 	}
 	return changes
 }

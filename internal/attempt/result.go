@@ -52,6 +52,8 @@ type Result struct {
 
 	// Weak says why a miss shows nothing, unless the same attack was confirmed on the base.
 	Weak *finding.Reason
+	// InQuery says that the attack stood in the text of a query as code.
+	InQuery bool
 	// LeftWork says that processes that the target started were still alive at the end.
 	LeftWork bool
 	// MissingModules are those that a run without effect complained of, though it may have gone on.
@@ -97,7 +99,8 @@ func redacted(err error, box *session.Box) error {
 	}
 	redactor := box.Redactor()
 	if failure, known := errors.AsType[*session.Failure](err); known {
-		return &session.Failure{Reason: finding.Reason{Code: failure.Code, Text: redactor.Replace(failure.Text)}, Log: redactor.Replace(failure.Log)}
+		reason := finding.Reason{Code: failure.Code, Text: redactor.Replace(failure.Text)}
+		return &session.Failure{Reason: reason, Log: redactor.Replace(failure.Log)}
 	}
 	if _, over := errors.AsType[*sandbox.OverCap](err); over {
 		return err

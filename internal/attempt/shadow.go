@@ -25,7 +25,8 @@ func checkShadows(r *repro.Reproducer, plan session.Plan) error {
 	for _, file := range slices.Sorted(maps.Keys(s.Files)) {
 		if module := output.ModuleOf(file); module != "" && s.shadows(file, module) && !s.holds(file) {
 			return session.Fail(finding.CodeInvalid,
-				"files has %s, which would be imported in place of the real %s: a reproducer never replaces the code under test, so remove it or give it another name",
+				"files has %s, which would be imported in place of the real %s: "+
+					"a reproducer never replaces the code under test, so remove it or give it another name",
 				file, path.Base(module))
 		}
 	}
@@ -35,7 +36,8 @@ func checkShadows(r *repro.Reproducer, plan session.Plan) error {
 func (s importer) shadows(file, module string) bool {
 	if path.Ext(file) != ".py" {
 		_, pkg, installed := strings.Cut(module, "node_modules/")
-		return (s.holds(module+"/index.js", module+"/package.json", module+".json") || installed && s.holds("node_modules/"+pkg)) && s.targetImports(module)
+		exists := s.holds(module+"/index.js", module+"/package.json", module+".json") || installed && s.holds("node_modules/"+pkg)
+		return exists && s.targetImports(module)
 	}
 	// In one directory, a package goes before a module.
 	if s.holds(module + ".py") {

@@ -19,6 +19,8 @@ type Trace struct {
 	Reach Reach
 
 	spec oracle.Spec
+	// place is the first that is watched. It is zero in a search's try.
+	place finding.Place
 	// page is the one on which the attack's script ran.
 	page string
 	// outside says that the effect came before the first watched process began, or after the last had ended.
@@ -60,9 +62,12 @@ func (s Scene) newTrace() Trace {
 		t.Log = s.Log()
 	}
 	if s.watching != nil {
+		if len(s.watching.Places) > 0 {
+			t.place = s.watching.Places[0]
+		}
 		t.Reach = t.reach(s.watching.Places, len(s.Servers) > 0)
 		t.Reach.Entered = t.Reach.Entered || s.Visit != nil && s.Visit.delivered ||
-			t.Reach.FunctionRan && len(s.Servers) == 0 && inheritsInput(s.reproducer)
+			(t.Reach.FunctionRan || t.Reach.AsProgram) && len(s.Servers) == 0 && inheritsInput(s.reproducer)
 		t.Reach.Seen = t.Reach.Seen && (t.Reach.Ran || !s.stage.onlyData)
 	}
 	return t
@@ -86,6 +91,8 @@ type Reach struct {
 	Seen bool
 	// Entered says that the input was seen to pass into the repository's code, and Whole that it did so unchanged.
 	Entered, Whole bool
+	// AsProgram says that the code was run as a program, which may have got the input unseen, as on its standard input.
+	AsProgram bool
 	// Given is all that the repository's code was given. What differs from the ordinary input's run was made from the input.
 	Given []string
 	// Ran is for the place: the statement or, with none, the function or the file.
@@ -99,8 +106,7 @@ type Reach struct {
 func (t Trace) reach(places []finding.Place, served bool) (r Reach) {
 	for _, entry := range t.Entries {
 		r.Given = append(r.Given, entry.Values...)
-		// A program of the repository's that is run directly has the run's environment and standard input too.
-		r.Entered = r.Entered || entry.Via == witness.ViaProgram && !served && !slices.ContainsFunc(t.Entries, isCall)
+		r.AsProgram = r.AsProgram || entry.Via == witness.ViaProgram && !served && !slices.ContainsFunc(t.Entries, isCall)
 	}
 	for _, sink := range t.Sinks {
 		if sink.ByRepository() {
@@ -117,7 +123,7 @@ func (t Trace) reach(places []finding.Place, served bool) (r Reach) {
 	}
 	r.Whole = t.Input != "" && witness.Values(r.Given).Hold(t.Input)
 	// An attack that is written into the script has no input to follow.
-	r.Entered = r.Entered || t.inAny(r.Given) || t.Input == "" && r.FunctionRan
+	r.Entered = r.Entered || t.inAny(r.Given) || t.Input == "" && (r.FunctionRan || r.AsProgram)
 	// Whether the input entered is then not known.
 	r.Seen = r.Seen && (r.Entered || !t.Partial)
 	return r
@@ -141,14 +147,4 @@ func (t Trace) Arrived(n int, place finding.Place) bool {
 
 func (t Trace) sinksAt(n int) []witness.Sink {
 	return slices.DeleteFunc(slices.Clone(t.Sinks), func(sink witness.Sink) bool { return !slices.Contains(sink.Running, n) })
-}
-
-// standIn finds a function of the reproducer that got the input in place of a real one.
-// An assertion is exempt: a mock is how a test looks, and the proof is marked as the script's own word.
-func (t Trace) standIn() (witness.StandIn, bool) {
-	i := slices.IndexFunc(t.StandIns, func(s witness.StandIn) bool { return t.inAny(s.Values) })
-	if i < 0 || t.spec.Mechanism() == oracle.ByAssertion {
-		return witness.StandIn{}, false
-	}
-	return t.StandIns[i], true
 }

@@ -91,7 +91,7 @@ func Reasons() []ReasonRow {
 		{CodeCancelled, "The run was interrupted", adviceAgain},
 
 		{CodeFixed, "Confirmed on the base, and not reproduced on the head", "keep the reproducer, so that the bug cannot come back"},
-		{CodeOutputChanged, "The same, but the benign input's output changed. This warns and does not block",
+		{CodeOutputChanged, "The same, but the benign input's output changed, or it skips the flagged line. This warns and does not block",
 			"check that the feature still works as it should"},
 		{CodeTestsFailed, "Fixed, but `fix.tests` did not pass. This warns and does not block", "make fix.tests pass on the head"},
 		{CodeProofEdited, "The base's version of the reproducer is undecided on the head, and the edit may not replace it",

@@ -45,9 +45,10 @@ type locator struct {
 	// forward leads from the base to the head.
 	forward place.Change
 	// tracked is the change's TrackedFiles.
-	tracked func() []string
-	earlier concurrent.Memo[workspace.Edition, []finding.Finding]
-	pasts   map[*workspace.Past]*place.Sources
+	tracked    func() []string
+	vocabulary func() vocabulary
+	earlier    concurrent.Memo[workspace.Edition, []finding.Finding]
+	pasts      map[*workspace.Past]*place.Sources
 }
 
 func newLocator(in Input) *locator {
@@ -56,6 +57,7 @@ func newLocator(in Input) *locator {
 	if in.Change != nil {
 		l.base, l.tracked = open(in.Base), sync.OnceValue(in.Change.TrackedFiles)
 		l.forward = place.Change{From: l.base.sources, To: l.head.sources, Paths: in.Change.Files()}
+		l.vocabulary = sync.OnceValue(l.changedNames)
 	}
 	return l
 }

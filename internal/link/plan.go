@@ -32,7 +32,7 @@ type Item struct {
 // Case is one proof. Head is nil if the change removes it, and Base is nil unless the change edits or removes it.
 type Case struct {
 	Head, Base *Version
-	// Settled says that the proof is committed and unedited, and that the change touches none of its files.
+	// Settled says that the proof is committed and unedited, and that the change touches neither its files nor their neighbours.
 	Settled bool
 }
 

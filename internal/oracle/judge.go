@@ -80,14 +80,16 @@ func disclosure(spec Spec, o Observation) Judgement {
 	case o.Secret.Stderr && !o.ScriptHoldsSecret:
 		return fired("the secret appeared on stderr")
 	}
-	return missUnlessUnarmed(o, "the secret did not appear in the output", "nothing plants {{SECRET}}, {{SECRET:%s}} or {{SECRET_FILE}}", spec.Secret())
+	return missUnlessUnarmed(o, "the secret did not appear in the output",
+		"nothing plants {{SECRET}}, {{SECRET:%s}} or {{SECRET_FILE}}", spec.Secret())
 }
 
 func callback(_ Spec, o Observation) Judgement {
 	if o.Callback {
 		return fired("a request with the nonce reached the listener")
 	}
-	return missUnlessUnarmed(o, "no request with the nonce reached the listener", "nothing uses {{CALLBACK_URL}}, or {{CALLBACK_PORT}} with {{NONCE}}")
+	return missUnlessUnarmed(o, "no request with the nonce reached the listener",
+		"nothing uses {{CALLBACK_URL}}, or {{CALLBACK_PORT}} with {{NONCE}}")
 }
 
 func pollution(_ Spec, o Observation) Judgement {

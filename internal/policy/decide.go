@@ -42,7 +42,8 @@ func (p Policy) Decide(facts Facts) evidence.Decision {
 		unproven = unproven || p.isUnproven(a)
 	}
 	if unproven && p.OnUnproven == Warn {
-		d.Warnings = append(d.Warnings, evidence.Warning{Message: fmt.Sprintf("there are findings at or above %s that have no reproducer: they were not checked", p.FailOn)})
+		message := fmt.Sprintf("there are findings at or above %s that have no reproducer: they were not checked", p.FailOn)
+		d.Warnings = append(d.Warnings, evidence.Warning{Message: message})
 	}
 	waivers := newWaiverBook(p.Waivers, facts.Today)
 	for _, objection := range append(objections, facts.Objections...) {
@@ -124,7 +125,8 @@ func (p Policy) judge(a *evidence.Assessment) (objections []Objection, warnings 
 	case outcome.Fires() && a.Change == finding.Preexisting:
 		raise(p.OnPreexisting, evidence.RuleReproduced, "it is reproduced, on the base as well")
 		if a.Unsettled != "" {
-			raise(p.OnInconclusive, evidence.RuleInconclusive, "beside the old bug, an attack that could show a new one gave no answer: "+a.Unsettled)
+			raise(p.OnInconclusive, evidence.RuleInconclusive,
+				"beside the old bug, an attack that could show a new one gave no answer: "+a.Unsettled)
 		}
 	case outcome.Fires():
 		raise(Fail, evidence.RuleReproduced, reproducedMessage(a))

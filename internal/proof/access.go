@@ -49,3 +49,7 @@ func (r *record) access(attack attackRecord) evidence.Access {
 	}
 	return evidence.AccessUser
 }
+
+func opensToStrangers(head, base *record, now, before attackRecord) bool {
+	return head.access(now) == evidence.AccessStranger && base.access(before) == evidence.AccessUser
+}

@@ -2,11 +2,11 @@ package proof
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
 	"proofgate/internal/attempt"
-	"proofgate/internal/evidence"
 	"proofgate/internal/finding"
 )
 
@@ -49,7 +49,7 @@ func compare(head, base *record, doubt string) comparison {
 			if why := whyAnotherBug(head, base, attack, base.attacks[j]); why != "" {
 				return comparison{change: finding.Introduced, reason: why}
 			}
-			if head.access(attack) == evidence.AccessUser && base.access(base.attacks[j]) == evidence.AccessStranger && result.change == finding.Preexisting {
+			if opensToStrangers(base, head, base.attacks[j], attack) && result.change == finding.Preexisting {
 				result.reason = "the change puts it behind the login, and any user can still do it"
 			}
 		case before.outcome.Fires():
@@ -86,7 +86,7 @@ func whyAnotherBug(head, base *record, now, before attackRecord) string {
 	hit, _ := first(now.runs, attempt.Result.Hit)
 	old, _ := first(before.runs, attempt.Result.Hit)
 	switch {
-	case head.access(now) == evidence.AccessStranger && base.access(before) == evidence.AccessUser:
+	case opensToStrangers(head, base, now, before):
 		return "on the base it took a login, and the change opens it to strangers"
 	case hit.Reach.Seen && old.Elsewhere != "" && hit.Elsewhere == "" && !sameFunction(head, base, hit, old):
 		return "on the base, " + old.Elsewhere
@@ -111,8 +111,15 @@ func sameFunction(head, base *record, hit, old attempt.Result) bool {
 	in := func(place finding.Place, frame finding.Frame) bool {
 		return place.File == frame.File && place.Lines.Holds(frame.Line)
 	}
-	name := func(frame finding.Frame) string { return frame.Function[strings.LastIndex(frame.Function, ".")+1:] }
-	return name(now) == name(before) || in(head.place, now) && in(base.place, before)
+	return sameName(now, before) || in(head.place, now) && in(base.place, before)
+}
+
+// sameName takes a Go closure for the function around it. Code that moved to another file may have another package or class.
+func sameName(a, b finding.Frame) bool {
+	closure := regexp.MustCompile(`(\.func\d+)(\.\d+|\.func\d+)*$`)
+	x, y := closure.ReplaceAllString(a.Function, ""), closure.ReplaceAllString(b.Function, "")
+	last := func(name string) string { return name[strings.LastIndex(name, ".")+1:] }
+	return x == y || a.File != b.File && last(x) == last(y)
 }
 
 // crashKind is a report's headline without its addresses, sizes and places.

@@ -42,7 +42,8 @@ func (t *trial) evidence(environment evidence.Environment) *evidence.Proof {
 		t.describeSubject(p, verdicts)
 	}
 	if t.confidence > 0 {
-		note(p, finding.CodeFlaky, fmt.Sprintf("the attack is flaky on the other revision, so it got %d attempts here: %.2f%% confidence", flakyAttempts, 100*t.confidence))
+		note(p, finding.CodeFlaky, fmt.Sprintf("the attack is flaky on the other revision, so it got %d attempts here: %.2f%% confidence",
+			flakyAttempts, 100*t.confidence))
 	}
 	if hit, found := first(decisive.runs, func(run attempt.Result) bool { return run.Hit() && len(run.Stack) > 0 }); found {
 		p.Witness = &evidence.Witness{Call: hit.Call, Stack: placed(hit.Stack)}
@@ -78,7 +79,8 @@ func (t *trial) describeSubject(p *evidence.Proof, verdicts []verdict) {
 			shown = attack.runs[0]
 		}
 		p.Attacks = append(p.Attacks, evidence.Attack{
-			Input: finding.Clip(attack.input.Label, 2000), Outcome: verdicts[i].outcome, Run: len(attack.runs), Hits: attack.hits(), Effect: shown.Text,
+			Input: finding.Clip(attack.input.Label, 2000), Outcome: verdicts[i].outcome,
+			Run: len(attack.runs), Hits: attack.hits(), Effect: shown.Text,
 		})
 		if verdicts[i].outcome.Undecided() && !slices.Contains(p.ReasonCodes, string(verdicts[i].Code)) {
 			note(p, verdicts[i].Code, fmt.Sprintf("attack %d: %s", i+1, verdicts[i].Text))
@@ -191,7 +193,10 @@ func (t *trial) detail() []evidence.Attempt {
 	details, shown := []evidence.Attempt{}, map[evidence.Attempt]bool{}
 	add := func(role string, attack int, runs ...attempt.Result) {
 		for _, run := range runs {
-			detail := evidence.Attempt{Role: role, Attack: attack, Status: string(run.Status), Answer: string(run.Answer), ExitCode: run.Exit.Code, TimedOut: run.TimedOut}
+			detail := evidence.Attempt{
+				Role: role, Attack: attack, Status: string(run.Status), Answer: string(run.Answer),
+				ExitCode: run.Exit.Code, TimedOut: run.TimedOut,
+			}
 			if run.Exit.Signal != 0 {
 				detail.Signal = oracle.SignalName(run.Exit.Signal)
 			}

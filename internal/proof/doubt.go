@@ -20,7 +20,8 @@ func (e *Engine) doubt(base *trial) string {
 	}
 	for _, name := range version.Subject.TargetsOn(e.Base) {
 		if target, found := e.Base.Locate(name); found && target.Ignored && !target.FromRegistry {
-			return fmt.Sprintf("it fires on both, but git ignores %s, so the base ran the head's copy: build it with workspace.prepare, and make its source the target", name)
+			return fmt.Sprintf("it fires on both, but git ignores %s, so the base ran the head's copy: "+
+				"build it with workspace.prepare, and make its source the target", name)
 		}
 	}
 	return ""

@@ -16,6 +16,9 @@ import (
 func (e *Engine) proveEdited(ctx context.Context, c Case) (ofHead, ofBase *Result) {
 	edited := withAttacksOf(c.Head, c.Base)
 	old := e.runPair(ctx, c, c.Base)
+	if !takesVariantsAlike(c.Base, edited) {
+		old = e.press(ctx, c, old)
+	}
 	onHead := e.settleOn(ctx, c, edited, e.Head)
 	ofBase = e.result(ctx, old)
 	answersForBase := edited
@@ -23,17 +26,27 @@ func (e *Engine) proveEdited(ctx context.Context, c Case) (ofHead, ofBase *Resul
 		why := e.whyNotSuperseded(ctx, old, onHead)
 		ofBase.Superseded = why == ""
 		if why != "" {
-			lead(ofBase.Proof, finding.CodeProofEdited, "the base's version of this proof is undecided on the head, and the edited one cannot answer for it: "+why)
+			lead(ofBase.Proof, finding.CodeProofEdited,
+				"the base's version of this proof is undecided on the head, and the edited one cannot answer for it: "+why)
 		} else if !old.base.outcome().Undecided() {
 			answersForBase = withAttacksOf(c.Base, edited)
 		}
 	}
-	ofHead = e.result(ctx, e.vary(ctx, c, e.against(ctx, c, onHead, answersForBase)))
+	ofHead = e.result(ctx, e.press(ctx, c, e.against(ctx, c, onHead, answersForBase)))
 	if ofHead.Proof.Outcome.Undecided() && edited != c.Head && ofHead.Proof.Decisive >= len(c.Head.Subject.Reproducer.Attacks) {
-		lead(ofHead.Proof, finding.CodeAttackInherited, "an attack that only the base's version of this proof has gave no answer: "+ofHead.Proof.Reasons[0])
+		lead(ofHead.Proof, finding.CodeAttackInherited,
+			"an attack that only the base's version of this proof has gave no answer: "+ofHead.Proof.Reasons[0])
 	}
 	ofHead.Warnings = append(ofHead.Warnings, "the change edits the proof "+c.Head.Path+", so the base's version ran too: review the edit")
 	return ofHead, ofBase
+}
+
+// takesVariantsAlike reports whether the variants of an edited proof stand for those of the base's version.
+func takesVariantsAlike(base, edited *Version) bool {
+	if edited.Unusable != nil || !sameScript(base, edited) {
+		return false
+	}
+	return sameOracle(base.Subject.Reproducer, edited.Subject.Reproducer) && slices.Equal(base.Subject.Classes, edited.Subject.Classes)
 }
 
 // whyNotSuperseded is "" if the edit is a repair or a refactoring.
@@ -92,7 +105,7 @@ func withAttacksOf(version, other *Version) *Version {
 
 // proveRemoved runs the base's version one last time.
 func (e *Engine) proveRemoved(ctx context.Context, c Case) *Result {
-	p := e.runPair(ctx, c, c.Base)
+	p := e.press(ctx, c, e.runPair(ctx, c, c.Base))
 	result := e.result(ctx, p)
 	if result.Proof.Outcome.Fires() {
 		result.Warnings = append(result.Warnings, "the change removes the proof "+c.Base.Path+", which still fires")

@@ -39,7 +39,7 @@ type Case struct {
 	Head, Base *Version
 	// Forced says that the finding is in a forced class, and Waived that the base's policy waives it.
 	Forced, Waived bool
-	// Settled says that the proof is committed and unedited, and that the change touches none of its files.
+	// Settled says that the proof is committed and unedited, and that the change touches neither its files nor their neighbours.
 	// Its variants then run only if the change fixes its bug.
 	Settled bool
 }
@@ -78,7 +78,7 @@ func (e *Engine) Prove(ctx context.Context, c Case) (ofHead, ofBase *Result) {
 	defer c.Base.release()
 	switch {
 	case c.Base == nil:
-		return e.result(ctx, e.vary(ctx, c, e.runPair(ctx, c, c.Head))), nil
+		return e.result(ctx, e.press(ctx, c, e.runPair(ctx, c, c.Head))), nil
 	case c.Head == nil:
 		return nil, e.proveRemoved(ctx, c)
 	}
@@ -88,7 +88,7 @@ func (e *Engine) Prove(ctx context.Context, c Case) (ofHead, ofBase *Result) {
 // ProveOn runs a case's head version on one revision, and compares it with none.
 func (e *Engine) ProveOn(ctx context.Context, c Case, revision *workspace.Revision) *evidence.Proof {
 	defer c.Head.release()
-	return e.settleOn(ctx, c, c.Head, revision).evidence(e.Environment)
+	return e.outwait(ctx, c, pair{head: e.settleOn(ctx, c, c.Head, revision)}).head.evidence(e.Environment)
 }
 
 // with returns the version under a reproducer that builds alike.

@@ -34,10 +34,19 @@ func (e *Engine) verifyFix(ctx context.Context, p pair, result *Result) {
 		unverified(finding.CodeTestsFailed, failure.Text, failure.Code != finding.CodeTestsFailed)
 	} else if difference := outputDifference(ctx, p); difference != "" {
 		unverified(finding.CodeOutputChanged, "the ordinary input's output changed: "+difference, false)
+	} else if p.skipsStatement() && !p.head.heedsInput(ctx) {
+		unverified(finding.CodeOutputChanged, "the ordinary input no longer runs "+p.head.place.String()+", which is still there", false)
 	} else {
 		result.Fix = finding.FixVerified
 		lead(result.Proof, finding.CodeFixed, fixed+", while the ordinary input is served on both")
 	}
+}
+
+// skipsStatement reports whether the change switches the statement off, or puts it off until the script has ended.
+// A guard in front of it would let the ordinary input through, and a safe way beside it would show in the output.
+func (p pair) skipsStatement() bool {
+	before, after := p.base.benign.runs[0].Reach, p.head.benign.runs[0].Reach
+	return p.head.place.HasStatement() && before.Ran && after.Seen && !after.Ran
 }
 
 // outputDifference is "" if the ordinary input's stable output is the same on both revisions.

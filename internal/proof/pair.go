@@ -11,6 +11,7 @@ import (
 	"proofgate/internal/attempt"
 	"proofgate/internal/evidence"
 	"proofgate/internal/finding"
+	"proofgate/internal/repro"
 )
 
 // pair is a proof's trials on the two revisions. base is nil without a base.
@@ -25,6 +26,11 @@ type pair struct {
 
 func (e *Engine) runPair(ctx context.Context, c Case, version *Version) pair {
 	return e.against(ctx, c, e.settleOn(ctx, c, version, e.Head), version)
+}
+
+// press tries harder before a proof is called refuted or fixed.
+func (e *Engine) press(ctx context.Context, c Case, p pair) pair {
+	return e.vary(ctx, c, e.outwait(ctx, c, p))
 }
 
 // against has a version answer for the base.
@@ -54,12 +60,16 @@ func (r *record) missesLike(other *record) bool {
 	})
 }
 
+// sameScript reports whether two versions do the same with an input, and have the same ordinary one.
+// What they expect of its output is left out, so that a change cannot have a stub verified by editing that.
 func sameScript(a, b *Version) bool {
 	if a.Subject == nil || b.Subject == nil {
 		return false
 	}
-	x, y := a.Subject.Reproducer, b.Subject.Reproducer
-	return reflect.DeepEqual([]any{x.Files, x.Run, x.Requests, x.Benign}, []any{y.Files, y.Run, y.Requests, y.Benign})
+	script := func(r *repro.Reproducer) []any {
+		return []any{r.Files, r.Run, r.Env, r.Requests, cmp.Or(r.Benign, &repro.Benign{}).Input}
+	}
+	return reflect.DeepEqual(script(a.Subject.Reproducer), script(b.Subject.Reproducer))
 }
 
 // matchFlakiness makes more attempts where the other revision shows that a few misses mean little.

@@ -14,10 +14,18 @@ func (r *record) witnessed() bool {
 	return r.anyRun(func(run attempt.Result) bool { return run.Reach.Seen })
 }
 
-// anyRun looks at the attacks' runs and the ordinary input's.
+func (r *record) placeRan() bool {
+	return r.anyRun(func(run attempt.Result) bool { return run.Reach.Ran })
+}
+
+// anyRun looks at the attacks' runs and the ordinary input's. It reads no control, since those may be under way.
 func (r *record) anyRun(fits func(attempt.Result) bool) bool {
-	return slices.ContainsFunc(r.benign.runs, fits) ||
-		slices.ContainsFunc(r.attacks, func(attack attackRecord) bool { return slices.ContainsFunc(attack.runs, fits) })
+	for i := range r.attacks {
+		if slices.ContainsFunc(r.attacks[i].runs, fits) {
+			return true
+		}
+	}
+	return slices.ContainsFunc(r.benign.runs, fits)
 }
 
 // failsAfterPlace reports whether the ordinary input ran the place, and was then not served.
@@ -42,11 +50,24 @@ func (r *record) entered(attack attackRecord) bool {
 	if ordinary == nil || unfinished(*ordinary) || len(attack.runs) == 0 {
 		return false
 	}
-	return slices.ContainsFunc(attack.runs[0].Reach.Given, func(value string) bool {
-		steady := !slices.ContainsFunc(attack.runs, func(run attempt.Result) bool { return !slices.Contains(run.Reach.Given, value) })
-		// A time or a token differs from run to run, and keeps its length. So does an encoded canary, which the ordinary input has not.
-		return !slices.ContainsFunc(ordinary.Reach.Given, func(usual string) bool { return usual == value || !steady && isLike(usual, value) })
+	return attack.givenUnlike(*ordinary) || attack.runs[0].Reach.AsProgram && attack.behavesUnlike(*ordinary)
+}
+
+// givenUnlike reports whether the code got a value that it did not get in another run. A time or a token differs from
+// run to run, and keeps its length. So does an encoded canary, which the ordinary input has not.
+func (e exercise) givenUnlike(other attempt.Result) bool {
+	return slices.ContainsFunc(e.runs[0].Reach.Given, func(value string) bool {
+		steady := count(e.runs, func(run attempt.Result) bool { return slices.Contains(run.Reach.Given, value) }) == len(e.runs)
+		return !slices.ContainsFunc(other.Reach.Given, func(usual string) bool {
+			return usual == value || !steady && isLike(usual, value)
+		})
 	})
+}
+
+// behavesUnlike is all that shows of an input that a program read by itself.
+func (e exercise) behavesUnlike(other attempt.Result) bool {
+	own := e.runs[0].Reach
+	return e.endsUnlike(other) || own.Ran != other.Reach.Ran || own.LastLine != other.Reach.LastLine
 }
 
 func isLike(a, b string) bool {

@@ -89,6 +89,11 @@ func (e exercise) incomplete() int { return len(e.runs) - e.hits() - e.misses() 
 
 func (e exercise) allMissed() bool { return len(e.runs) > 0 && e.misses() == len(e.runs) }
 
+// hitsPlace reports whether some effect came from the finding's place.
+func (e exercise) hitsPlace() bool {
+	return slices.ContainsFunc(e.runs, func(run attempt.Result) bool { return run.Hit() && run.Elsewhere == "" })
+}
+
 func (e exercise) flaky() bool { return e.hits() > 0 && e.misses() > 0 }
 
 func count(results []attempt.Result, counts func(attempt.Result) bool) (n int) {
@@ -102,8 +107,9 @@ func count(results []attempt.Result, counts func(attempt.Result) bool) (n int) {
 
 // first picks among the results that fit by their text, so that their order does not matter.
 func first(results []attempt.Result, fits func(attempt.Result) bool) (picked attempt.Result, found bool) {
+	text := func(r attempt.Result) string { return string(r.Code) + r.Text + r.OwnEffect + r.Elsewhere }
 	for _, result := range results {
-		if fits(result) && (!found || string(result.Code)+result.Text+result.OwnEffect+result.Elsewhere < string(picked.Code)+picked.Text+picked.OwnEffect+picked.Elsewhere) {
+		if fits(result) && (!found || text(result) < text(picked)) {
 			picked, found = result, true
 		}
 	}

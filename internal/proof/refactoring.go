@@ -27,6 +27,8 @@ func whyNoRefactoring(ctx context.Context, old pair, edited *trial) string {
 		return "the base's attack still has its effect on the head"
 	case defuses(old.base, edited):
 		return "an attack that reached the base's code as it is written no longer reaches the head's that way: pass it on unchanged"
+	case divertsInput(old.base, edited):
+		return "on the base the input arrived at the flagged line, which now runs without it: pass it on"
 	case hadAttacks && edited.outcome() == finding.NotReproduced && !edited.witnessed() && !edited.heedsInput(ctx) &&
 		(old.base.outcome().Undecided() || old.base.heedsInput(ctx)):
 		return "its run ends the same for every attack as for an ordinary input, so nothing shows that the attacks reach the code: " +
@@ -56,8 +58,16 @@ func defuses(base, edited *trial) bool {
 	whole := func(run attempt.Result) bool { return run.Reach.Whole }
 	return edited.witnessed() && slices.ContainsFunc(base.attacks, func(attack attackRecord) bool {
 		i := edited.counterpart(attack)
-		return i >= 0 && slices.ContainsFunc(attack.runs, whole) && edited.attacks[i].allMissed() && !slices.ContainsFunc(edited.attacks[i].runs, whole)
+		return i >= 0 && slices.ContainsFunc(attack.runs, whole) &&
+			edited.attacks[i].allMissed() && !slices.ContainsFunc(edited.attacks[i].runs, whole)
 	})
+}
+
+// divertsInput reports whether the edited script runs the same statement with no input in it, not even the ordinary one.
+func divertsInput(base, edited *trial) bool {
+	arrived := func(run attempt.Result) bool { return run.Reach.Arrived }
+	return edited.place.HasStatement() && edited.outcome() == finding.NotReproduced &&
+		base.anyRun(arrived) && edited.placeRan() && !edited.anyRun(arrived)
 }
 
 // endsUnlike compares only what the input's own runs agree on.

@@ -19,7 +19,8 @@ func (r *record) refute(attack attackRecord) verdict {
 		return verdict{finding.Inconclusive, *r.variantFault}
 	}
 	miss, _ := first(attack.runs, attempt.Result.Miss)
-	return conclude(finding.NotReproduced, finding.CodeNotReproduced, "%s; all %d attempts missed, and the code was exercised", miss.Text, len(attack.runs))
+	return conclude(finding.NotReproduced, finding.CodeNotReproduced,
+		"%s; all %d attempts missed, and the code was exercised", miss.Text, len(attack.runs))
 }
 
 func inconclusive(code finding.Code, format string, args ...any) (verdict, bool) {
@@ -107,7 +108,8 @@ func (r *record) whyNotExercised(attack attackRecord) (verdict, bool) {
 		return verdict{}, false
 	}
 	if why := whyUnfinished(shown.rerun); why != "" && shown.needsRerun() {
-		return inconclusive(finding.CodeControlUnfinished, "the attack missed, but a second run to compare with the knockout gave no answer: %s", why)
+		return inconclusive(finding.CodeControlUnfinished,
+			"the attack missed, but a second run to compare with the knockout gave no answer: %s", why)
 	}
 	return inconclusive(finding.CodeNotExercised, "%s ends the same with the target emptied, so nothing shows that it reaches the code", whose)
 }
@@ -122,6 +124,8 @@ func (r *record) whyNotServed() string {
 		return run.LastError
 	case run.Exit.Code != 0:
 		return fmt.Sprintf("it exited %d%s", run.Exit.Code, inBrackets(run.LastError))
+	case r.byRequests && run.Reach.Seen && !run.Reach.Ran:
+		return "it did not run " + r.place.String()
 	}
 	return "its output lacks the text that benign names"
 }

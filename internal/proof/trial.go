@@ -116,7 +116,8 @@ func (t *trial) settle(ctx context.Context) *trial {
 // runPlain gives the attacks' runs something to be compared with.
 func (t *trial) runPlain(ctx context.Context) {
 	if t.ordinary() == nil {
-		t.plain = new(t.runner.Run(ctx, attempt.Job{Revision: t.revision, Subject: t.version.Subject, Input: repro.NewInput("proofgate"), Benign: true}))
+		job := attempt.Job{Revision: t.revision, Subject: t.version.Subject, Input: repro.NewInput("proofgate"), Benign: true}
+		t.plain = new(t.runner.Run(ctx, job))
 	}
 }
 
@@ -156,14 +157,19 @@ func (t *trial) eachAttack(do func(*attackRecord)) {
 }
 
 func (t *trial) topUp(ctx context.Context, attack *attackRecord, total int) {
-	job := t.attackJob(attack)
-	more := make([]attempt.Result, max(0, total-len(attack.runs)))
+	jobs := slices.Repeat([]attempt.Job{t.attackJob(attack)}, max(0, total-len(attack.runs)))
+	attack.runs = append(attack.runs, runAll(ctx, t.runner, jobs)...)
+}
+
+// runAll runs jobs side by side, and gives their results in order.
+func runAll(ctx context.Context, runner Runner, jobs []attempt.Job) []attempt.Result {
+	runs := make([]attempt.Result, len(jobs))
 	var all sync.WaitGroup
-	for i := range more {
-		all.Go(func() { more[i] = t.runner.Run(ctx, job) })
+	for i, job := range jobs {
+		all.Go(func() { runs[i] = runner.Run(ctx, job) })
 	}
 	all.Wait()
-	attack.runs = append(attack.runs, more...)
+	return runs
 }
 
 func (t *trial) control(ctx context.Context, attack *attackRecord, witnessed bool) {

@@ -2,14 +2,10 @@ package proof
 
 import (
 	"bytes"
-	"context"
 	"maps"
 	"slices"
 	"strings"
-	"sync"
 
-	"proofgate/internal/attempt"
-	"proofgate/internal/evidence"
 	"proofgate/internal/finding"
 	"proofgate/internal/oracle"
 	"proofgate/internal/payload"
@@ -33,56 +29,6 @@ type variant struct {
 	field string
 }
 
-// vary tries further attacks before a proof is called refuted or fixed. One that hits is proved in its place.
-func (e *Engine) vary(ctx context.Context, c Case, p pair) pair {
-	fixed := p.base != nil && p.base.outcome().Fires()
-	if !e.Options.Variants || p.head.outcome() != finding.NotReproduced || c.Settled && p.base != nil && !fixed {
-		return p
-	}
-	variants := p.head.variants()
-	runs := make([]attempt.Result, len(variants))
-	var all sync.WaitGroup
-	for i, v := range variants {
-		job := attempt.Job{Revision: e.Head, Subject: p.head.version.Subject.With(v.Reproducer), Input: v.attack, Baseline: p.head.baseline}
-		all.Go(func() { runs[i] = e.Runner.Run(ctx, job) })
-	}
-	all.Wait()
-	if len(variants) > 0 {
-		p.variants = &evidence.Variants{Tried: count(runs, func(run attempt.Result) bool { return run.Status == attempt.Completed })}
-	}
-	for i, v := range variants {
-		if !replayed(runs[i]) {
-			continue
-		}
-		version := p.head.version.with(v.Reproducer)
-		if head := e.newTrial(c, version, e.Head).settle(ctx); head.outcome().Fires() {
-			return e.withVariant(ctx, c, p, head, v)
-		}
-	}
-	// A variant that the script cannot handle shows nothing either way. One that was lost, or half worked, does.
-	if run, found := first(runs, func(run attempt.Result) bool {
-		return run.Status == attempt.Error || run.Code == finding.CodeSecretRead
-	}); found {
-		p.head.variantFault = &finding.Reason{Code: run.Code, Text: "the reproducer's attacks missed, but under a variant of them " + run.Text}
-	}
-	return p
-}
-
-func (e *Engine) withVariant(ctx context.Context, c Case, p pair, head *trial, v variant) pair {
-	own := p.head.version.Subject.Reproducer
-	hit := evidence.Variants{Tried: p.variants.Tried, Hit: v.attack.Label, Stopped: own.Attacks[0].Label, InPlaceOf: v.field}
-	if v.Oracle.Type != own.Oracle.Type {
-		hit.Oracle = string(v.Oracle.Type)
-	}
-	// The variant that gets past a fix need not work without it, and the bug is the old one all the same.
-	varied := pair{head: head, base: p.base, fixFailed: true}
-	if p.base == nil || !p.base.outcome().Fires() {
-		varied = e.against(ctx, c, head, head.version)
-	}
-	varied.variants = &hit
-	return varied
-}
-
 // variants are the class's attacks, the reproducer's own spelt in other ways, and both in the requests' other fields.
 func (t *trial) variants() (all []variant) {
 	subject := t.version.Subject
@@ -98,7 +44,8 @@ func (t *trial) variants() (all []variant) {
 	if class, known := classOf(subject.Classes, r.Oracle); known {
 		attacks = slices.DeleteFunc(class.Variants(t.variantContext(), own, r.Oracle), func(a payload.Attack) bool {
 			needsRequests := a.Series() || a.Oracle.Type.Row().Requests || strings.Contains(a.Text, "\x00")
-			return needsRequests && !t.byRequests || len(a.Text) > maxVariantBytes || a.Oracle.Mechanism() == oracle.ByCPU && t.baseline.BenignCPU == 0
+			lacksBaseline := a.Oracle.Mechanism() == oracle.ByCPU && t.baseline.BenignCPU == 0
+			return needsRequests && !t.byRequests || len(a.Text) > maxVariantBytes || lacksBaseline
 		})
 	}
 	add := func(r *repro.Reproducer, attacks []payload.Attack, field string) {

@@ -30,6 +30,12 @@ func (r *record) judge() (verdicts []verdict, worst int) {
 	return verdicts, worst
 }
 
+// decisive is the attack with the worst verdict.
+func (r *record) decisive() attackRecord {
+	_, worst := r.judge()
+	return r.attacks[worst]
+}
+
 func (r *record) outcome() finding.Outcome {
 	verdicts, worst := r.judge()
 	return verdicts[worst].outcome
@@ -52,7 +58,8 @@ func (r *record) judgeAttack(attack attackRecord) verdict {
 		return verdict{finding.Inconclusive, broken.Reason}
 	}
 	if len(attack.runs) < max(1, attack.clean) {
-		return conclude(finding.Inconclusive, finding.CodeControlUnfinished, "only %d of the %d attempts that it takes were made", len(attack.runs), attack.clean)
+		return conclude(finding.Inconclusive, finding.CodeControlUnfinished,
+			"only %d of the %d attempts that it takes were made", len(attack.runs), attack.clean)
 	}
 	return r.refute(attack)
 }
@@ -63,10 +70,12 @@ func (r *record) refuse(attack attackRecord) (verdict, bool) {
 		return conclude(finding.SelfFulfilling, finding.CodeOwnEffect, "%s", own), true
 	}
 	if r.knockoutFired(attack) {
-		return conclude(finding.SelfFulfilling, finding.CodeKnockoutFired, "it fires with the target emptied too, so the effect does not come from that code"), true
+		return conclude(finding.SelfFulfilling, finding.CodeKnockoutFired,
+			"it fires with the target emptied too, so the effect does not come from that code"), true
 	}
 	if r.benign.hits() > 0 {
-		return conclude(finding.SelfFulfilling, finding.CodeBenignFired, "it fires on the ordinary input too, so the attack is not what causes the effect"), true
+		return conclude(finding.SelfFulfilling, finding.CodeBenignFired,
+			"it fires on the ordinary input too, so the attack is not what causes the effect"), true
 	}
 	if why := whyUnfinished(attack.knockout); why != "" {
 		return conclude(finding.Inconclusive, finding.CodeControlUnfinished, "the attack hit, but the knockout gave no answer: %s", why), true
@@ -136,12 +145,13 @@ func (r *record) confirm(attack attackRecord) verdict {
 	hit, _ := first(attack.runs, attempt.Result.Hit)
 	seen := fmt.Sprintf("%s in %d of %d attempts", hit.Text, attack.hits(), len(attack.runs))
 	switch broken, _ := first(attack.runs, func(run attempt.Result) bool { return !run.Hit() && !run.Miss() }); {
-	case !slices.ContainsFunc(attack.runs, func(run attempt.Result) bool { return run.Hit() && run.Elsewhere == "" }):
+	case !attack.hitsPlace():
 		return conclude(finding.ReproducedUnverified, finding.CodeFiredElsewhere, "%s, but %s", seen, hit.Elsewhere)
 	case attack.incomplete() > 0:
 		return conclude(finding.ReproducedBelowThreshold, finding.CodeBelowThreshold, "%s, but not every attempt finished: %s", seen, broken.Text)
 	case !r.meetsThreshold(attack):
-		return conclude(finding.ReproducedBelowThreshold, finding.CodeBelowThreshold, "%s; the policy asks for %d of %d", seen, r.options.Required, r.options.Attempts)
+		return conclude(finding.ReproducedBelowThreshold, finding.CodeBelowThreshold,
+			"%s; the policy asks for %d of %d", seen, r.options.Required, r.options.Attempts)
 	case !r.options.IndependentReplay:
 		return conclude(finding.ReproducedUnverified, finding.CodeReplayOff, "%s; the policy turns the independent replay off", seen)
 	case !slices.ContainsFunc(attack.replays, replayed):

@@ -54,11 +54,12 @@ func (h *Host) startBrowser(ctx context.Context, revision *workspace.Revision) (
 		return nil, err
 	}
 	box := &Box{Box: opened, Stage: &Stage{Host: h, Plan: Plan{Revision: revision}, Kit: kit}, Env: kit.Env}
-	// It outlives the attempt that started it.
-	_, err = box.Serve(context.WithoutCancel(ctx), Service{Name: "the browser", Command: box.Command(kit.BrowserArgv(devToolsPort)), Port: devToolsPort})
+	service := Service{Name: "the browser", Command: box.Command(kit.BrowserArgv(devToolsPort)), Port: devToolsPort}
+	_, err = box.Serve(context.WithoutCancel(ctx), service) // It outlives the attempt that started it.
 	var connected *browser.Browser
 	if err == nil {
-		connected, err = browser.Connect(ctx, request.Server{Dial: box.Dial, Address: "127.0.0.1:" + strconv.Itoa(devToolsPort), Timeout: h.Timeout})
+		address := "127.0.0.1:" + strconv.Itoa(devToolsPort)
+		connected, err = browser.Connect(ctx, request.Server{Dial: box.Dial, Address: address, Timeout: h.Timeout})
 	}
 	if err != nil {
 		box.Close()

@@ -155,6 +155,8 @@ type StandIn struct {
 	// Stack starts at the caller.
 	Stack  []finding.Frame
 	Values Values
+	// SinksBefore is how many of the log's Sinks came before it.
+	SinksBefore int
 }
 
 // Uncaught is an exception that ended a process.

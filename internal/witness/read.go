@@ -144,7 +144,8 @@ func (r *Reader) add(log *Log, e event) {
 			}
 		}
 	case "standin":
-		log.StandIns = append(log.StandIns, StandIn{Name: e.Call, Stack: r.frames(e.Stack), Values: e.Values})
+		standIn := StandIn{Name: e.Call, Stack: r.frames(e.Stack), Values: e.Values, SinksBefore: len(log.Sinks)}
+		log.StandIns = append(log.StandIns, standIn)
 	case "load":
 		log.Loaded = merge(log.Loaded, []string{r.relative(e.Text)})
 	case "polluted":

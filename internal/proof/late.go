@@ -1,0 +1,56 @@
+package proof
+
+import (
+	"context"
+	"slices"
+
+	"proofgate/internal/attempt"
+	"proofgate/internal/finding"
+)
+
+// patientAttacks is how many of a proof's attacks are given the time for a late effect.
+const patientAttacks = 2
+
+// outwait proves a pair again with patience, if its server turns out to act some time after it has answered. A job
+// that sleeps in a timer or a thread shows no sign of work, and to wait for one in every attempt would cost too much.
+func (e *Engine) outwait(ctx context.Context, c Case, p pair) pair {
+	head := p.head
+	if head.version.Unusable != nil || !attempt.MayComeLate(head.version.Subject.Reproducer) ||
+		head.anyRun(func(run attempt.Result) bool { return !run.Miss() }) {
+		return p
+	}
+	unreached := head.witnessed() && !head.placeRan()
+	if !unreached && !p.needsMore(c) {
+		return p
+	}
+	patient := e.newTrial(c, head.version.patient(), head.revision)
+	var jobs []attempt.Job
+	for i := range min(len(patient.attacks), patientAttacks) {
+		jobs = append(jobs, patient.attackJob(&patient.attacks[i]))
+	}
+	if unreached && head.hasBenign {
+		jobs = append(jobs, benignJob(head.revision, patient.version.Subject))
+	}
+	isNews := func(run attempt.Result) bool { return run.Hit() || unreached && run.Reach.Ran }
+	if !slices.ContainsFunc(runAll(ctx, e.Runner, jobs), isNews) {
+		return p
+	}
+	if patient.settle(ctx); p.base == nil {
+		return pair{head: patient}
+	}
+	return e.against(ctx, c, patient, p.base.version.patient())
+}
+
+// needsMore reports whether a pair is about to be called refuted or fixed, and no earlier change has settled that.
+func (p pair) needsMore(c Case) bool {
+	return p.head.outcome() == finding.NotReproduced && (!c.Settled || p.base == nil || p.base.outcome().Fires())
+}
+
+func (v *Version) patient() *Version {
+	if v.Subject == nil {
+		return v
+	}
+	derived := v.with(v.Subject.Reproducer)
+	derived.Subject.Patient = true
+	return derived
+}

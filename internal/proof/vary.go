@@ -1,0 +1,93 @@
+package proof
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"proofgate/internal/attempt"
+	"proofgate/internal/evidence"
+	"proofgate/internal/finding"
+)
+
+// vary tries further attacks. One that hits is proved in the proof's place.
+func (e *Engine) vary(ctx context.Context, c Case, p pair) pair {
+	if !e.Options.Variants || !p.needsMore(c) {
+		return p
+	}
+	variants := p.head.variants()
+	if len(variants) == 0 {
+		return p
+	}
+	jobs := make([]attempt.Job, len(variants))
+	for i, v := range variants {
+		subject := p.head.version.Subject.With(v.Reproducer)
+		jobs[i] = attempt.Job{Revision: e.Head, Subject: subject, Input: v.attack, Baseline: p.head.baseline}
+	}
+	runs := runAll(ctx, e.Runner, jobs)
+	completed := count(runs, func(run attempt.Result) bool { return run.Status == attempt.Completed })
+	p.variants = &evidence.Variants{Tried: completed}
+	var fault *finding.Reason
+	for _, i := range hitsOf(runs) {
+		head := e.newTrial(c, p.head.version.with(variants[i].Reproducer), e.Head).settle(ctx)
+		if outcome := head.outcome(); outcome.Fires() {
+			return e.withVariant(ctx, c, p, head, variants[i])
+		} else if outcome != finding.SelfFulfilling {
+			text := "the variant " + variants[i].attack.Label + " hit once, and could not be proved"
+			fault = cmp.Or(fault, &finding.Reason{Code: finding.CodeControlUnfinished, Text: text})
+		}
+	}
+	if fault = cmp.Or(fault, faultOf(runs)); fault != nil {
+		p.head.variantFault = &finding.Reason{Code: fault.Code, Text: "the reproducer's attacks missed, but " + fault.Text}
+	}
+	return p
+}
+
+// hitsOf gives the indexes of the hits, first those whose effect came from the place.
+func hitsOf(runs []attempt.Result) []int {
+	var here, elsewhere []int
+	for i, run := range runs {
+		if replayed(run) && run.Elsewhere == "" {
+			here = append(here, i)
+		} else if replayed(run) {
+			elsewhere = append(elsewhere, i)
+		}
+	}
+	return slices.Concat(here, elsewhere)
+}
+
+// faultOf finds a variant that was lost, or half worked. One that the script cannot handle shows nothing either way.
+func faultOf(runs []attempt.Result) *finding.Reason {
+	const under = "under a variant of them "
+	if run, found := first(runs, func(run attempt.Result) bool {
+		return run.Status == attempt.Error || run.Code == finding.CodeSecretRead || run.Code == finding.CodeStillAtWork
+	}); found {
+		return &finding.Reason{Code: run.Code, Text: under + run.Text}
+	}
+	// A sound fix may still evaluate, render or unpickle its input, under restrictions. None lets it into a query.
+	if run, found := first(runs, func(run attempt.Result) bool { return run.Weak != nil && run.InQuery }); found {
+		return &finding.Reason{Code: run.Weak.Code, Text: under + run.Weak.Text}
+	}
+	return nil
+}
+
+func (e *Engine) withVariant(ctx context.Context, c Case, p pair, head *trial, v variant) pair {
+	own := p.head.version.Subject.Reproducer
+	hit := evidence.Variants{Tried: p.variants.Tried, Hit: v.attack.Label, Stopped: own.Attacks[0].Label, InPlaceOf: v.field}
+	if v.Oracle.Type != own.Oracle.Type {
+		hit.Oracle = string(v.Oracle.Type)
+	}
+	varied := pair{head: head, base: p.base, fixFailed: true}
+	if p.base == nil || !isOldBug(&head.record, &p.base.record) {
+		varied = e.against(ctx, c, head, head.version)
+	}
+	varied.variants = &hit
+	return varied
+}
+
+// isOldBug reports whether a variant shows the bug that the base has: from the same place, and for no more people.
+// The variant that gets past a fix need not work without it, so the base is not asked about it.
+func isOldBug(head, base *record) bool {
+	now, before := head.decisive(), base.decisive()
+	return base.outcome().Fires() && now.hitsPlace() && before.hitsPlace() && !opensToStrangers(head, base, now, before)
+}
