@@ -116,7 +116,8 @@ func (t Trace) reach(places []finding.Place, served bool) (r Reach) {
 	for i, visit := range t.Visits {
 		place := places[i]
 		r.Seen, r.FunctionRan = r.Seen || visit.Seen, r.FunctionRan || visit.FunctionRan || !place.HasFunction() && t.acted(place.File)
-		r.Ran = r.Ran || visit.StatementRan || !place.HasStatement() && r.FunctionRan
+		// A statement that was given the wrong type of value did not get as far as its call.
+		r.Ran = r.Ran || visit.StatementRan && (!visit.Broke || len(t.sinksAt(i)) > 0) || !place.HasStatement() && r.FunctionRan
 		r.Given, r.Used = slices.Concat(r.Given, visit.Arguments, visit.Values), append(r.Used, visit.Values...)
 		r.Arrived = r.Arrived || t.Arrived(i, place)
 		r.LastLine = cmp.Or(visit.LastLine, r.LastLine)

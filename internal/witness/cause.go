@@ -79,7 +79,7 @@ func (s *span) endsAt(e event) bool {
 	case e.Op == "exit":
 		return true
 	case s.sink.Kind == Statement:
-		return e.Op == "done" && e.Place != nil && *e.Place == *began.Place && e.Thread == began.Thread
+		return (e.Op == "done" || e.Op == "broke") && e.Place != nil && *e.Place == *began.Place && e.Thread == began.Thread
 	default:
 		return e.Thread == began.Thread
 	}

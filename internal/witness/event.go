@@ -17,6 +17,7 @@ import (
 //	partial                             other facts were left out
 //	call       Place, Values            its function began; line: Place, Line
 //	statement  Place, Values, Stack     its statement began; uses: Place, Values; done: Place, Values that it made
+//	broke      Place                    its statement ended with an error of types or names
 //	entry      Kind, Stack, Values
 //	sink       ID, Kind, Call, Text, Values, Stack, Named, Direct, Rearmed, Lasting
 //	child      ID, Child                the sink started that process; end: ID, it is over

@@ -18,6 +18,10 @@ func TestFormsOfProgram(t *testing.T) {
 		"unmapped/poc.js": {"unseen entered elsewhere"},
 		"context/poc.js":  {"unseen ran arrived here"},
 		"tracer/poc.py":   {"unseen", "entered ran arrived"}, // Before and from Python 3.12.
+		"mistyped/poc.py": {"entered ran broke arrived"},
+		"mistyped/poc.js": {"entered ran broke"},
+		"module/poc.py":   {"entered ran arrived stand-in here"},
+		"module/poc.js":   {"entered ran arrived stand-in here"},
 		"autospec/poc.py": {"entered ran arrived stand-in"},
 		"spied/poc.js":    {"entered ran arrived stand-in"},
 	} {
@@ -26,7 +30,7 @@ func TestFormsOfProgram(t *testing.T) {
 			dir, script, _ := strings.Cut(script, "/")
 			files := map[string]string{}
 			for name, text := range all {
-				if name, inside := strings.CutPrefix(name, dir+"/"); inside {
+				if name, inside := strings.CutPrefix(name, dir+"/"); inside && strings.HasSuffix(name, ".py") == strings.HasSuffix(script, ".py") {
 					files[name] = text
 				}
 			}

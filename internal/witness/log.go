@@ -73,6 +73,9 @@ type Visit struct {
 	Seen bool
 	// FunctionRan is, for a whole file, whether any function in it ran.
 	FunctionRan, StatementRan bool
+	// Broke says that the statement never got to its end, for an error of the kind that a value of the
+	// wrong type causes. Go's compiler rules that out.
+	Broke bool
 	// LastLine is the last line of the function that ran, or 0.
 	LastLine int
 	// Arguments are what the function was called with.

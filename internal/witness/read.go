@@ -70,6 +70,7 @@ func (r *Reader) decode(data []byte) (events []event) {
 func (r *Reader) tell(events []event) Log {
 	log := Log{Visits: make([]Visit, len(r.seen)), Partial: r.spoilt}
 	var calls timeline
+	completed := map[int]bool{}
 	for _, e := range events {
 		if script := scriptOf(e); script != "" {
 			e.Stack = append([]frame{{File: r.watch.absolute(script)}}, e.Stack...)
@@ -77,6 +78,7 @@ func (r *Reader) tell(events []event) Log {
 		e.Stack = r.family.follow(e)
 		if e.Place != nil {
 			r.visit(&log.Visits[*e.Place], e)
+			completed[*e.Place] = completed[*e.Place] || e.Op == "done"
 		} else {
 			r.add(&log, e)
 		}
@@ -85,6 +87,7 @@ func (r *Reader) tell(events []event) Log {
 	log.Started = r.started
 	for i := range log.Visits {
 		log.Visits[i].Seen = r.seen[i] && !r.blind[i] && !r.spoilt
+		log.Visits[i].Broke = log.Visits[i].Broke && !completed[i]
 	}
 	calls.explain(&log)
 	return log
@@ -105,6 +108,8 @@ func (r *Reader) visit(visit *Visit, e event) {
 		visit.LastLine, visit.Values = r.watch.Places[*e.Place].Statement.First, merge(visit.Values, e.Values)
 	case "uses":
 		visit.Values = merge(visit.Values, e.Values)
+	case "broke":
+		visit.Broke = true
 	case "done":
 		visit.Made = merge(visit.Made, e.Values)
 	}

@@ -21,6 +21,7 @@ func facts(log Log, place int, input string) string {
 	add("entered", slices.ContainsFunc(log.Entries, func(entry Entry) bool { return entry.Values.Hold(input) || entry.Via == ViaSocket }))
 	add("called", visit.FunctionRan && !visit.StatementRan)
 	add("ran", visit.StatementRan)
+	add("broke", visit.Broke)
 	add("arrived", visit.Values.Hold(input))
 	add("stand-in", len(log.StandIns) > 0)
 	add("secret", log.SecretRead)

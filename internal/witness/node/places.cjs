@@ -2,7 +2,7 @@
 "use strict";
 
 const { noteMock, noticeStandIns } = require("./standins.cjs");
-const { locationsFrom, removeBreakpoint, setBreakpoint, sourceLines, valueOf } = require("./inspector.cjs");
+const { locationsFrom, post, removeBreakpoint, setBreakpoint, sourceLines, valueOf } = require("./inspector.cjs");
 const { afford, explore, log, logState, spent, timed, watch } = require("./journal.cjs");
 const { callSites, framesAt, origin, scriptAt, sourceOf, stack } = require("./stack.cjs");
 const { chainsOf, describe, evaluate, holdsInput } = require("./values.cjs");
@@ -29,6 +29,14 @@ const removed = [];
 let returning;
 /** @type {{number: number, scope: Scope, frames: import("./stack.cjs").Frame[]} | undefined} */
 let postponed;
+
+let catching = false;
+
+/** @param {boolean} wanted */
+function pauseOnExceptions(wanted) {
+  if (catching !== wanted) post("Debugger.setPauseOnExceptions", { state: wanted ? "all" : "none" });
+  catching = wanted;
+}
 
 /** @param {Stop} stop */
 function arm(stop) {
@@ -142,6 +150,7 @@ function begin(stop, scope) {
   let frames = [];
   if (logValues(copy.place, "statement", describe(used), () => ({ stack: (frames = stack()) }))) {
     copy.place.running = stop;
+    if (!explore && !timed && afford("exceptions", 4)) pauseOnExceptions(true);
     if (postponed) postponed.frames.push(...frames);
     else if (!timed) origin.enterWith(frames);
   }
@@ -151,7 +160,20 @@ function begin(stop, scope) {
 function finish(place, made) {
   if (origin.getStore()) origin.enterWith(undefined);
   if (place.running) logState("done", { place: place.index, values: describe(made) });
+  const wasLast = place.running && !places.some((other) => other !== place && other.running);
+  if (wasLast) pauseOnExceptions(false);
   place.running = undefined;
+}
+
+/** Sees whether a running statement itself, or the runtime at its call, threw for a value's type. @param {any} pause */
+function threw(pause) {
+  const [top] = ["TypeError", "ReferenceError"].includes(pause.data?.className) ? stack() : [];
+  const broken = places.filter((place) => place.running && top?.file === place.file && inStatement(place, top.line || 0));
+  for (const place of broken) {
+    logState("broke", { place: place.index });
+    place.running = undefined;
+  }
+  if (!isRunning() || !afford("exceptions seen", 16)) pauseOnExceptions(false);
 }
 
 /** @param {Stop} stop @param {Scope} scope */
@@ -175,7 +197,8 @@ function hit(number, scope) {
   else if (!isStatement || isReturn) finish(place, assignedValues(stop, scope));
   if (!isStatement && place.last && !(isReturn && stop.line === place.last) && afford("line" + place.index, 200)) log("line", { place: place.index, line: stop.line });
   if (!afford(stop, timed ? 30 : isStatement ? 300 : 100)) hot.add(stop);
-  return returning !== undefined || hot.size > 0 || isDone();
+  // V8 does not pause for an exception in a statement whose last condition was false.
+  return (isStatement && catching) || returning !== undefined || hot.size > 0 || isDone();
 }
 
 /** Under a step every call is slow, so the report waits for the pause. There, the program's context is out of reach. @param {number} number @param {Scope} scope */
@@ -190,6 +213,7 @@ const isDone = () => timed && (hot.size > 0 || (places.every((place) => place.ra
 
 /** Does what a condition cannot. @param {any} pause */
 function pausedAtPlace(pause) {
+  if (pause.data?.className) threw(pause);
   if (postponed) hit(postponed.number, postponed.scope);
   postponed = undefined;
   const asked = returning !== undefined || hot.size > 0 || isDone();

@@ -39,9 +39,21 @@ function noteMock(name, value) {
   if (!explore && !passed.has(value) && isMock(value) && !isProxy(value)) logStandIn(name, []);
 }
 
+/** @param {object} holder @param {string} key @param {string} name */
+function watchIfReplaced(holder, key, name) {
+  const value = Object.getOwnPropertyDescriptor(holder, key)?.value;
+  if (typeof value === "function" && !passed.has(value) && (isMock(value) || isOwn(value))) wrap(holder, key, (args) => logStandIn(name, args));
+}
+
 /** Looks through modules and their classes for what does not belong there, and watches it. */
 function noticeStandIns() {
-  if (explore || ownNames.size === 0 || !afford("stand-ins sought", 64)) return;
+  if (explore || ownTexts.length === 0 || !afford("stand-ins sought", 64)) return;
+  for (const [file, entry] of ownTexts.some((text) => text.includes(".cache")) ? Object.entries(require.cache) : []) {
+    if (!entry || ["own", "runtime"].includes(ownerOf(file))) continue;
+    // The script may have put a whole module in the cache, without naming its functions.
+    Object.keys(isProxy(entry.exports) ? {} : Object(entry.exports)).slice(0, 64).forEach((name) => ownNames.add(name));
+    watchIfReplaced(entry, "exports", require("path").basename(file));
+  }
   const loaded = /** @type {string[]} */ (/** @type {any} */ (process).moduleLoadList);
   const modules = [
     globalThis,
@@ -51,10 +63,7 @@ function noticeStandIns() {
   const classes = modules.flatMap((module) => [module, ...Object.keys(module).slice(0, 64).map((key) => property(module, key)?.value)]);
   const prototypes = classes.flatMap((value) => (typeof value === "function" && !isOwn(value) ? [property(value, "prototype")?.value] : []));
   for (const holder of [...modules, ...prototypes].filter((holder) => holder && !isProxy(holder))) {
-    for (const name of ownNames) {
-      const value = Object.getOwnPropertyDescriptor(holder, name)?.value;
-      if (typeof value === "function" && !passed.has(value) && (isMock(value) || isOwn(value))) wrap(holder, name, (args) => logStandIn(name, args));
-    }
+    for (const name of ownNames) watchIfReplaced(holder, name, name);
   }
 }
 

@@ -92,6 +92,8 @@ def note_names(code: "CodeType") -> None:
     for constant in code.co_consts:
         if isinstance(constant, str):
             own_names.update(constant.split(".")[-2:])
+        elif isinstance(constant, tuple):  # The names of keyword arguments, or a dictionary's keys.
+            own_names.update(name for name in constant if isinstance(name, str))
         elif isinstance(constant, type(code)):
             note_names(constant)
 
@@ -147,8 +149,11 @@ def replaceable(caller: "FrameType") -> "list[tuple[str, object]]":
             holders += [inner for inner in map(vars(holder).get, names) if type(inner) is MODULE and inner not in holders]
         kind: type = holder if issubclass(type(holder), type) else type(holder)  # type: ignore[assignment]
         home = getattr(sys.modules.get(str(kind.__module__)), "__dict__", {}).get("__file__")
-        if kind.__module__ in ("__main__", "unittest.mock") or (home and source_of(home)[1] == OWN):
+        is_module = kind is MODULE or (holder is not None and any(sys.modules.get(name) is holder for name in wanted))
+        if is_module:
+            found += [(name, attribute(holder, name)) for name in wanted]
+        if is_module or kind.__module__ in ("__main__", "unittest.mock") or (home and source_of(home)[1] == OWN):
             continue
         # An object's field is meant to be set. Its method is not.
-        found += [(name, attribute(holder, name)) for name in wanted if kind is MODULE or callable(class_attribute(kind, name))]
+        found += [(name, attribute(holder, name)) for name in wanted if callable(class_attribute(kind, name))]
     return found

@@ -104,6 +104,12 @@ class Place:
             del running[frame, self]
             log_state("done", place=self.index, values=describe([*made, *[evaluate(chain, frame) for chain in self.chains[1]]]))
 
+    def fail(self, frame: "FrameType", error: object) -> None:
+        if (frame, self) in running and issubclass(type(error), (TypeError, AttributeError, NameError)):
+            stop_profile()
+            del running[frame, self]
+            log_state("broke", place=self.index)
+
     def leave(self, frame: "FrameType", value: object, for_good: bool) -> None:
         if for_good or not frame.f_code.co_flags & SUSPENDS:
             self.finish(frame, value)

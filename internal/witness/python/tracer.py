@@ -14,7 +14,7 @@ from .journal import (
     quietly,
 )
 from .libraries import OBSERVERS, PYTHON_SINKS, observer_of
-from .places import PLACES, Place
+from .places import PLACES, Place, running
 from .stack import OWN, REPOSITORY, getframe, locate, source_of
 
 if TYPE_CHECKING:
@@ -76,6 +76,10 @@ class Function:
     def line(self, frame: "FrameType", line: int) -> None:
         for place in self.places:
             place.line(frame, line)
+
+    def fail(self, frame: "FrameType", error: object) -> None:
+        for place in self.places:
+            place.fail(frame, error)
 
     def leave(self, frame: "FrameType", value: object, for_good: bool) -> None:
         for place in self.places:
@@ -158,6 +162,12 @@ def monitor_return(code: "CodeType", offset: int, value: object) -> object:
     return MONITORING.DISABLE if function and TIMED and function.calls > HOT_CALLS else None
 
 
+def monitor_raise(code: "CodeType", offset: int, error: BaseException) -> None:
+    function = functions.get((code.co_filename, code.co_firstlineno, code.co_name)) if running else None
+    if function and function.places:
+        quietly(function.fail, getframe(1), error)
+
+
 def monitor_unwind(code: "CodeType", offset: int, error: BaseException) -> None:
     function = functions.get((code.co_filename, code.co_firstlineno, code.co_name))
     if function and function.places:
@@ -206,11 +216,13 @@ def trace_call(frame: "FrameType", event: str, value: object) -> "Any":
     return trace_line if function.has_lines else trace_heat if TIMED and Function.entered else None
 
 
-def trace_line(frame: "FrameType", event: str, value: object) -> "Any":
+def trace_line(frame: "FrameType", event: str, value: "Any") -> "Any":
     function = function_of(frame, frame.f_code)
     if function and event == "line":
         quietly(function.line, frame, frame.f_lineno)
         run_hot()
+    elif function and event == "exception":
+        quietly(function.fail, frame, value[1])
     elif function and event == "return":
         quietly(function.leave, frame, value, False)
     return trace_line
@@ -244,17 +256,23 @@ def start_tracing() -> None:
         return
     events = MONITORING.events
     MONITORING.use_tool_id(TOOL, "proofgate")
-    callbacks = {events.PY_START: monitor_start, events.LINE: monitor_line, events.PY_RETURN: monitor_return, events.PY_UNWIND: monitor_unwind}
+    callbacks = {
+        events.PY_START: monitor_start,
+        events.LINE: monitor_line,
+        events.PY_RETURN: monitor_return,
+        events.RAISE: monitor_raise,
+        events.PY_UNWIND: monitor_unwind,
+    }
     for event, callback in callbacks.items():
         MONITORING.register_callback(TOOL, event, callback)
-    MONITORING.set_events(TOOL, 0 if TIMED else events.PY_UNWIND)
+    MONITORING.set_events(TOOL, 0 if TIMED else events.RAISE | events.PY_UNWIND)
 
 
 def end_tracing() -> None:
     """The witness's own names go away while Python shuts down."""
     if MONITORING is not None:
         events = MONITORING.events
-        for event in (events.PY_START, events.LINE, events.PY_RETURN, events.PY_UNWIND):
+        for event in (events.PY_START, events.LINE, events.PY_RETURN, events.RAISE, events.PY_UNWIND):
             MONITORING.register_callback(TOOL, event, None)
     else:
         vars(IMPORTLIB)["_ModuleLockManager"] = ImportLock.__base__
