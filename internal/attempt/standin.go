@@ -2,6 +2,7 @@ package attempt
 
 import (
 	"slices"
+	"strings"
 
 	"proofgate/internal/finding"
 	"proofgate/internal/oracle"
@@ -12,7 +13,7 @@ import (
 // An assertion is exempt: a mock is how a test looks, and the proof is marked as the script's own word.
 func (t Trace) standIn() (witness.StandIn, bool) {
 	i := slices.IndexFunc(t.StandIns, func(s witness.StandIn) bool {
-		return t.inAny(s.Values) && !t.comesAfterwards(s) || len(s.Values) == 0 && t.isTheStatementsCall(s)
+		return t.inAny(s.Values) && !t.isBeside(s) || len(s.Values) == 0 && t.isTheStatementsCall(s)
 	})
 	if i < 0 || t.spec.Mechanism() == oracle.ByAssertion {
 		return witness.StandIn{}, false
@@ -20,14 +21,23 @@ func (t Trace) standIn() (witness.StandIn, bool) {
 	return t.StandIns[i], true
 }
 
-// comesAfterwards reports whether the statement had made its real call by then, and no other took the input later,
-// as when a script silences a notice. What is only shown, such as a secret, could still have been held back.
-func (t Trace) comesAfterwards(s witness.StandIn) bool {
-	if mechanism := t.spec.Mechanism(); mechanism != oracle.ByFile && mechanism != oracle.ByCallback {
+// isBeside reports whether a stand-in had no part in the statement's real call: it silences a log, or came after that
+// call and every other that took the input. What is only shown, such as a secret, could still have been held back.
+func (t Trace) isBeside(s witness.StandIn) bool {
+	mechanism := t.spec.Mechanism()
+	if mechanism != oracle.ByFile && mechanism != oracle.ByCallback || !t.place.HasStatement() || !t.Reach.Arrived {
 		return false
 	}
-	return t.place.HasStatement() && t.Reach.Arrived && slices.ContainsFunc(t.Sinks[:s.SinksBefore], actsAtPlace) &&
-		!slices.ContainsFunc(t.Sinks[s.SinksBefore:], t.inSink)
+	if isLog(s.Name) {
+		return slices.ContainsFunc(t.Sinks, actsAtPlace)
+	}
+	return slices.ContainsFunc(t.Sinks[:s.SinksBefore], actsAtPlace) && !slices.ContainsFunc(t.Sinks[s.SinksBefore:], t.inSink)
+}
+
+func isLog(name string) bool {
+	return slices.ContainsFunc(strings.Split(strings.ToLower(name), "."), func(part string) bool {
+		return slices.Contains([]string{"log", "logger", "logging", "print", "console"}, strings.Trim(part, "_"))
+	})
 }
 
 // isTheStatementsCall serves for a test runner's mock, whose arguments the witness does not see.

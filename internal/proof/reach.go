@@ -50,7 +50,15 @@ func (r *record) entered(attack attackRecord) bool {
 	if ordinary == nil || unfinished(*ordinary) || len(attack.runs) == 0 {
 		return false
 	}
-	return attack.givenUnlike(*ordinary) || attack.runs[0].Reach.AsProgram && attack.behavesUnlike(*ordinary)
+	// Code may fetch its input by itself, as from a variable or its standard input. A server may have had other requests.
+	fetched := !r.hasService && !r.byRequests && attack.turnedAway(*ordinary)
+	return fetched || attack.givenUnlike(*ordinary) || attack.runs[0].Reach.AsProgram && attack.behavesUnlike(*ordinary)
+}
+
+// turnedAway reports whether the function always stopped short of the statement at which the ordinary input arrives.
+func (e exercise) turnedAway(ordinary attempt.Result) bool {
+	stopped := count(e.runs, func(run attempt.Result) bool { return run.Reach.FunctionRan && !run.Reach.Ran })
+	return ordinary.Reach.Arrived && stopped == len(e.runs)
 }
 
 // givenUnlike reports whether the code got a value that it did not get in another run. A time or a token differs from
