@@ -28,18 +28,20 @@ type Client struct {
 	Server
 	// Logins counts the times that it has logged in.
 	Logins int
-	// Fetched is called when it has fetched a page of its own accord, for the tokens there. It may be nil.
+	// Fetched is called when it has fetched a page or logged in of its own accord. It may be nil.
 	Fetched func()
 
 	visit *visit
 	saved map[string]string
+	// closed holds the requests that a new login did not get through. Clones share it.
+	closed map[string]bool
 	// login is set while the visitor is logged in.
 	login *Login
 }
 
 // NewClient returns a stranger.
 func NewClient(server Server) *Client {
-	return &Client{Server: server, visit: newVisit(), saved: map[string]string{}}
+	return &Client{Server: server, visit: newVisit(), saved: map[string]string{}, closed: map[string]bool{}}
 }
 
 // Clone is a second visitor with all that this one has been given.
@@ -62,11 +64,15 @@ func (e *UnsavedError) Error() string { return e.Message }
 // Do sends a request. The reply is nil only if the application gave none: it may come with an error.
 func (c *Client) Do(ctx context.Context, r Request, fill Fill) (*Reply, error) {
 	reply, err := c.send(ctx, r, fill)
-	if err == nil && c.login != nil && c.login.Refuses(r, reply) {
+	if err == nil && c.login != nil && c.login.Refuses(r, reply) && !c.closed[r.String()] {
 		if err := c.Login(ctx, *c.login); err != nil {
 			return reply, err
 		}
+		if c.Fetched != nil {
+			c.Fetched()
+		}
 		reply, err = c.send(ctx, r, fill)
+		c.closed[r.String()] = err == nil && c.login.Refuses(r, reply)
 	}
 	if err != nil {
 		return reply, fmt.Errorf("%s: %w", r, err)

@@ -181,7 +181,7 @@ func (l *lab) visit(ctx context.Context, who visitor) *request.Client {
 		}
 		client = l.loggedIn.Clone()
 	}
-	client.Timeout = min(client.Timeout, requestTimeout)
+	client.Fetched, client.Timeout = nil, min(client.Timeout, requestTimeout)
 	return client
 }
 
@@ -198,8 +198,8 @@ func (l *lab) readLog() witness.Log {
 func (l *lab) do(ctx context.Context, client *request.Client, all []request.Request, box *session.Box, each func(*request.Reply)) error {
 	logins := client.Logins
 	defer func() {
-		if client.Logins != logins {
-			l.loggedIn = nil
+		if client.Logins != logins && l.loggedIn != nil {
+			l.loggedIn = client.Clone() // The earlier session may have ended.
 		}
 	}()
 	for _, r := range all {
