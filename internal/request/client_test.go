@@ -110,7 +110,7 @@ func club() http.HandlerFunc {
 		switch {
 		case r.URL.Path != "/in" && (err != nil || !member):
 			http.Redirect(w, r, "/in", http.StatusFound)
-		case r.Method == "GET":
+		case r.Method == http.MethodGet:
 			token++
 			fmt.Fprintf(w, `<html><form method=post><input type=hidden name=once value=%d><input type=password name=word></form>`, token)
 		case r.FormValue("once") != strconv.Itoa(token):

@@ -1,6 +1,7 @@
 package request
 
 import (
+	"net/http"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -12,8 +13,8 @@ func (r Request) Curl(address string, fill Fill) string {
 	r = r.filled(fill, Saved)
 	words := []string{"curl"}
 	kind, body := r.content()
-	inQuery := r.Method == "GET" && body == nil && r.Query != nil
-	if implied := len(body) > 0 && r.Method == "POST" || body == nil && r.Method == "GET"; !implied {
+	inQuery := r.Method == http.MethodGet && body == nil && r.Query != nil
+	if implied := len(body) > 0 && r.Method == http.MethodPost || body == nil && r.Method == http.MethodGet; !implied {
 		words = append(words, "-X", r.Method)
 	}
 	fields := r.Form

@@ -33,7 +33,7 @@ func (c *Client) exchange(ctx context.Context, r Request) (*Reply, error) {
 	}
 	// A server may answer and close before it has read a large body, so only the reply tells.
 	_, _ = connection.Write(c.message(r))
-	response, err := readResponse(bufio.NewReader(connection), r.Method)
+	response, err := readResponse(bufio.NewReader(connection), r.Method) //nolint:bodyclose // The connection is closed.
 	if errors.Is(err, os.ErrDeadlineExceeded) {
 		err = ErrTimeout
 	}

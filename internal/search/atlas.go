@@ -168,7 +168,7 @@ func (a *atlas) addReply(reply *request.Reply) {
 }
 
 func (a *atlas) addForm(page string, form request.Form) {
-	if form.Method != "GET" && !slices.Contains([]string{"PUT", "PATCH", "DELETE"}, form.Method) {
+	if form.Method != http.MethodGet && !slices.Contains([]string{"PUT", "PATCH", "DELETE"}, form.Method) {
 		form.Method = "POST"
 	}
 	w, in := a.concrete(form.Method, form.Action), inQuery

@@ -323,6 +323,10 @@ func (s *siege) fires(ctx context.Context, h *hit) bool {
 	}
 	fired := tried.Answer == oracle.Fired
 	here := fired && tried.Trace.From(s.hunt.index, s.hunt.Place, false)
+	// Node's probe hides a request's values from the witness. The proof runs without it, and decides.
+	if fired && !here && h.strength == lineRan && place.LanguageOf(s.hunt.Place.File) == place.JavaScript {
+		here = tried.Trace.From(s.hunt.index, s.hunt.Place, true)
+	}
 	h.effect, s.elsewhere = tried.Text, s.elsewhere || fired && !here
 	if errors.Is(failure, request.ErrTimeout) {
 		s.timeouts++

@@ -137,11 +137,11 @@ func (h *hunt) add(found lead) {
 	}
 }
 
-func (h *hunt) best() (lead, bool) {
+func (h *hunt) best() lead {
 	if len(h.leads) == 0 {
-		return lead{}, false
+		return lead{arrival: arrival{strength: stoppedShort}}
 	}
-	return slices.MinFunc(h.leads, compareLeads), true
+	return slices.MinFunc(h.leads, compareLeads)
 }
 
 // compareLeads puts the strongest first, and of those the one that asks least of an attacker.
@@ -154,8 +154,7 @@ func (h *hunt) isGuide() bool { return h.Finding.File == "" }
 
 // open reports whether more could be learnt: no marker has reached the call that the finding is about.
 func (h *hunt) open() bool {
-	best, _ := h.best()
-	return best.strength < inSink
+	return h.best().strength < inSink
 }
 
 func (h *hunt) takes(kind witness.Kind) bool {

@@ -75,7 +75,7 @@ func (s *study) ordinary(st state, f field) string {
 
 // markField reports whether the marker reached a call that interprets it.
 func (s *study) markField(ctx context.Context, st state, f field, d dress) (marked state, inSink bool) {
-	l := lead{who: s.who, carrier: st.call, field: f, dress: d}
+	l := lead{who: s.who, carrier: st.call, field: f, dress: d, wait: s.way.wait}
 	m, seen := s.mark(ctx, l)
 	marked = s.learn(l.sending(d.carrying(m))[0], seen)
 	// A field that is there, or is well formed, may open a branch.

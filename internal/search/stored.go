@@ -19,7 +19,7 @@ func (s *study) keepForStored() {
 			s.writers = append(s.writers, st)
 		}
 	}
-	states := append(accepted, s.queue...)
+	states := slices.Concat(accepted, s.queue)
 	if len(states) == 0 || isRisky(s.way) || !s.deep() && (s.way.hasBody() || !s.own.looksAt(s.functions) || !states[0].hasSink()) {
 		return
 	}

@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"proofgate/internal/finding"
 	"proofgate/internal/request"
@@ -42,6 +43,8 @@ type study struct {
 	read, wrote, destroyed bool
 	// readWhole says that it took a part of the request as a whole.
 	readWhole bool
+	// unrun are the near hunts whose lines had not run when the study began.
+	unrun []*hunt
 	// telling are the hunches that made a difference.
 	telling []field
 }
@@ -101,6 +104,7 @@ func (s *study) run(ctx context.Context) bool {
 	if s.err != nil || len(earlier) > 0 && (earlier[0].status == http.StatusMethodNotAllowed || s.way.destroys) {
 		return false
 	}
+	s.unrun = slices.DeleteFunc(slices.Clone(s.near), func(h *hunt) bool { return h.ran })
 	first := s.begin(ctx)
 	s.visited[s.way] = append(earlier, state{call: first.call, who: s.who, status: first.status, features: first.features})
 	idle := !s.read && len(first.ran) == 0
@@ -165,6 +169,17 @@ func (s *study) isLikeGet() bool {
 	return get != nil && s.firstTrail == s.crawled[get.path] && !s.wrote && !slices.ContainsFunc(s.way.fields, inBody) &&
 		!s.features["json read json"] && (s.read || !s.seeking()) &&
 		!slices.ContainsFunc(s.way.fields, func(f field) bool { return !slices.Contains(get.fields, f) })
+}
+
+// actsLate reports whether a line has run during the study, and never during a marker's request. It then ran after
+// its own request's reply.
+func (s *study) actsLate() bool {
+	if s.way.wait > 0 || len(s.way.fields) == len(s.way.hunches) || len(s.unrun) == 0 || s.err != nil {
+		return false
+	}
+	time.Sleep(lateWait / 10)
+	s.notice(s.readLog(), s.who, -1, nil)
+	return slices.ContainsFunc(s.unrun, func(h *hunt) bool { return h.ran && !h.isGuide() && h.leads == nil && h.rumours == nil })
 }
 
 func turnedAway(reply *request.Reply) bool {

@@ -140,7 +140,12 @@ func (s *survey) tour(ctx context.Context, who visitor) {
 		studied = len(s.atlas.ways)
 		slices.SortStableFunc(batch, func(a, b *study) int { return a.turn() - b.turn() })
 		for _, next := range batch {
-			if studied := next.run(ctx); next.destroyed {
+			studied := next.run(ctx)
+			if studied && next.actsLate() {
+				next.way.wait, s.visited[next.way] = lateWait, nil
+				s.newStudy(who, next.way).run(ctx)
+			}
+			if next.destroyed {
 				s.restore(ctx)
 			} else if next.wrote || isRisky(next.way) || studied && next.way.hasBody() {
 				s.mend(ctx)
@@ -211,9 +216,9 @@ func (s *survey) tryAs(ctx context.Context, client *request.Client, who visitor,
 	if s.err == nil {
 		s.notice(s.readLog(), who, -1, nil)
 	}
-	var wait time.Duration
+	wait := calls[len(calls)-1].way.wait
 	if sent >= 0 {
-		wait = s.origins[sent].wait
+		wait = max(wait, s.origins[sent].wait)
 	}
 	seen := s.send(ctx, client, wait, calls...)
 	if seen.reply != nil {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"proofgate/internal/finding"
 )
@@ -69,6 +70,8 @@ type way struct {
 	method, path string
 	// guessed says that the framework did not list it, so it may not be there.
 	guessed bool
+	// wait is for one that goes on working after it has answered.
+	wait time.Duration
 	// answered says that it did more than a path that is not there.
 	answered bool
 	// destroys says that it was seen to drop or empty a table.

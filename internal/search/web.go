@@ -114,7 +114,7 @@ func (s *survey) attackAll(ctx context.Context, progress *tracker) (results []Re
 	}
 	for _, h := range hunts {
 		for i, l := range slices.Clone(h.leads) {
-			if best, _ := h.best(); l.strength == best.strength && l.strength > lineRan && i < 6 {
+			if best := h.best(); l.strength == best.strength && l.strength > lineRan && i < 6 {
 				h.leads[i] = s.findNeeds(ctx, h, l)
 			}
 		}
@@ -141,7 +141,7 @@ func (s *survey) attackAll(ctx context.Context, progress *tracker) (results []Re
 // miss says how far the search got.
 func (s *siege) miss() evidence.Search {
 	h, found := s.hunt, evidence.Search{Result: evidence.SearchNotReached, Attacks: s.attacks}
-	switch best, _ := h.best(); {
+	switch best := h.best(); {
 	case s.err != nil:
 		return unfinished(s.err)
 	case s.noBrowser != nil && s.attacks == 0:
