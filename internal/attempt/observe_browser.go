@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"net/http"
 	"slices"
 	"strings"
 
@@ -99,8 +100,8 @@ func show(ctx context.Context, scene Scene, reply *request.Reply, mark string) (
 func (v *Visit) pages(mark string) []*request.Reply {
 	return slices.DeleteFunc(slices.Clone(v.Replies), func(reply *request.Reply) bool {
 		sent := reply.Sent
-		isForm := sent.Method == "POST" && sent.JSON == nil && sent.Body == ""
+		isForm := sent.Method == http.MethodPost && sent.JSON == nil && sent.Body == ""
 		hidden := slices.AppendSeq(slices.Collect(maps.Values(sent.Headers)), maps.Values(sent.Cookies))
-		return sent.Method != "GET" && !isForm || strings.Contains(strings.Join(hidden, " "), mark)
+		return sent.Method != http.MethodGet && !isForm || strings.Contains(strings.Join(hidden, " "), mark)
 	})
 }
