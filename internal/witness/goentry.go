@@ -5,7 +5,6 @@ import (
 	"go/token"
 	"hash/crc32"
 	"slices"
-	"strings"
 )
 
 // mentionedIn gives the names in the reproducer's files. Only a function of such a name can be called by it.
@@ -70,7 +69,9 @@ func (s *goSource) replacements() map[ast.Node]string {
 			continue
 		}
 		for i, target := range assignment.Lhs {
-			if name, ok := target.(*ast.Ident); !(ok && name.Obj == nil && name.Name != "_") && !strings.Contains(s.qualified(target), ".") {
+			name, isName := target.(*ast.Ident)
+			inOtherFile := isName && name.Obj == nil && name.Name != "_"
+			if !inOtherFile && s.qualified(target) == "" {
 				continue
 			}
 			var value ast.Node = assignment.Rhs[i]

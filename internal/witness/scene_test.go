@@ -73,7 +73,7 @@ func (s *stage) reset(t testing.TB) {
 }
 
 // goCommand runs go with the overlay, and with the user's own build cache.
-func (s *stage) goCommand(t testing.TB, args ...string) string {
+func (s *stage) goCommand(t testing.TB, args ...string) {
 	testkit.Need(t, "go")
 	files, env := GoOverlay(s.Watch, os.DirFS(s.Root), os.Environ())
 	write(t, append(files, Install(s.Watch)...))
@@ -81,7 +81,6 @@ func (s *stage) goCommand(t testing.TB, args ...string) string {
 	if err != nil {
 		t.Fatalf("go %s: %v\n%s", args[0], err, output)
 	}
-	return string(output)
 }
 
 // place finds the statement that is marked @name, or @name+N if it has N more lines. Its function is its paragraph.

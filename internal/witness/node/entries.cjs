@@ -1,7 +1,15 @@
 // Data that is passed into the repository's code. The debugger steps from the reproducer's calls to see where they lead.
 "use strict";
 
-const { locationsFrom, post, removeBreakpoint, setBreakpoint, sourceLines, sourceText, valueOf } = require("./inspector.cjs");
+const {
+  locationsFrom,
+  post,
+  removeBreakpoint,
+  setBreakpoint,
+  sourceLines,
+  sourceText,
+  valueOf,
+} = require("./inspector.cjs");
 const { afford, explore, leaveOut, log } = require("./journal.cjs");
 const { noteOwnScript, noticeStandIns } = require("./standins.cjs");
 const { sourceOf } = require("./stack.cjs");
@@ -18,7 +26,8 @@ let lastLine = "";
 /** @param {string} kind @param {string[]} values @param {import("./stack.cjs").Frame} [into] */
 function logEntry(kind, values, into) {
   if (holdsInput(values)) afford("input seen", 0);
-  if (afford("entry " + kind, 64) || (holdsInput(values) && afford("entry with input", 16))) log("entry", { kind, values, stack: into && [into] });
+  if (afford("entry " + kind, 64) || (holdsInput(values) && afford("entry with input", 16)))
+    log("entry", { kind, values, stack: into && [into] });
   else if (kind === "call") leaveOut();
 }
 
@@ -32,7 +41,9 @@ function watchCalls(script, scriptId) {
   const lines = sourceLines(scriptId);
   known.set(scriptId, { ...script, lines });
   noteOwnScript(sourceText(scriptId));
-  const calls = locationsFrom({ scriptId, lineNumber: 0, columnNumber: 0 }).filter((location) => isCall(location, lines));
+  const calls = locationsFrom({ scriptId, lineNumber: 0, columnNumber: 0 }).filter((location) =>
+    isCall(location, lines),
+  );
   if (calls.length > 1000) leaveOut();
   calls.slice(0, 1000).forEach((location) => setBreakpoint(location));
 }
@@ -40,13 +51,19 @@ function watchCalls(script, scriptId) {
 /** Loading and printing lead nowhere, and are slow to step through. @param {Location} location @param {string[]} lines */
 function isDull({ lineNumber, columnNumber }, lines) {
   const line = lines[lineNumber] || "";
-  return /^(await )?(require\(|import\(|console\.)/.test(line.slice(columnNumber, columnNumber + 20)) || /(console|stdout)\.$/.test(line.slice(0, columnNumber).slice(-8));
+  return (
+    /^(await )?(require\(|import\(|console\.)/.test(line.slice(columnNumber, columnNumber + 20)) ||
+    /(console|stdout)\.$/.test(line.slice(0, columnNumber).slice(-8))
+  );
 }
 
 /** @param {Location} location @param {string[]} lines */
 function isCall(location, lines) {
   const text = lines[location.lineNumber]?.slice(location.columnNumber, location.columnNumber + 100) || "";
-  return !isDull(location, lines) && (location.type === "call" || /^(return |await |new |throw |\(0, ?[\w$.]+\))*[\w$]*\s*[(`]/.test(text));
+  return (
+    !isDull(location, lines) &&
+    (location.type === "call" || /^(return |await |new |throw |\(0, ?[\w$.]+\))*[\w$]*\s*[(`]/.test(text))
+  );
 }
 
 /** @param {any} frame @param {import("./stack.cjs").Script} script */
@@ -54,13 +71,25 @@ function entered(frame, script) {
   const local = frame.scopeChain.find((/** @type {any} */ scope) => scope.type === "local");
   const { lineNumber, columnNumber } = frame.functionLocation || frame.location;
   if (!local || (lineNumber === 0 && columnNumber === 0 && !frame.functionName)) return;
-  const listed = valueOf(post("Debugger.evaluateOnCallFrame", { callFrameId: frame.callFrameId, expression: "arguments", silent: true })?.result);
+  const listed = valueOf(
+    post("Debugger.evaluateOnCallFrame", { callFrameId: frame.callFrameId, expression: "arguments", silent: true })
+      ?.result,
+  );
   // An arrow function sees the arguments of its module.
-  const args = Object.prototype.toString.call(listed) === "[object Arguments]" && listed[2]?.exports === undefined ? [...listed] : [];
+  const args =
+    Object.prototype.toString.call(listed) === "[object Arguments]" && listed[2]?.exports === undefined
+      ? [...listed]
+      : [];
   const variables = valueOf(local.object) || {};
-  const values = describe([...args, ...Object.keys(variables).map((name) => lookUp((key) => variables[key], name))], true).concat(describe([valueOf(frame.this)]));
+  const values = describe(
+    [...args, ...Object.keys(variables).map((name) => lookUp((key) => variables[key], name))],
+    true,
+  ).concat(describe([valueOf(frame.this)]));
   const files = values.slice(0, 16).flatMap((text) => (text.length < 512 ? fileText(text) : []));
-  logEntry("call", values.concat(files), { ...sourceOf(script, lineNumber, columnNumber), function: frame.functionName });
+  logEntry("call", values.concat(files), {
+    ...sourceOf(script, lineNumber, columnNumber),
+    function: frame.functionName,
+  });
   entering.add(lastLine);
   noticeStandIns();
 }
@@ -82,7 +111,9 @@ function pausedInCall(pause, stepping) {
   else if (afford(`${lastLine}:${columnNumber}`, entering.has(lastLine) ? 16 : 2)) {
     // What a function of the script returns may be an argument of a call that has had its breakpoint.
     const returnsToScript = known.get(pause.callFrames[1]?.location.scriptId)?.lines;
-    return isCall(frame.location, script.lines) || (returnsToScript && !isDull(frame.location, script.lines)) ? "stepInto" : "resume";
+    return isCall(frame.location, script.lines) || (returnsToScript && !isDull(frame.location, script.lines))
+      ? "stepInto"
+      : "resume";
   } else if (entering.has(lastLine)) leaveOut();
   pause.hitBreakpoints?.forEach(removeBreakpoint);
   return "resume";

@@ -29,7 +29,10 @@ function watchScripts() {
   };
   /** @type {any} */
   const watched = new Proxy(vm.Script, {
-    construct: (target, args, kind) => (quietly(() => note(args)), Reflect.construct(target, args, kind === watched ? target : kind)),
+    construct: (target, args, kind) => (
+      quietly(() => note(args)),
+      Reflect.construct(target, args, kind === watched ? target : kind)
+    ),
   });
   Object.assign(vm, { Script: watched });
 }

@@ -20,7 +20,9 @@ function locationsFrom(start, end, restrictToFunction) {
   /** @type {Location[]} */
   const found = post("Debugger.getPossibleBreakpoints", { start, end, restrictToFunction })?.locations || [];
   const last = found[999];
-  return last ? found.concat(locationsFrom({ ...last, columnNumber: last.columnNumber + 1 }, end, restrictToFunction)) : found;
+  return last
+    ? found.concat(locationsFrom({ ...last, columnNumber: last.columnNumber + 1 }, end, restrictToFunction))
+    : found;
 }
 
 /** @param {Location} location @param {string} [condition] @returns {string | undefined} */
@@ -38,10 +40,24 @@ const tray = {};
 /** @param {{objectId?: string, value?: unknown} | undefined} remote @returns {any} */
 function valueOf(remote) {
   if (!remote?.objectId) return remote?.value;
-  post("Runtime.callFunctionOn", { objectId: remote.objectId, functionDeclaration: "function () { __proofgate.tray.value = this; }", silent: true });
+  post("Runtime.callFunctionOn", {
+    objectId: remote.objectId,
+    functionDeclaration: "function () { __proofgate.tray.value = this; }",
+    silent: true,
+  });
   const { value } = tray;
   tray.value = undefined;
   return value;
 }
 
-module.exports = { locationsFrom, post, removeBreakpoint, session, setBreakpoint, sourceLines, sourceText, tray, valueOf };
+module.exports = {
+  locationsFrom,
+  post,
+  removeBreakpoint,
+  session,
+  setBreakpoint,
+  sourceLines,
+  sourceText,
+  tray,
+  valueOf,
+};

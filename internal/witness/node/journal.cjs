@@ -142,13 +142,29 @@ function wrap(owner, name, before, after) {
   });
   wrappers.add(value);
   const enumerable = Object.prototype.propertyIsEnumerable.call(owner, name);
-  Reflect.defineProperty(owner, name, { value, enumerable, writable: true, configurable: true }) || Reflect.set(owner, name, value);
+  Reflect.defineProperty(owner, name, { value, enumerable, writable: true, configurable: true }) ||
+    Reflect.set(owner, name, value);
 }
 
 /** @type {WeakSet<object>} */
 const wrappers = new WeakSet();
 
 module.exports = {
-  afford, children, explore, home, leaveOut, log, logState, noticeEnd, noticeEnds, noticePollution,
-  quietly, readStart, spent, timed, watch, wrap, wrappers,
+  afford,
+  children,
+  explore,
+  home,
+  leaveOut,
+  log,
+  logState,
+  noticeEnd,
+  noticeEnds,
+  noticePollution,
+  quietly,
+  readStart,
+  spent,
+  timed,
+  watch,
+  wrap,
+  wrappers,
 };

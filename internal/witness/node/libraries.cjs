@@ -37,7 +37,9 @@ function watchLibrary(file, exported) {
     const owner = way.split(".").reduce((holder, name) => (name ? holder?.[name] : holder), exported);
     for (const name of names.split(" ")) {
       const call = `${suffix.split("/")[1] || suffix}.${name}`;
-      wrap(owner, name, ([first]) => sink(kind, call, (property(first, "sql") || property(first, "text"))?.value ?? first));
+      wrap(owner, name, ([first]) =>
+        sink(kind, call, (property(first, "sql") || property(first, "text"))?.value ?? first),
+      );
     }
   }
 }

@@ -16,10 +16,22 @@ let serving = false;
 
 function watchHTTP() {
   const { IncomingMessage, ServerResponse } = require("http");
-  wrap(IncomingMessage.prototype, "push", ([data], request) => data && request.method && logEntry("socket", describe([data])));
-  wrap(ServerResponse.prototype, "setHeader", ([name, value]) => String(name).toLowerCase() === "location" && sink("redirect", "setHeader", value));
+  wrap(
+    IncomingMessage.prototype,
+    "push",
+    ([data], request) => data && request.method && logEntry("socket", describe([data])),
+  );
+  wrap(
+    ServerResponse.prototype,
+    "setHeader",
+    ([name, value]) => String(name).toLowerCase() === "location" && sink("redirect", "setHeader", value),
+  );
   for (const name of ["write", "end"]) {
-    wrap(ServerResponse.prototype, name, ([data]) => (isRunning() || origin.getStore()?.length) && sink("respond", "ServerResponse." + name, data));
+    wrap(
+      ServerResponse.prototype,
+      name,
+      ([data]) => (isRunning() || origin.getStore()?.length) && sink("respond", "ServerResponse." + name, data),
+    );
   }
   // The runner may read the log as soon as it has the reply.
   wrap(ServerResponse.prototype, "writeHead", (args) => {
@@ -43,12 +55,15 @@ function watchNetwork() {
     if (explore) renew();
     logEntry("socket", describe([request.url, request.rawHeaders]));
   });
-  hear("http.client.request.start", ({ request }) => sink("connect", "http.request", `${request.protocol}//${request.host}${request.path}`));
+  hear("http.client.request.start", ({ request }) =>
+    sink("connect", "http.request", `${request.protocol}//${request.host}${request.path}`),
+  );
   hear("worker_threads", () => sink("program", "Worker", "node"));
   wrap(net.Socket.prototype, "connect", (args, socket) => {
     const [target, host] = args.flat();
     const port = target?.port ?? target;
-    if (typeof port !== "object") connects("net.connect", `${textOf(target.host ?? host) || "localhost"}:${port}`, port);
+    if (typeof port !== "object")
+      connects("net.connect", `${textOf(target.host ?? host) || "localhost"}:${port}`, port);
     if (stack().some(isRepository)) clients.add(socket);
   });
   // By the time that fetch connects, its caller is off the stack.

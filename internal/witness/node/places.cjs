@@ -18,7 +18,15 @@ const { chainsOf, describe, evaluate, holdsInput } = require("./values.cjs");
  */
 
 /** @type {Place[]} */
-const places = watch.places.map(([file, first, last, start, end], index) => ({ index, file, first, last, start, end, ran: false }));
+const places = watch.places.map(([file, first, last, start, end], index) => ({
+  index,
+  file,
+  first,
+  last,
+  start,
+  end,
+  ran: false,
+}));
 /** @type {Stop[]} */
 const stops = [];
 /** The breakpoints that ran hot, and wait for the next pause to go. @type {Set<Stop>} */
@@ -40,7 +48,10 @@ function pauseOnExceptions(wanted) {
 
 /** @param {Stop} stop */
 function arm(stop) {
-  stop.id = setBreakpoint(stop.location, `typeof __proofgate === "undefined" || __proofgate(${stop.number}, (__name) => eval(__name))`);
+  stop.id = setBreakpoint(
+    stop.location,
+    `typeof __proofgate === "undefined" || __proofgate(${stop.number}, (__name) => eval(__name))`,
+  );
 }
 
 /**
@@ -57,7 +68,8 @@ function rangeOf(script, scriptId, file, first, last) {
   let range;
   (source < 0 ? [] : script.map.lines()).forEach((segments, line) =>
     segments.forEach(([column, from, fromLine], i) => {
-      if (from === source && first <= fromLine + 1 && fromLine + 1 <= last) range = [range?.[0] || at(line, column), at(line, segments[i + 1]?.[0] ?? 1 << 30)];
+      if (from === source && first <= fromLine + 1 && fromLine + 1 <= last)
+        range = [range?.[0] || at(line, column), at(line, segments[i + 1]?.[0] ?? 1 << 30)];
     }),
   );
   return range;
@@ -75,14 +87,21 @@ function edgesOfFunctions(locations, start) {
   /** @param {Location} location */
   const key = (location) => `${location.lineNumber}:${location.columnNumber}`;
   const topLevel = new Set(locationsFrom(start, undefined, true).map(key));
-  const isEdge = (/** @type {Location | undefined} */ other) => !other || other.type === "return" || topLevel.has(key(other));
+  const isEdge = (/** @type {Location | undefined} */ other) =>
+    !other || other.type === "return" || topLevel.has(key(other));
   return locations.filter((location, i) => location.type === "return" || isEdge(locations[i - 1]));
 }
 
 /** @param {import("./stack.cjs").Script} script @param {string} scriptId */
 function watchPlaces(script, scriptId) {
   for (const place of places) {
-    const range = rangeOf(script, scriptId, place.file, place.first || place.start || 1, place.last || place.end || 1 << 30);
+    const range = rangeOf(
+      script,
+      scriptId,
+      place.file,
+      place.first || place.start || 1,
+      place.last || place.end || 1 << 30,
+    );
     if (!range) continue;
     const lines = sourceLines(scriptId);
     const statement = place.start ? rangeOf(script, scriptId, place.file, place.start, place.end) : undefined;
@@ -96,7 +115,13 @@ function watchPlaces(script, scriptId) {
     for (const location of locations) {
       const { file, line } = sourceOf(script, location.lineNumber, location.columnNumber);
       const isWithin = isWhole || (place.last ? place.first <= line && line <= place.last : inStatement(place, line));
-      const isNew = isWhole || timed || inStatement(place, line) || location.type === "return" || line !== copy.stops.at(-1)?.line || line === place.first;
+      const isNew =
+        isWhole ||
+        timed ||
+        inStatement(place, line) ||
+        location.type === "return" ||
+        line !== copy.stops.at(-1)?.line ||
+        line === place.first;
       if (file === place.file && isWithin && isNew) copy.stops.push({ copy, location, line, number: 0 });
     }
     // A minified file has too many on one line, and a place without any could never be said to run.
@@ -119,10 +144,18 @@ function learnRole(stop) {
   const sites = callSites().filter((site) => scriptAt(site.getFileName() || "").file === script.file);
   const start = (sites[0] && framesAt(sites[0])[0].start) || 0;
   const isOutside = place.last ? start < place.first || start === 0 : !place.start && start === 0;
-  stop.role = isOutside ? "outside" : place.start && start >= place.start && start > place.first && stop.line > start ? "callback" : "body";
-  const from = { lineNumber: sites[0]?.getEnclosingLineNumber() - 1, columnNumber: sites[0]?.getEnclosingColumnNumber() - 1 };
+  stop.role = isOutside
+    ? "outside"
+    : place.start && start >= place.start && start > place.first && stop.line > start
+      ? "callback"
+      : "body";
+  const from = {
+    lineNumber: sites[0]?.getEnclosingLineNumber() - 1,
+    columnNumber: sites[0]?.getEnclosingColumnNumber() - 1,
+  };
   const isFirst = stop.role === "body" && (!place.last || !stop.copy.stops.some((other) => other.parameters));
-  if (isFirst && start) stop.parameters = chainsOf(textBetween(lines, from, stop.location).replace(/(=>|\)\s*\{)[^]*/, ""));
+  if (isFirst && start)
+    stop.parameters = chainsOf(textBetween(lines, from, stop.location).replace(/(=>|\)\s*\{)[^]*/, ""));
 }
 
 /** @param {Place} place @param {string} op @param {string[]} values @param {() => object} [more] */
@@ -138,14 +171,16 @@ function begin(stop, scope) {
   const { copy } = stop;
   copy.place.ran = true;
   copy.chains ||= chainsOf(copy.code).slice(0, 64);
-  const used = copy.chains.filter((chain) => !chain.assigned).map((chain) => {
-    const [value, owner] = evaluate(chain, scope);
-    if (typeof owner === "string") return owner;
-    if (typeof value !== "function") return value;
-    noteMock(chain.text, value);
-    // A method uses its object, but a module's function does not use the module.
-    return owner && !Object.hasOwn(owner, chain.steps.at(-1)?.[2] || "") ? owner : undefined;
-  });
+  const used = copy.chains
+    .filter((chain) => !chain.assigned)
+    .map((chain) => {
+      const [value, owner] = evaluate(chain, scope);
+      if (typeof owner === "string") return owner;
+      if (typeof value !== "function") return value;
+      noteMock(chain.text, value);
+      // A method uses its object, but a module's function does not use the module.
+      return owner && !Object.hasOwn(owner, chain.steps.at(-1)?.[2] || "") ? owner : undefined;
+    });
   /** @type {import("./stack.cjs").Frame[]} */
   let frames = [];
   if (logValues(copy.place, "statement", describe(used), () => ({ stack: (frames = stack()) }))) {
@@ -168,7 +203,9 @@ function finish(place, made) {
 /** Sees whether a running statement itself, or the runtime at its call, threw for a value's type. @param {any} pause */
 function threw(pause) {
   const [top] = ["TypeError", "ReferenceError"].includes(pause.data?.className) ? stack() : [];
-  const broken = places.filter((place) => place.running && top?.file === place.file && inStatement(place, top.line || 0));
+  const broken = places.filter(
+    (place) => place.running && top?.file === place.file && inStatement(place, top.line || 0),
+  );
   for (const place of broken) {
     logState("broke", { place: place.index });
     place.running = undefined;
@@ -177,7 +214,10 @@ function threw(pause) {
 }
 
 /** @param {Stop} stop @param {Scope} scope */
-const assignedValues = (stop, scope) => (stop.copy.place.running && stop.copy.chains?.filter((chain) => chain.assigned).map((chain) => evaluate(chain, scope)[0])) || [];
+const assignedValues = (stop, scope) =>
+  (stop.copy.place.running &&
+    stop.copy.chains?.filter((chain) => chain.assigned).map((chain) => evaluate(chain, scope)[0])) ||
+  [];
 
 /** Reports a breakpoint, and says whether to pause. @param {number} number @param {Scope} scope */
 function hit(number, scope) {
@@ -186,7 +226,14 @@ function hit(number, scope) {
   if (!stop.role) learnRole(stop);
   if (stop.role === "outside") return false;
   if (stop.parameters) {
-    logValues(place, "call", describe(stop.parameters.map((chain) => evaluate(chain, scope)[0]), true));
+    logValues(
+      place,
+      "call",
+      describe(
+        stop.parameters.map((chain) => evaluate(chain, scope)[0]),
+        true,
+      ),
+    );
     place.ran ||= !place.start;
     noticeStandIns();
   }
@@ -195,7 +242,8 @@ function hit(number, scope) {
   if (isStatement && (place.running === stop || (!place.running && !(isReturn && place.ran)))) begin(stop, scope);
   if (isStatement && isReturn && place.running && !explore) returning = stop;
   else if (!isStatement || isReturn) finish(place, assignedValues(stop, scope));
-  if (!isStatement && place.last && !(isReturn && stop.line === place.last) && afford("line" + place.index, 200)) log("line", { place: place.index, line: stop.line });
+  if (!isStatement && place.last && !(isReturn && stop.line === place.last) && afford("line" + place.index, 200))
+    log("line", { place: place.index, line: stop.line });
   if (!afford(stop, timed ? 30 : isStatement ? 300 : 100)) hot.add(stop);
   // V8 does not pause for an exception in a statement whose last condition was false.
   return (isStatement && catching) || returning !== undefined || hot.size > 0 || isDone();
@@ -209,7 +257,8 @@ function postpone(number, scope) {
 }
 
 /** Whether a timed run has shown all that it can. */
-const isDone = () => timed && (hot.size > 0 || (places.every((place) => place.ran) && (spent.has("input seen") || watch.input === "")));
+const isDone = () =>
+  timed && (hot.size > 0 || (places.every((place) => place.ran) && (spent.has("input seen") || watch.input === "")));
 
 /** Does what a condition cannot. @param {any} pause */
 function pausedAtPlace(pause) {
@@ -228,7 +277,9 @@ function pausedAtPlace(pause) {
   for (const { copy } of timed ? [] : hot) {
     finish(copy.place, []);
     // V8 optimises no function that has a breakpoint.
-    for (const stop of copy.stops.filter((stop) => stop.id && (copy.place.ran || !inStatement(copy.place, stop.line)))) {
+    for (const stop of copy.stops.filter(
+      (stop) => stop.id && (copy.place.ran || !inStatement(copy.place, stop.line)),
+    )) {
       removeBreakpoint(stop.id);
       stop.id = undefined;
       removed.push(stop);

@@ -5,7 +5,18 @@ const childProcess = require("child_process");
 const fs = require("fs");
 const path = require("path");
 const { logEntry } = require("./entries.cjs");
-const { afford, children, explore, leaveOut, log, logState, noticeEnd, noticeEnds, watch, wrap } = require("./journal.cjs");
+const {
+  afford,
+  children,
+  explore,
+  leaveOut,
+  log,
+  logState,
+  noticeEnd,
+  noticeEnds,
+  watch,
+  wrap,
+} = require("./journal.cjs");
 const { isRunning } = require("./places.cjs");
 const { callSites, isRepository, stack } = require("./stack.cjs");
 const { fileText, textOf } = require("./values.cjs");
@@ -89,12 +100,14 @@ function resolve(file) {
 function writes(call, given, wholeTree) {
   const file = nameOf(given);
   const real = file && watch.canaries.length > 0 ? resolve(file) : "";
-  const direct = real && watch.canaries.some((canary) => real.startsWith(canary) || (wholeTree && canary.startsWith(real + "/")));
+  const direct =
+    real && watch.canaries.some((canary) => real.startsWith(canary) || (wholeTree && canary.startsWith(real + "/")));
   sink("write", call, file, { direct: direct ? "canary" : "" });
 }
 
 /** Loading a module is no sink. @param {string | undefined} file */
-const isSource = (file) => /\.[cm]?[jt]sx?$|\/node_modules\/.*\.json$/.test(file || "") && !isRunning() && !isNamed(file);
+const isSource = (file) =>
+  /\.[cm]?[jt]sx?$|\/node_modules\/.*\.json$/.test(file || "") && !isRunning() && !isNamed(file);
 
 /** @param {string} call @param {any} given */
 function reads(call, given) {
@@ -114,8 +127,17 @@ function reads(call, given) {
 const fileCalls = {
   open(call, [file, flags]) {
     // The runtime's own readFile and writeFile have been logged.
-    if (isSource(nameOf(file)) || callSites().slice(0, 8).some((site) => site.getFileName() === "node:fs")) return;
-    const changes = typeof flags === "number" ? flags & (O_CREAT | O_WRONLY | O_RDWR) : typeof flags === "string" && /[wa+]/.test(flags);
+    if (
+      isSource(nameOf(file)) ||
+      callSites()
+        .slice(0, 8)
+        .some((site) => site.getFileName() === "node:fs")
+    )
+      return;
+    const changes =
+      typeof flags === "number"
+        ? flags & (O_CREAT | O_WRONLY | O_RDWR)
+        : typeof flags === "string" && /[wa+]/.test(flags);
     (changes ? writes : reads)(call, file);
   },
   "readFile createReadStream openAsBlob": (call, [file]) => reads(call, file),
@@ -140,10 +162,14 @@ function watchFiles() {
 function spawn(call, argv, options, lasting) {
   const words = argv.slice(0, 64).map((word) => textOf(word) ?? (typeof word === "object" ? "" : String(word)));
   /** @type {[string, unknown][]} */
-  const environment = options.envPairs?.map((/** @type {string} */ pair) => pair.split(/=(.*)/s)) || Object.entries(options.env || process.env);
+  const environment =
+    options.envPairs?.map((/** @type {string} */ pair) => pair.split(/=(.*)/s)) ||
+    Object.entries(options.env || process.env);
   const given = environment.filter(([name, value]) => firstEnvironment[name] !== value).map(([, value]) => value);
   const named = [...words, ...given, options.input].some(isNamed);
-  const flag = /(^|\/)(ba|da|z|a|k)?sh$/.test(words[0]) ? words.slice(0, -1).findIndex((word) => /^-\w*c$/.test(word)) : -1;
+  const flag = /(^|\/)(ba|da|z|a|k)?sh$/.test(words[0])
+    ? words.slice(0, -1).findIndex((word) => /^-\w*c$/.test(word))
+    : -1;
   return { named, id: sink(flag > 0 ? "shell" : "program", call, words[flag + 1], { named, values: words, lasting }) };
 }
 
@@ -165,19 +191,39 @@ function spawned(child, { id, named }) {
 function watchProcesses() {
   let started = { id: 0, named: false };
   // Every asynchronous way to start a process ends here, promisified ones too.
-  wrap(childProcess.ChildProcess.prototype, "spawn", ([options]) => (started = spawn("child_process.spawn", options.args || [], options, true)), (_, child) => spawned(child, started));
+  wrap(
+    childProcess.ChildProcess.prototype,
+    "spawn",
+    ([options]) => (started = spawn("child_process.spawn", options.args || [], options, true)),
+    (_, child) => spawned(child, started),
+  );
   const ended = () => logState("end");
-  wrap(childProcess, "execSync", ([command, options]) => spawn("child_process.execSync", ["sh", "-c", command], options || {}), ended);
+  wrap(
+    childProcess,
+    "execSync",
+    ([command, options]) => spawn("child_process.execSync", ["sh", "-c", command], options || {}),
+    ended,
+  );
   for (const name of ["spawnSync", "execFileSync"]) {
-    wrap(childProcess, name, ([file, ...rest]) => {
-      const argv = [file, ...(rest.find(Array.isArray) || [])];
-      const options = rest.find((item) => item && !Array.isArray(item)) || {};
-      spawn("child_process." + name, options.shell ? ["sh", "-c", argv.map((word) => textOf(word) ?? "").join(" ")] : argv, options);
-    }, ended);
+    wrap(
+      childProcess,
+      name,
+      ([file, ...rest]) => {
+        const argv = [file, ...(rest.find(Array.isArray) || [])];
+        const options = rest.find((item) => item && !Array.isArray(item)) || {};
+        spawn(
+          "child_process." + name,
+          options.shell ? ["sh", "-c", argv.map((word) => textOf(word) ?? "").join(" ")] : argv,
+          options,
+        );
+      },
+      ended,
+    );
   }
 }
 
 /** @param {string} call @param {unknown} address @param {unknown} port */
-const connects = (call, address, port) => sink("connect", call, address, { direct: watch.port && Number(port) === watch.port ? "callback" : "" });
+const connects = (call, address, port) =>
+  sink("connect", call, address, { direct: watch.port && Number(port) === watch.port ? "callback" : "" });
 
 module.exports = { connects, sink, watchFiles, watchProcesses };

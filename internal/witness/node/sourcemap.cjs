@@ -41,11 +41,16 @@ function readMap(file, url) {
   try {
     const inline = url.startsWith("data:");
     const location = inline ? file : pathOf(url, path.dirname(file));
-    const map = JSON.parse(inline ? Buffer.from(url.slice(url.indexOf(",") + 1), "base64").toString() : readStart(location, 1 << 27));
+    const map = JSON.parse(
+      inline ? Buffer.from(url.slice(url.indexOf(",") + 1), "base64").toString() : readStart(location, 1 << 27),
+    );
     const base = pathOf(map.sourceRoot || ".", path.dirname(location));
     /** @type {Segment[][] | undefined} */
     let lines;
-    return { sources: map.sources.map((/** @type {string} */ source) => pathOf(source || "", base)), lines: () => (lines ||= decode(map.mappings)) };
+    return {
+      sources: map.sources.map((/** @type {string} */ source) => pathOf(source || "", base)),
+      lines: () => (lines ||= decode(map.mappings)),
+    };
   } catch {
     return undefined;
   }

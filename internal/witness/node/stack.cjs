@@ -27,8 +27,11 @@ const isInline = (url) => /^\[(eval|stdin|worker eval)\]$|\/\[(eval|stdin)\d*\]$
 function ownerOf(file) {
   if (file === "<inline>" || watch.own.includes(file)) return "own";
   if (file.startsWith(home + "/")) return "runtime";
-  if (watch.packages.some((prefix) => file.startsWith(prefix) && !file.includes("/node_modules/", prefix.length - 1))) return "repository";
-  return file.startsWith(watch.root) && !file.includes("/node_modules/", watch.root.length - 1) ? "repository" : "dependency";
+  if (watch.packages.some((prefix) => file.startsWith(prefix) && !file.includes("/node_modules/", prefix.length - 1)))
+    return "repository";
+  return file.startsWith(watch.root) && !file.includes("/node_modules/", watch.root.length - 1)
+    ? "repository"
+    : "dependency";
 }
 
 /** @param {string} file */
@@ -37,9 +40,11 @@ const stem = (file) => path.basename(file).split(".")[0];
 /** The place's file that a file is a copy of, or the reproducer's TypeScript that it was built from. @param {string} file */
 function original(file) {
   if (placeFiles.has(file) || watch.own.includes(file)) return file;
-  const built = ownerOf(file) === "repository" && watch.own.find((own) => /\.[cm]?tsx?$/.test(own) && stem(own) === stem(file));
+  const built =
+    ownerOf(file) === "repository" && watch.own.find((own) => /\.[cm]?tsx?$/.test(own) && stem(own) === stem(file));
   try {
-    const isCopy = (/** @type {string} */ other) => stem(other) === stem(file) && readStart(other, 1 << 24) === readStart(file, 1 << 24);
+    const isCopy = (/** @type {string} */ other) =>
+      stem(other) === stem(file) && readStart(other, 1 << 24) === readStart(file, 1 << 24);
     return [...placeFiles].find(isCopy) || built || file;
   } catch {
     return built || file;
@@ -74,7 +79,10 @@ function sourceOf(script, line, column) {
 function callSites() {
   const { prepareStackTrace, stackTraceLimit } = Error;
   try {
-    Object.assign(Error, { prepareStackTrace: (/** @type {Error} */ _, /** @type {unknown[]} */ sites) => sites, stackTraceLimit: 96 });
+    Object.assign(Error, {
+      prepareStackTrace: (/** @type {Error} */ _, /** @type {unknown[]} */ sites) => sites,
+      stackTraceLimit: 96,
+    });
     return /** @type {any} */ (new Error().stack);
   } finally {
     Object.assign(Error, { prepareStackTrace, stackTraceLimit });
@@ -85,10 +93,14 @@ function callSites() {
 function framesAt(site) {
   const script = scriptAt(site.getFileName() || "");
   // Evaluated text acts for the code that compiled it.
-  if (script.owner === "runtime") return (!site.getFileName()?.startsWith("node:") && compilers.get(site.getScriptHash?.())) || [];
+  if (script.owner === "runtime")
+    return (!site.getFileName()?.startsWith("node:") && compilers.get(site.getScriptHash?.())) || [];
   const here = sourceOf(script, site.getLineNumber() - 1, site.getColumnNumber() - 1);
-  const isTopLevel = site.getEnclosingLineNumber() === 1 && site.getEnclosingColumnNumber() === 1 && !site.getFunctionName();
-  const start = isTopLevel ? 0 : sourceOf(script, site.getEnclosingLineNumber() - 1, site.getEnclosingColumnNumber() - 1).line;
+  const isTopLevel =
+    site.getEnclosingLineNumber() === 1 && site.getEnclosingColumnNumber() === 1 && !site.getFunctionName();
+  const start = isTopLevel
+    ? 0
+    : sourceOf(script, site.getEnclosingLineNumber() - 1, site.getEnclosingColumnNumber() - 1).line;
   return [{ ...here, function: site.getFunctionName() || "", start }];
 }
 
@@ -101,9 +113,23 @@ function stack() {
   const frames = sites.flatMap(framesAt);
   // A script that only awaits a library's promise may have had it from the repository, and import() leaves no trace.
   const isOwn = sites.some((site) => !site.isAsync() && framesAt(site).some((frame) => ownerOf(frame.file) === "own"));
-  const isImported = sites.some((site) => site.getTypeName() === "ModuleJob") && ![process.argv[1], "<inline>"].includes(frames.at(-1)?.file || "");
+  const isImported =
+    sites.some((site) => site.getTypeName() === "ModuleJob") &&
+    ![process.argv[1], "<inline>"].includes(frames.at(-1)?.file || "");
   if (frames.some(isRepository) || (isOwn && !isImported)) return frames;
   return frames.filter((frame) => ownerOf(frame.file) !== "own").concat(origin.getStore() || []);
 }
 
-module.exports = { callSites, compilers, framesAt, isFile, isInline, isRepository, origin, ownerOf, scriptAt, sourceOf, stack };
+module.exports = {
+  callSites,
+  compilers,
+  framesAt,
+  isFile,
+  isInline,
+  isRepository,
+  origin,
+  ownerOf,
+  scriptAt,
+  sourceOf,
+  stack,
+};

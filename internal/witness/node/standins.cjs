@@ -15,11 +15,16 @@ const BUILT_IN = ["child_process", "crypto", "dns", "fs", "fs/promises", "http",
 /** @param {string} text */
 function noteOwnScript(text) {
   ownTexts.push(text);
-  for (const [, assigned, quoted] of text.matchAll(/\.([\w$]+)\s*=(?![=>])|["'`]([\w$]+)["'`]/g)) ownNames.add(assigned || quoted);
+  for (const [, assigned, quoted] of text.matchAll(/\.([\w$]+)\s*=(?![=>])|["'`]([\w$]+)["'`]/g))
+    ownNames.add(assigned || quoted);
 }
 
 /** @param {any} value */
-const isMock = (value) => !wrappers.has(value) && (isProxy(value) ? /\bmock\b/.test(ownTexts.join()) : ["_isMockFunction", "isSinonProxy"].some((mark) => property(value, mark)));
+const isMock = (value) =>
+  !wrappers.has(value) &&
+  (isProxy(value)
+    ? /\bmock\b/.test(ownTexts.join())
+    : ["_isMockFunction", "isSinonProxy"].some((mark) => property(value, mark)));
 
 /** @param {any} value */
 function isOwn(value) {
@@ -42,7 +47,8 @@ function noteMock(name, value) {
 /** @param {object} holder @param {string} key @param {string} name */
 function watchIfReplaced(holder, key, name) {
   const value = Object.getOwnPropertyDescriptor(holder, key)?.value;
-  if (typeof value === "function" && !passed.has(value) && (isMock(value) || isOwn(value))) wrap(holder, key, (args) => logStandIn(name, args));
+  if (typeof value === "function" && !passed.has(value) && (isMock(value) || isOwn(value)))
+    wrap(holder, key, (args) => logStandIn(name, args));
 }
 
 /** Looks through modules and their classes for what does not belong there, and watches it. */
@@ -51,17 +57,28 @@ function noticeStandIns() {
   for (const [file, entry] of ownTexts.some((text) => text.includes(".cache")) ? Object.entries(require.cache) : []) {
     if (!entry || ["own", "runtime"].includes(ownerOf(file))) continue;
     // The script may have put a whole module in the cache, without naming its functions.
-    Object.keys(isProxy(entry.exports) ? {} : Object(entry.exports)).slice(0, 64).forEach((name) => ownNames.add(name));
+    Object.keys(isProxy(entry.exports) ? {} : Object(entry.exports))
+      .slice(0, 64)
+      .forEach((name) => ownNames.add(name));
     watchIfReplaced(entry, "exports", require("path").basename(file));
   }
   const loaded = /** @type {string[]} */ (/** @type {any} */ (process).moduleLoadList);
   const modules = [
     globalThis,
     ...BUILT_IN.filter((name) => loaded.includes("NativeModule " + name)).map((name) => require(name)),
-    ...Object.entries(require.cache).flatMap(([file, module]) => (["own", "runtime"].includes(ownerOf(file)) ? [] : [module?.exports])),
+    ...Object.entries(require.cache).flatMap(([file, module]) =>
+      ["own", "runtime"].includes(ownerOf(file)) ? [] : [module?.exports],
+    ),
   ].filter((module) => Object(module) === module && !isProxy(module));
-  const classes = modules.flatMap((module) => [module, ...Object.keys(module).slice(0, 64).map((key) => property(module, key)?.value)]);
-  const prototypes = classes.flatMap((value) => (typeof value === "function" && !isOwn(value) ? [property(value, "prototype")?.value] : []));
+  const classes = modules.flatMap((module) => [
+    module,
+    ...Object.keys(module)
+      .slice(0, 64)
+      .map((key) => property(module, key)?.value),
+  ]);
+  const prototypes = classes.flatMap((value) =>
+    typeof value === "function" && !isOwn(value) ? [property(value, "prototype")?.value] : [],
+  );
   for (const holder of [...modules, ...prototypes].filter((holder) => holder && !isProxy(holder))) {
     for (const name of ownNames) watchIfReplaced(holder, name, name);
   }

@@ -82,12 +82,19 @@ function paused(pause) {
 /** @param {any} error */
 function uncaught(error) {
   if (process.listenerCount("uncaughtException") > 0) return;
-  const lines = [...String(error?.stack).matchAll(/^\s+at (?:async )?(?:(.*?) \()?((?:file:\/)?\/.*?):(\d+):(\d+)\)?$/gm)];
+  const lines = [
+    ...String(error?.stack).matchAll(/^\s+at (?:async )?(?:(.*?) \()?((?:file:\/)?\/.*?):(\d+):(\d+)\)?$/gm),
+  ];
   const frames = lines.flatMap(([, name, file, line, column]) => {
     const script = scriptAt(file);
-    return script.owner === "runtime" ? [] : [{ ...sourceOf(script, Number(line) - 1, Number(column) - 1), function: name }];
+    return script.owner === "runtime"
+      ? []
+      : [{ ...sourceOf(script, Number(line) - 1, Number(column) - 1), function: name }];
   });
-  log("uncaught", { text: describe([property(error, "name")?.value, property(error, "message")?.value ?? error]).join(": "), stack: frames });
+  log("uncaught", {
+    text: describe([property(error, "name")?.value, property(error, "message")?.value ?? error]).join(": "),
+    stack: frames,
+  });
 }
 
 function startDebugger() {
@@ -97,7 +104,9 @@ function startDebugger() {
   Object.defineProperty(globalThis, "__proofgate", { value: Object.assign(report, { tray }), configurable: true });
   session.connect();
   post("Debugger.enable");
-  const tested = watch.packages.map((prefix) => `(?!${prefix.replace(/.*\/node_modules\//, "").replace(/[^\w/@-]/g, ".")})`).join("");
+  const tested = watch.packages
+    .map((prefix) => `(?!${prefix.replace(/.*\/node_modules\//, "").replace(/[^\w/@-]/g, ".")})`)
+    .join("");
   post("Debugger.setBlackboxPatterns", { patterns: [...UNSTEPPED, `/node_modules/${tested}(?!.*/node_modules/)`] });
   session.on("Debugger.scriptParsed", ({ params }) => quietly(() => loaded(params)));
   session.on("Debugger.scriptFailedToParse", ({ params }) => isFile(params.url) || quietly(() => evaluated(params)));
@@ -119,7 +128,8 @@ function watchModules() {
 function noteProgram() {
   try {
     const { file, owner } = scriptAt(require.resolve(process.argv[1]));
-    if (owner === "repository" && !process.execArgv.some((flag) => /^(-e|-p|--eval|--print)/.test(flag))) logEntry("program", process.argv.slice(2), { file });
+    if (owner === "repository" && !process.execArgv.some((flag) => /^(-e|-p|--eval|--print)/.test(flag)))
+      logEntry("program", process.argv.slice(2), { file });
   } catch {
     // There is no main file.
   }

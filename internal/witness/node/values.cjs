@@ -26,7 +26,8 @@ const isExchange = (value) => Boolean(property(value, "rawHeaders") || property(
 function textOf(value) {
   let text = value;
   if (typeof value === "object" && value !== null && !isProxy(value)) {
-    if (ArrayBuffer.isView(value)) text = Buffer.from(value.buffer, value.byteOffset, Math.min(value.byteLength, 1 << 20)).toString();
+    if (ArrayBuffer.isView(value))
+      text = Buffer.from(value.buffer, value.byteOffset, Math.min(value.byteLength, 1 << 20)).toString();
     else if (isAnyArrayBuffer(value)) text = textOf(new Uint8Array(value));
     else if (isStringObject(value)) text = String.prototype.valueOf.call(value);
     else if (isRegExp(value) || value instanceof URL || value instanceof URLSearchParams) text = String(value);
@@ -48,7 +49,9 @@ function partsOf(item, depth) {
   }
   const isList = Array.isArray(item) || Object.prototype.toString.call(item) === "[object Arguments]";
   const isPlain = isList || ["Object", "undefined"].includes(kindOf(item));
-  const keys = isList ? Array.from({ length: Math.min(item.length, 64) }, (_, i) => String(i)) : Object.keys(item).slice(0, 64);
+  const keys = isList
+    ? Array.from({ length: Math.min(item.length, 64) }, (_, i) => String(i))
+    : Object.keys(item).slice(0, 64);
   for (const key of isPlain || depth < 2 ? keys : []) {
     if (isPlain && !isList) parts.push([key, depth]);
     parts.push([Object.getOwnPropertyDescriptor(item, key)?.value, isPlain ? depth : depth + 1]);
@@ -88,7 +91,9 @@ function fileText(file) {
   try {
     const status = lstatSync(file, { throwIfNoEntry: false });
     const isSecret = watch.secrets.some((secret) => file.includes(require("path").basename(secret)));
-    return status?.isFile() && status.size > 0 && status.size <= 1 << 20 && !isSecret ? describe([readStart(file, 1 << 16)]) : [];
+    return status?.isFile() && status.size > 0 && status.size <= 1 << 20 && !isSecret
+      ? describe([readStart(file, 1 << 16)])
+      : [];
   } catch {
     return [];
   }
@@ -97,7 +102,8 @@ function fileText(file) {
 const LITERAL = String.raw`"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'`;
 const STEP = String.raw`\s*\??\.\s*(?:get|header)\((${LITERAL})\)|\s*\??\.\s*([\w$]+)|(?:\?\.)?\[\s*(${LITERAL}|[\w$]+)\s*\]`;
 const TOKEN = String.raw`\/\/.*|\/\*[^]*?\*\/|${LITERAL}|\x60(?:[^\x60\\]|\\.)*\x60|(?<![\w$]|[^.]\.)(?<root>[A-Za-z_$][\w$]*)(?<steps>(?:${STEP})*)`;
-const KEYWORDS = "async await case class const delete do else export for function if in instanceof let new of return super switch throw typeof var void while yield";
+const KEYWORDS =
+  "async await case class const delete do else export for function if in instanceof let new of return super switch throw typeof var void while yield";
 
 /** @typedef {{root: string, steps: RegExpMatchArray[], assigned: boolean, text: string}} Chain */
 
@@ -107,7 +113,8 @@ function chainsOf(code) {
     const { root, steps } = token.groups || {};
     if (token[0].startsWith("`")) return [...token[0].matchAll(/\$\{([^}]*)\}/g)].flatMap((hole) => chainsOf(hole[1]));
     const [before, after] = [code.slice(0, token.index), code.slice(token.index + token[0].length)];
-    if (!root || KEYWORDS.split(" ").includes(root) || (/^\s*:/.test(after) && /[{,]\s*$/.test(before.slice(-80)))) return [];
+    if (!root || KEYWORDS.split(" ").includes(root) || (/^\s*:/.test(after) && /[{,]\s*$/.test(before.slice(-80))))
+      return [];
     const parsed = [...steps.matchAll(new RegExp(STEP, "g"))];
     const keys = parsed.flatMap((step) => chainsOf(step[3] || ""));
     return [{ root, steps: parsed, assigned: /^\s*\+?=(?![=>])/.test(after), text: token[0] }, ...keys];

@@ -86,7 +86,9 @@ def on_event(frame: "Any", event: str, args: "Any") -> None:
         log_uncaught(args[2], args[3])
     elif event == "sys.settrace":
         # A debugger or a coverage tool takes the tracer's place.
-        if MONITORING is None and not (frame and frame.f_code.co_name == "_bootstrap_inner" and thread_tracer() is trace_call):
+        if MONITORING is None and not (
+            frame and frame.f_code.co_name == "_bootstrap_inner" and thread_tracer() is trace_call
+        ):
             look_away()
     elif event == "_thread.start_new_thread":
         if MONITORING is None and getattr(args[0], "__name__", "") != "_bootstrap":
@@ -127,6 +129,11 @@ def verbose_message(message: str, *args: "Any", **named: object) -> None:
     say_verbosely(message, *args, **named)
 
 
+def load_plugin(file: str) -> None:
+    code = compile(read_start(file, 1 << 20), file, "exec")
+    exec(code, {"__name__": file, "witness": witness})  # noqa: S102 (an import would show in sys.modules)
+
+
 def run_plugin(act: "Any", *args: object) -> None:
     try:
         act(*args)
@@ -161,7 +168,7 @@ if sys.hexversion >= 0x03080000:
     quietly(start)
     for plugin in WATCH["plugins"]:
         if plugin.endswith(".py"):
-            run_plugin(lambda file: exec(compile(read_start(file, 1 << 20), file, "exec"), {"__name__": file, "witness": witness}), plugin)  # noqa: S102
+            run_plugin(load_plugin, plugin)
 
 this_module = sys.modules.pop(__name__)
 try:

@@ -146,7 +146,9 @@ def replaceable(caller: "FrameType") -> "list[tuple[str, object]]":
     holders = [caller.f_globals.get(name) for name in names] + list(caller.f_locals.values())[:32]
     for holder in holders:
         if type(holder) is MODULE and len(holders) < 256:
-            holders += [inner for inner in map(vars(holder).get, names) if type(inner) is MODULE and inner not in holders]
+            holders += [
+                inner for inner in map(vars(holder).get, names) if type(inner) is MODULE and inner not in holders
+            ]
         kind: type = holder if issubclass(type(holder), type) else type(holder)  # type: ignore[assignment]
         home = getattr(sys.modules.get(str(kind.__module__)), "__dict__", {}).get("__file__")
         is_module = kind is MODULE or (holder is not None and any(sys.modules.get(name) is holder for name in wanted))

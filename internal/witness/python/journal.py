@@ -55,7 +55,11 @@ def renew() -> None:
 def encode(value: object) -> str:
     if isinstance(value, str):
         text = value[:4096]
-        return '"' + (text if text.isprintable() and '"' not in text and "\\" not in text else text.translate(ESCAPES)) + '"'
+        return (
+            '"'
+            + (text if text.isprintable() and '"' not in text and "\\" not in text else text.translate(ESCAPES))
+            + '"'
+        )
     if isinstance(value, dict):
         return "{" + ",".join([encode(str(key)) + ":" + encode(item) for key, item in value.items()]) + "}"
     if isinstance(value, (list, tuple, set, frozenset)):

@@ -65,7 +65,10 @@ OBSERVERS: "dict[str, dict[str, Callable[[FrameType], None]]]" = {
 
 # Sinks that are written in C, by module: the kind, and the functions or methods whose first argument has the text.
 NATIVE_SINKS = {
-    "_sqlite3": ("sql", [f"{owner}.execute{end}" for owner in ("Connection", "Cursor") for end in ("", "many", "script")]),
+    "_sqlite3": (
+        "sql",
+        [f"{owner}.execute{end}" for owner in ("Connection", "Cursor") for end in ("", "many", "script")],
+    ),
     "psycopg2._psycopg": ("sql", ["cursor.execute", "cursor.executemany"]),
     "_pickle": ("deserialise", ["loads", "load"]),
     "lxml.etree": ("xml", ["fromstring", "XML", "parse"]),
@@ -79,9 +82,15 @@ def observer_of(module: str, function: str) -> "Callable[[FrameType], None] | No
 
     def observe_call(frame: "FrameType") -> None:
         names = frame.f_locals
-        safe_loader = module == "yaml" and any(word in repr(names.get("Loader")) for word in ("SafeLoader", "BaseLoader"))
+        safe_loader = module == "yaml" and any(
+            word in repr(names.get("Loader")) for word in ("SafeLoader", "BaseLoader")
+        )
         # Libraries compile patterns and their own templates all the time.
-        incidental = kind in ("regexp", "template") and nearest(frame.f_back, DEPENDENCY)[1] != REPOSITORY and (kind == "regexp" or names.get("origin"))
+        incidental = (
+            kind in ("regexp", "template")
+            and nearest(frame.f_back, DEPENDENCY)[1] != REPOSITORY
+            and (kind == "regexp" or names.get("origin"))
+        )
         for value in () if safe_loader or incidental else map(names.get, parameters.split()):
             for text in describe([value]) if type(value) in (list, tuple, dict) else [value]:
                 sink(frame, kind, f"{module}.{function}", text)
@@ -106,7 +115,11 @@ class Native:
 
     def __get__(self, this: object, kind: "type | None" = None) -> "Any":
         is_method = type(self.__wrapped__).__name__ == "method_descriptor"
-        return Native(self.__wrapped__.__get__(this, kind), self._before, self._after) if is_method and this is not None else self
+        return (
+            Native(self.__wrapped__.__get__(this, kind), self._before, self._after)
+            if is_method and this is not None
+            else self
+        )
 
     def __call__(self, *args: object, **named: object) -> "Any":
         if self._before:

@@ -55,7 +55,11 @@ class Place:
         codes = [module]
         for code in codes:
             codes += [constant for constant in code.co_consts if isinstance(constant, type(code))]
-            if not last or (code.co_firstlineno <= last and any(first <= line <= last for line in lines_of(code)) and self.holds(code)):
+            if not last or (
+                code.co_firstlineno <= last
+                and any(first <= line <= last for line in lines_of(code))
+                and self.holds(code)
+            ):
                 self.seen = True
                 log("seen", place=self.index)
                 return
@@ -102,7 +106,11 @@ class Place:
         if (frame, self) in running and self.chains:
             stop_profile()
             del running[frame, self]
-            log_state("done", place=self.index, values=describe([*made, *[evaluate(chain, frame) for chain in self.chains[1]]]))
+            log_state(
+                "done",
+                place=self.index,
+                values=describe([*made, *[evaluate(chain, frame) for chain in self.chains[1]]]),
+            )
 
     def fail(self, frame: "FrameType", error: object) -> None:
         if (frame, self) in running and issubclass(type(error), (TypeError, AttributeError, NameError)):

@@ -4,7 +4,9 @@ import marshal
 import sys
 
 # py_compile would import a good part of the standard library.
-HEADER = sys.modules["_frozen_importlib_external"].MAGIC_NUMBER + (1).to_bytes(12, "little")  # Never checked against the source.
+HEADER = sys.modules["_frozen_importlib_external"].MAGIC_NUMBER + (1).to_bytes(
+    12, "little"
+)  # Never checked against the source.
 
 for name in sys.argv[2:]:
     with open(f"{sys.argv[1]}/{name}.py", "rb") as source, open(source.name + "c", "wb") as bytecode:

@@ -95,7 +95,9 @@ def sink(frame: "FrameType", kind: str, call: str, value: object, named: bool = 
 def spawn(frame: "FrameType", event: str, args: "Any") -> None:
     if event == "os.posix_spawn" and frame.f_globals.get("__name__") == "subprocess":
         return
-    argv = ["sh", "-c", args[0]] if event == "os.system" else [args[1]] if isinstance(args[1], (str, bytes)) else args[1]
+    argv = (
+        ["sh", "-c", args[0]] if event == "os.system" else [args[1]] if isinstance(args[1], (str, bytes)) else args[1]
+    )
     words = [text_of(word) or "" for word in list(argv)[:64]] or [""]
     environment = (args[-1] if event != "os.system" else None) or vars(os.environ).get("_data", {})
     changed = {} if environment == FIRST_ENVIRONMENT else environment
@@ -148,7 +150,9 @@ def opens(frame: "FrameType", file: object, flags: int) -> None:
 
 def changes(frame: "FrameType", event: str, args: "Any") -> None:
     paths = [text_of(args[position]) or "" for position in CHANGES[event]]
-    direct = any(path and resolves_to(path, WATCH["canaries"], event in ("shutil.rmtree", "os.rename")) for path in paths)
+    direct = any(
+        path and resolves_to(path, WATCH["canaries"], event in ("shutil.rmtree", "os.rename")) for path in paths
+    )
     sink(frame, "write", event, paths[0], direct="canary" if direct else "")
 
 

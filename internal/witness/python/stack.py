@@ -59,7 +59,11 @@ def owner_of(path: str) -> int:
 
 def locate(frame: "FrameType") -> "tuple[str, int]":
     name = frame.f_code.co_filename
-    if name in ("<string>", "<stdin>") and frame.f_globals.get("__name__") == "__main__" and "__file__" not in frame.f_globals:
+    if (
+        name in ("<string>", "<stdin>")
+        and frame.f_globals.get("__name__") == "__main__"
+        and "__file__" not in frame.f_globals
+    ):
         return "<inline>", OWN
     return source_of(name)
 
@@ -76,7 +80,12 @@ def nearest(frame: "FrameType | None", least: int) -> "tuple[FrameType | None, i
 
 def frame_fields(frame: "FrameType") -> "dict[str, object]":
     code = frame.f_code
-    return {"file": locate(frame)[0], "line": frame.f_lineno or 0, "function": code.co_name, "start": code.co_firstlineno}
+    return {
+        "file": locate(frame)[0],
+        "line": frame.f_lineno or 0,
+        "function": code.co_name,
+        "start": code.co_firstlineno,
+    }
 
 
 def stack(frame: "FrameType | None") -> "list[dict[str, object]]":

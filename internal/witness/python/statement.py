@@ -10,7 +10,9 @@ if TYPE_CHECKING:
 ONLY_AST = 0x400
 
 
-def parse_statement(file: str, function: "tuple[int, int]", statement: "tuple[int, int]") -> "tuple[list[Any], list[Any]]":
+def parse_statement(
+    file: str, function: "tuple[int, int]", statement: "tuple[int, int]"
+) -> "tuple[list[Any], list[Any]]":
     """The longest chains of names, attributes and subscripts that the lines read, and those that they assign."""
     lines = read_start(file, 1 << 24).splitlines(keepends=True)
     body = lines[max(function[0] - 1, 0) : function[1]]

@@ -53,7 +53,9 @@ class Function:
         self.observer: Callable[[FrameType], None] | None = enter_own if owner == OWN else enter_repository
         if self.is_library:
             self.observer = observer_of(str(module), code.co_name)
-            is_module = getattr(sys.modules.get(str(module)), "__dict__", None) is frame.f_globals and module != "__main__"
+            is_module = (
+                getattr(sys.modules.get(str(module)), "__dict__", None) is frame.f_globals and module != "__main__"
+            )
             if is_module and module not in PYTHON_SINKS and module not in OBSERVERS and code.co_filename != "<string>":
                 dull.add(module)
         elif code.co_flags & 1 and owner == REPOSITORY:
@@ -71,7 +73,12 @@ class Function:
         """Whether more calls can show nothing new."""
         if not self.observer and not self.places:
             return True
-        return not EXPLORE and self.calls > HOT_CALLS // 10 and (TIMED or not self.is_library) and all(map(Place.is_cold, self.places))
+        return (
+            not EXPLORE
+            and self.calls > HOT_CALLS // 10
+            and (TIMED or not self.is_library)
+            and all(map(Place.is_cold, self.places))
+        )
 
     def line(self, frame: "FrameType", line: int) -> None:
         for place in self.places:
@@ -115,7 +122,9 @@ def monitor(module: "CodeType", names: "list[str] | None") -> None:
     codes = [module] if MONITORING else []
     for code in codes:
         if names is None or code.co_name in names:
-            MONITORING.set_local_events(TOOL, code, MONITORING.get_local_events(TOOL, code) | MONITORING.events.PY_START)
+            MONITORING.set_local_events(
+                TOOL, code, MONITORING.get_local_events(TOOL, code) | MONITORING.events.PY_START
+            )
         if names is None or not code.co_flags & 1:
             codes += [constant for constant in code.co_consts if isinstance(constant, type(code))]
 

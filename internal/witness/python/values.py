@@ -49,7 +49,9 @@ def describe(values: "Any", requests: bool = True) -> "list[str]":
                 # An object's numbers are mostly times and handles, which differ from run to run.
                 if depth == 0 and abs(item) < 1e100:
                     found[repr(item)] = None
-            elif len(queue) < 256 and not issubclass(kind, OPAQUE) and (requests or not kind.__name__.endswith(REQUESTS)):
+            elif (
+                len(queue) < 256 and not issubclass(kind, OPAQUE) and (requests or not kind.__name__.endswith(REQUESTS))
+            ):
                 queue += parts_of(item, depth)
     found.pop("", None)
     return list(found)
