@@ -52,7 +52,8 @@ func (r *Reply) Text() string {
 
 func isRoutine(header string) bool {
 	return slices.Contains([]string{
-		"Connection", "Content-Length", "Date", "Etag", "Expires", "Keep-Alive", "Last-Modified", "Server", "Set-Cookie", "Vary",
+		"Accept-Ranges", "Cache-Control", "Connection", "Content-Length", "Date", "Etag", "Expires", "Keep-Alive",
+		"Last-Modified", "Server", "Set-Cookie", "Vary",
 	}, header)
 }
 

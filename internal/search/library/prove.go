@@ -40,7 +40,8 @@ func (a *attacker) prove(ctx context.Context, s shot) (Found, error) {
 		Runner: &attempt.Runner{Host: a.host}, Head: revision,
 		Options: proof.Options{Attempts: 1, Required: 1, IndependentReplay: true, Timeout: a.host.Timeout},
 	}
-	version := &proof.Version{Origin: evidence.OriginSearch, Found: true, Subject: &attempt.Subject{
+	// Whoever gives an attack vouches for the place, as the author of any reproducer does.
+	version := &proof.Version{Origin: evidence.OriginSearch, Found: a.Attacks == nil, Subject: &attempt.Subject{
 		Reproducer: entry.Reproducer, Targets: []string{a.Place.File}, Classes: a.Finding.Classes,
 		Sites: map[*workspace.Revision]attempt.Site{revision: {Place: a.Place}},
 	}}
