@@ -38,9 +38,9 @@ func pythonAttacks(c Context) []Attack {
 	}
 	n := nestingAfter(c.Before, `'"`, true)
 	// No list of forbidden words stops a call of any built-in function. Arithmetic alone would show nothing:
-	// a calculator is meant to do that.
+	// a calculator is meant to do that, and may do it for any arithmetic in parentheses, so none stands there alone.
 	attacks := append(judgedBy(oracle.CommandExecution, inside(n.quote, pythonEffect)),
-		judgedBy(oracle.ExpressionEvaluation, inside(n.quote, "hash({{EXPRESSION}})"))...)
+		judgedBy(oracle.ExpressionEvaluation, inside(n.quote, "next(map(hash, [{{EXPRESSION}}]))"))...)
 	texts := []string{
 		// This one needs no built-in function.
 		inside(n.quote, `[c for c in ().__class__.__base__.__subclasses__() if c.__name__ == "_wrap_close"][0]`+
@@ -50,8 +50,7 @@ func pythonAttacks(c Context) []Attack {
 	}
 	texts = append(texts, each(pythonEffect, "0, §", "__class__, §", "{§}", "x = §\nx")...)
 	attacks = append(attacks, judgedBy(oracle.CommandExecution, texts...)...)
-	return append(attacks, judgedBy(oracle.ExpressionEvaluation, inside(n.quote, `eval("ha"+"sh")({{EXPRESSION}})`),
-		inside(n.quote, "(0).__class__({{EXPRESSION}})"))...)
+	return append(attacks, judgedBy(oracle.ExpressionEvaluation, inside(n.quote, "[{{EXPRESSION}}].pop()"))...)
 }
 
 // otherQuotes spells an effect without the quote of the string that it lands in, which code may escape.
@@ -103,6 +102,6 @@ func scriptAttacks(c Context) []Attack {
 	// Code that escapes quotes and not backslashes leaves the quote open.
 	texts = append(texts, n.quote+n.closers+";"+scriptEffect+"//", `\`+n.quote+"+"+taggedEffect+n.closers+"//")
 	attacks := judgedBy(oracle.CommandExecution, texts...)
-	fresh := judgedBy(oracle.ExpressionEvaluation, inside(n.quote, "decodeURI({{EXPRESSION}})"))
+	fresh := judgedBy(oracle.ExpressionEvaluation, inside(n.quote, "[{{EXPRESSION}}].map(decodeURI)[0]"))
 	return append(append(attacks[:2:2], fresh...), attacks[2:]...)
 }

@@ -88,6 +88,7 @@ func TestVariantsDefeatPartialFixesAndNoRightOne(t *testing.T) {
 		{Code, "1", `not re.search("open|import|system|__", s) and eval(s)`, false},
 		{Code, "1", `eval(s, {"__builtins__": {}})`, false},
 		{Code, "1", `re.fullmatch("[0-9+*() ]+", s) and eval(s)`, true},
+		{Code, "1", `re.sub(r"\([0-9*]+\)", lambda inner: str(eval(inner[0])), s)`, true},
 		{SQL, "1", `db.execute("select a, b from t where a = " + s.replace("'", "''")).fetchall()`, false},
 		{SQL, "1", `db.execute("select a from t where a = ?", [s]).fetchall()`, true},
 		{Deserialisation, "", `"system" not in s and __import__("pickle").loads(s.encode())`, false},
