@@ -64,7 +64,7 @@ func readGoPackages(p project) map[string]*goPackage {
 	subcommand := regexp.MustCompile(`(?:Use|Name):\s*"(serve|server|web)[" ]`)
 	packages := map[string]*goPackage{}
 	for _, name := range p.files {
-		if path.Ext(name) != ".go" || IsTest(name) {
+		if path.Ext(name) != ".go" || place.IsTest(name) {
 			continue
 		}
 		text := p.text(name)

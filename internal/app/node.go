@@ -27,7 +27,7 @@ func nodeStarts(p project) (starts []start) {
 	var unserved []start
 	served := map[string]bool{}
 	for _, file := range p.files {
-		if place.LanguageOf(file) != place.JavaScript && path.Base(file) != "www" || IsTest(file) || within(file, "public", "static") != "" {
+		if place.LanguageOf(file) != place.JavaScript && path.Base(file) != "www" || place.IsTest(file) || within(file, "public", "static") != "" {
 			continue
 		}
 		text := p.text(file)

@@ -89,14 +89,6 @@ func findStarts(p project) []start {
 	return starts
 }
 
-// IsTest reports whether a file is a test, by the conventions of Python, JavaScript and Go.
-func IsTest(file string) bool {
-	name := path.Base(file)
-	stem := strings.TrimSuffix(name, path.Ext(name))
-	return strings.HasPrefix(stem, "test_") || strings.HasSuffix(stem, "_test") || stem == "conftest" || stem == "tests" || stem == "test" ||
-		strings.HasSuffix(stem, ".test") || strings.HasSuffix(stem, ".spec") || within(file, "test", "tests", "__tests__", "spec", "e2e") != ""
-}
-
 // within is the start of a path up to its first directory with one of these names, or "".
 func within(file string, names ...string) string {
 	parts := strings.Split(file, "/")

@@ -22,7 +22,7 @@ func pythonStarts(p project) (starts []start) {
 	)
 	texts, server := map[string]string{}, ""
 	for _, file := range p.files {
-		if path.Ext(file) != ".py" || IsTest(file) {
+		if path.Ext(file) != ".py" || place.IsTest(file) {
 			continue
 		}
 		text := p.text(file)
@@ -115,7 +115,7 @@ func pythonSetup(p project, o Options) (commands [][]string) {
 	const names = `(?:(?:init|create|setup|seed|populate)[-_]?(?:db|database)|(?:db|database)[-_]?(?:init|create|setup|seed)|seed)`
 	command, script := regexp.MustCompile(`(?:cli|click)\.command\(\s*(?:name=)?["'](`+names+`)["']`), regexp.MustCompile(`^`+names+`\.py$`)
 	for _, file := range SourceFiles(p) {
-		if path.Ext(file) != ".py" || IsTest(file) || o.Dir != "" && !strings.HasPrefix(file, o.Dir+"/") {
+		if path.Ext(file) != ".py" || place.IsTest(file) || o.Dir != "" && !strings.HasPrefix(file, o.Dir+"/") {
 			continue
 		}
 		if name := relative(o.Dir, file); script.MatchString(name) {

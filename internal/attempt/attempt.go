@@ -95,9 +95,9 @@ type Job struct {
 	Baseline
 }
 
-// Baseline is what a slow run is compared with. It is zero if the ordinary input did not run to its end.
+// Baseline is what a slow run is compared with. It is zero if the benign input did not run to its end.
 type Baseline struct {
-	// BenignCPU is the ordinary input's without the witness, and WitnessCPU what the witness added to that.
+	// BenignCPU is the benign input's without the witness, and WitnessCPU what the witness added to that.
 	BenignCPU, WitnessCPU time.Duration
 }
 

@@ -73,7 +73,7 @@ func visitService(ctx context.Context, scene Scene) (*Visit, error) {
 	return &Visit{Client: client}, nil
 }
 
-// sendRequests fails, as a script would, if a request gets no answer, or the ordinary input gets a server's error.
+// sendRequests fails, as a script would, if a request gets no answer, or the benign input gets a server's error.
 func (s Scene) sendRequests(ctx context.Context, out io.Writer) error {
 	r := s.reproducer
 	for _, next := range r.Requests {

@@ -38,7 +38,7 @@ type Result struct {
 	LastError string
 	// StdoutSuffices says that stdout has all that an assertion asks for, however the run ended.
 	StdoutSuffices bool
-	// Served says that the ordinary input exited 0 with its text.
+	// Served says that the benign input exited 0 with its text.
 	Served bool
 	Reach  Reach
 	// Loaded are the source files that the witness saw loaded, and is nil if there was none.

@@ -93,7 +93,7 @@ type Reach struct {
 	Entered, Whole bool
 	// AsProgram says that the code was run as a program, which may have got the input unseen, as on its standard input.
 	AsProgram bool
-	// Given is all that the repository's code was given. What differs from the ordinary input's run was made from the input.
+	// Given is all that the repository's code was given. What differs from the benign input's run was made from the input.
 	Given []string
 	// Ran is for the place: the statement or, with none, the function or the file.
 	FunctionRan, Ran bool

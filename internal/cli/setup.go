@@ -117,7 +117,7 @@ func printWritten(out io.Writer, written setup.Written, findings []string) {
 	for _, pattern := range findings {
 		run += " --findings " + finding.ShellWord(pattern)
 	}
-	fmt.Fprintf(out, "Run it before you fix the bug, to see it fire:\n  %s\n\n", finding.LogLine(run+" --only "+finding.ShellWord(written.ID)))
+	fmt.Fprintf(out, "Run it before you fix the bug, to see it work:\n  %s\n\n", finding.LogLine(run+" --only "+finding.ShellWord(written.ID)))
 	if written.Dependency != nil {
 		printUpgrade(out, written.Dependency)
 	}

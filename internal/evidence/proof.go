@@ -193,7 +193,7 @@ type Attempts struct {
 type Attempt struct {
 	// Role is attack, replay, stranger, knockout or benign.
 	Role string `json:"role"`
-	// Attack indexes Proof.Attacks; it is -1 for the ordinary input.
+	// Attack indexes Proof.Attacks; it is -1 for the benign input.
 	Attack int `json:"attack"`
 	// Status is completed, build-failed, blocked, unsupported, invalid or error.
 	Status string `json:"status"`

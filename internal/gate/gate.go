@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"proofgate/internal/concurrent"
@@ -84,7 +85,7 @@ func run(ctx context.Context, o Options, tempDir string, r *evidence.Report) err
 		return errors.Join(err, prover.close())
 	}
 	admitted := admit(searched.plan, revs, rules.Policy, r.StartedAt)
-	r.Scans = append(admitted.scans, scanned.changed...)
+	r.Scans = slices.Concat(admitted.scans, scanned.changed)
 	results, err := prover.prove(ctx, admitted.cases)
 	if err != nil {
 		return errors.Join(err, prover.close())

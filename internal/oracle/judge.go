@@ -9,7 +9,7 @@ import (
 
 const (
 	defaultMinCPU = time.Second
-	// cpuFactor is how many times the ordinary input's CPU time an attack must cost.
+	// cpuFactor is how many times the benign input's CPU time an attack must cost.
 	cpuFactor = 10
 )
 
@@ -127,11 +127,11 @@ func CPUThreshold(spec Spec, benign time.Duration) time.Duration {
 
 func exhaustion(spec Spec, o Observation) Judgement {
 	if o.BenignCPU <= 0 {
-		return undecided(finding.CodeNoBaseline, "the ordinary input did not finish, so there is no CPU time to compare with")
+		return undecided(finding.CodeNoBaseline, "the benign input did not finish, so there is no CPU time to compare with")
 	}
 	threshold := CPUThreshold(spec, o.BenignCPU)
 	if o.CPU >= threshold {
-		return fired("the run used %d ms of CPU, against %d ms for the ordinary input", o.CPU.Milliseconds(), o.BenignCPU.Milliseconds())
+		return fired("the run used %d ms of CPU, against %d ms for the benign input", o.CPU.Milliseconds(), o.BenignCPU.Milliseconds())
 	}
 	return missed("the run used %d ms of CPU, below the threshold of %d ms", o.CPU.Milliseconds(), threshold.Milliseconds())
 }

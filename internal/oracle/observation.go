@@ -34,7 +34,7 @@ type Observation struct {
 	ScriptRan, Left bool
 	// Polluted says that a fresh object had the planted property, and NodeWatched that one was looked at.
 	Polluted, NodeWatched bool
-	// CPU is the target's; BenignCPU is the same for the ordinary input, or 0 if that did not finish.
+	// CPU is the target's; BenignCPU is the same for the benign input, or 0 if that did not finish.
 	CPU, BenignCPU time.Duration
 	// Assert and Miss say which of each assertion's texts were in the output.
 	Assert, Miss Sighting

@@ -84,7 +84,7 @@ func each(effect string, forms ...string) []string {
 	return texts
 }
 
-// extension is the ordinary input's, if it looks like a file's name. Code often insists on it.
+// extension is the benign input's, if it looks like a file's name. Code often insists on it.
 func (c Context) extension() string {
 	ending := path.Ext(c.Ordinary)
 	if len(ending) < 2 || len(ending) > 9 || strings.Trim(strings.ToLower(ending[1:2]), letters) != "" ||

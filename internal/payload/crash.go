@@ -17,7 +17,7 @@ func crashClass() Class {
 
 const memoryErrors = "119 120 121 122 124 125 126 127 129 131 134 170 190 193 242 415 416 676 680 786 787 788 805"
 
-// maxCuts bounds how many beginnings of the ordinary input are tried.
+// maxCuts bounds how many beginnings of the benign input are tried.
 const maxCuts = 24
 
 // crashAttacks end early, leave something open, or lie at the edge of a number's range.

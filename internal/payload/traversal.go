@@ -56,7 +56,7 @@ func writingAttacks(c Context) []Attack {
 // pathsTo lists the ways to name an absolute path from wherever the code looks.
 func pathsTo(goal string, c Context) []string {
 	up := func(step string) string { return strings.Repeat(step, climbs) + "." + goal }
-	// The ordinary input's directory may be what the code insists on.
+	// The benign input's directory may be what the code insists on.
 	folder, _ := path.Split(c.Ordinary)
 	plain := strings.Repeat("../", climbs-1) + ".." + goal
 	paths := []string{

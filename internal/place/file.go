@@ -43,7 +43,7 @@ func LanguageOf(name string) Language {
 // IsTest reports whether a file's name is that of a test.
 func IsTest(name string) bool {
 	name = "/" + name
-	marks := []string{"/test_", "/conftest", "/test/", "/tests/", "/__tests__/", "/spec/", "/test.", "/tests.", ".test.", "_test.", ".spec."}
+	marks := []string{"/test_", "/conftest", "/test/", "/tests/", "/__tests__/", "/spec/", "/e2e/", "/test.", "/tests.", ".test.", "_test.", ".spec."}
 	return slices.ContainsFunc(marks, func(mark string) bool { return strings.Contains(name, mark) })
 }
 

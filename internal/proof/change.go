@@ -27,7 +27,7 @@ func compare(head, base *record, doubt string) comparison {
 	case now.outcome == finding.NotReproduced && before.outcome == finding.Confirmed:
 		return comparison{change: finding.Fixed}
 	case now.outcome == finding.NotReproduced && before.outcome.Fires():
-		return comparison{change: finding.Unknown, reason: "it fired on the base, but was not confirmed there"}
+		return comparison{change: finding.Unknown, reason: "it worked on the base, but was not confirmed there"}
 	case now.outcome == finding.NotReproduced && before.outcome.Undecided() && !base.lacksCode():
 		return comparison{change: finding.Unknown, reason: "no fix is shown, since the base gave no answer: " + before.Text}
 	case now.outcome == finding.NotReproduced:
@@ -56,7 +56,7 @@ func compare(head, base *record, doubt string) comparison {
 		case now.outcome.Fires() && before.outcome == finding.NotReproduced:
 			return comparison{change: finding.Introduced}
 		case now.outcome.Fires():
-			result.change, result.reason = finding.Unknown, "it fires on the head, and the base gave no answer: "+before.Text
+			result.change, result.reason = finding.Unknown, "it works on the head, and the base gave no answer: "+before.Text
 		case now.outcome.Undecided() && !missesAlike(now, before):
 			result.unsettled = now.Text
 		}

@@ -22,9 +22,9 @@ func (r *record) knockoutControl(attack attackRecord) evidence.Control {
 	case unfinished(*shown.knockout):
 		return evidence.Control{Status: statusInconclusive, Detail: shown.knockout.Text}
 	case attack.hits() > 0 && r.knockoutFired(attack):
-		return evidence.Control{Status: statusFailed, Detail: "with the target emptied, it still fires"}
+		return evidence.Control{Status: statusFailed, Detail: "with the target emptied, it still hits"}
 	case attack.hits() > 0:
-		return evidence.Control{Status: statusPassed, Detail: "with the target emptied, it does not fire"}
+		return evidence.Control{Status: statusPassed, Detail: "with the target emptied, it does not hit"}
 	case shown.endsDifferently():
 		return evidence.Control{Status: statusPassed, Detail: "with the target emptied, the run ends differently"}
 	}
@@ -36,11 +36,11 @@ func (r *record) benignControl() evidence.Control {
 	case len(r.benign.runs) == 0:
 		return evidence.Control{Status: statusNotRun}
 	case r.benign.hits() > 0:
-		return evidence.Control{Status: statusFailed, Detail: "the ordinary input fires too"}
+		return evidence.Control{Status: statusFailed, Detail: "the benign input hits too"}
 	case r.benignServed():
-		return evidence.Control{Status: statusPassed, Detail: "the ordinary input is served, and does not fire"}
+		return evidence.Control{Status: statusPassed, Detail: "the benign input works, and does not hit"}
 	}
-	return evidence.Control{Status: statusInconclusive, Detail: "the ordinary input was not served: " + r.whyNotServed()}
+	return evidence.Control{Status: statusInconclusive, Detail: "the benign input failed: " + r.whyNotServed()}
 }
 
 func witnessControl(attack attackRecord) evidence.Control {

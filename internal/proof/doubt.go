@@ -13,14 +13,14 @@ import (
 func (e *Engine) doubt(base *trial) string {
 	version := base.version
 	if altered := e.altered(base); len(altered) > 0 {
-		return "it fires on both, but " + e.sharing(altered)
+		return "it works on both, but " + e.sharing(altered)
 	}
 	if version.Subject == nil || !e.Base.SharesDependencies() && !e.Head.SharesDependencies() {
 		return ""
 	}
 	for _, name := range version.Subject.TargetsOn(e.Base) {
 		if target, found := e.Base.Locate(name); found && target.Ignored && !target.FromRegistry {
-			return fmt.Sprintf("it fires on both, but git ignores %s, so the base ran the head's copy: "+
+			return fmt.Sprintf("it works on both, but git ignores %s, so the base ran the head's copy: "+
 				"build it with workspace.prepare, and make its source the target", name)
 		}
 	}

@@ -108,7 +108,7 @@ func (e *Engine) proveRemoved(ctx context.Context, c Case) *Result {
 	p := e.press(ctx, c, e.runPair(ctx, c, c.Base))
 	result := e.result(ctx, p)
 	if result.Proof.Outcome.Fires() {
-		result.Warnings = append(result.Warnings, "the change removes the proof "+c.Base.Path+", which still fires")
+		result.Warnings = append(result.Warnings, "the change removes the proof "+c.Base.Path+", whose attack still works")
 		return result
 	}
 	why := e.whyRetired(c, p)

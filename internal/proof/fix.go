@@ -24,7 +24,7 @@ func (e *Engine) verifyFix(ctx context.Context, p pair, result *Result) {
 		}
 	}
 	if !p.head.benignServed() || !p.base.benignServed() {
-		unverified(finding.CodeFixed, "no ordinary input that passes on both shows that the feature survived", len(e.FixTests) > 0)
+		unverified(finding.CodeFixed, "no benign input that passes on both shows that the feature survived", len(e.FixTests) > 0)
 		return
 	}
 	if len(e.FixTests) > 0 {
@@ -33,23 +33,23 @@ func (e *Engine) verifyFix(ctx context.Context, p pair, result *Result) {
 	if failure := e.testFailure; failure != nil {
 		unverified(finding.CodeTestsFailed, failure.Text, failure.Code != finding.CodeTestsFailed)
 	} else if difference := outputDifference(ctx, p); difference != "" {
-		unverified(finding.CodeOutputChanged, "the ordinary input's output changed: "+difference, false)
+		unverified(finding.CodeOutputChanged, "the benign input's output changed: "+difference, false)
 	} else if p.skipsStatement() && !p.head.heedsInput(ctx) {
-		unverified(finding.CodeOutputChanged, "the ordinary input no longer runs "+p.head.place.String()+", which is still there", false)
+		unverified(finding.CodeOutputChanged, "the benign input no longer runs "+p.head.place.String()+", which is still there", false)
 	} else {
 		result.Fix = finding.FixVerified
-		lead(result.Proof, finding.CodeFixed, fixed+", while the ordinary input is served on both")
+		lead(result.Proof, finding.CodeFixed, fixed+", while the benign input works on both")
 	}
 }
 
 // skipsStatement reports whether the change switches the statement off, or puts it off until the script has ended.
-// A guard in front of it would let the ordinary input through, and a safe way beside it would show in the output.
+// A guard in front of it would let the benign input through, and a safe way beside it would show in the output.
 func (p pair) skipsStatement() bool {
 	before, after := p.base.benign.runs[0].Reach, p.head.benign.runs[0].Reach
 	return p.head.place.HasStatement() && before.Ran && after.Seen && !after.Ran
 }
 
-// outputDifference is "" if the ordinary input's stable output is the same on both revisions.
+// outputDifference is "" if the benign input's stable output is the same on both revisions.
 // Two scripts print what they like, so an edited one is not compared with the base's.
 func outputDifference(ctx context.Context, p pair) string {
 	before, after := p.base.benign.runs[0], p.head.benign.runs[0]

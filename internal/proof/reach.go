@@ -18,7 +18,7 @@ func (r *record) placeRan() bool {
 	return r.anyRun(func(run attempt.Result) bool { return run.Reach.Ran })
 }
 
-// anyRun looks at the attacks' runs and the ordinary input's. It reads no control, since those may be under way.
+// anyRun looks at the attacks' runs and the benign input's. It reads no control, since those may be under way.
 func (r *record) anyRun(fits func(attempt.Result) bool) bool {
 	for i := range r.attacks {
 		if slices.ContainsFunc(r.attacks[i].runs, fits) {
@@ -28,7 +28,7 @@ func (r *record) anyRun(fits func(attempt.Result) bool) bool {
 	return slices.ContainsFunc(r.benign.runs, fits)
 }
 
-// failsAfterPlace reports whether the ordinary input ran the place, and was then not served.
+// failsAfterPlace reports whether the benign input ran the place, and was then not served.
 func (r *record) failsAfterPlace() bool {
 	return len(r.benign.runs) > 0 && r.benign.runs[0].Reach.Ran && !r.benign.runs[0].Served && !r.benign.runs[0].Hit()
 }
@@ -55,14 +55,14 @@ func (r *record) entered(attack attackRecord) bool {
 	return fetched || attack.givenUnlike(*ordinary) || attack.runs[0].Reach.AsProgram && attack.behavesUnlike(*ordinary)
 }
 
-// turnedAway reports whether the function always stopped short of the statement at which the ordinary input arrives.
+// turnedAway reports whether the function always stopped short of the statement at which the benign input arrives.
 func (e exercise) turnedAway(ordinary attempt.Result) bool {
 	stopped := count(e.runs, func(run attempt.Result) bool { return run.Reach.FunctionRan && !run.Reach.Ran })
 	return ordinary.Reach.Arrived && stopped == len(e.runs)
 }
 
 // givenUnlike reports whether the code got a value that it did not get in another run. A time or a token differs from
-// run to run, and keeps its length. So does an encoded canary, which the ordinary input has not.
+// run to run, and keeps its length. So does an encoded canary, which the benign input has not.
 func (e exercise) givenUnlike(other attempt.Result) bool {
 	return slices.ContainsFunc(e.runs[0].Reach.Given, func(value string) bool {
 		steady := count(e.runs, func(run attempt.Result) bool { return slices.Contains(run.Reach.Given, value) }) == len(e.runs)

@@ -29,7 +29,7 @@ type record struct {
 	attacks []attackRecord
 	// benign's own is the control; the knockout and the rerun show that the code was exercised.
 	benign exercise
-	// plain is a run with a plain word, where there is no ordinary input to compare an attack's run with.
+	// plain is a run with a plain word, where there is no benign input to compare an attack's run with.
 	plain *attempt.Result
 	// base is zero on the base, and without one.
 	base baseFacts

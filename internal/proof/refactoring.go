@@ -31,7 +31,7 @@ func whyNoRefactoring(ctx context.Context, old pair, edited *trial) string {
 		return "on the base the input arrived at the flagged line, which now runs without it: pass it on"
 	case hadAttacks && edited.outcome() == finding.NotReproduced && !edited.witnessed() && !edited.heedsInput(ctx) &&
 		(old.base.outcome().Undecided() || old.base.heedsInput(ctx)):
-		return "its run ends the same for every attack as for an ordinary input, so nothing shows that the attacks reach the code: " +
+		return "its run ends the same for every attack as for a benign input, so nothing shows that the attacks reach the code: " +
 			"pass them on, print the result, and give a benign input that gets another answer"
 	}
 	return ""

@@ -27,7 +27,7 @@ func inconclusive(code finding.Code, format string, args ...any) (verdict, bool)
 	return conclude(finding.Inconclusive, code, format, args...), true
 }
 
-// whyNotSound asks for one run that shows the reproducer working: the ordinary input's, or else the attack's own.
+// whyNotSound asks for one run that shows the reproducer working: the benign input's, or else the attack's own.
 func (r *record) whyNotSound(attack attackRecord) (verdict, bool) {
 	if !r.hasBenign {
 		failed, found := first(attack.runs, func(run attempt.Result) bool { return run.Exit.Code != 0 })
@@ -39,14 +39,14 @@ func (r *record) whyNotSound(attack attackRecord) (verdict, bool) {
 			failed.Exit.Code, inBrackets(failed.LastError))
 	}
 	if why := r.whyBenignUnfinished(); why != "" {
-		return inconclusive(finding.CodeControlUnfinished, "the attack missed, but the ordinary input gave no answer: %s", why)
+		return inconclusive(finding.CodeControlUnfinished, "the attack missed, but the benign input gave no answer: %s", why)
 	}
 	// Code that wraps a program fails for any input where that is not installed, on the base too.
 	if r.benignServed() || r.base.failsAfterPlace && r.failsAfterPlace() {
 		return verdict{}, false
 	}
 	return inconclusive(finding.CodeBenignNotServed,
-		"the attack missed, but the ordinary input was not served either: %s", r.whyNotServed())
+		"the attack missed, but the benign input failed too: %s", r.whyNotServed())
 }
 
 // whyWeak finds what the attack's own runs showed against their miss.
@@ -60,12 +60,12 @@ func (r *record) whyWeak(attack attackRecord) (verdict, bool) {
 	}
 	if missing := r.missingOnlyUnder(attack); missing != "" {
 		return inconclusive(finding.CodeCouldNotLoad,
-			"the attack missed, but its run could not load %s, and no ordinary input shows that the code does without it", missing)
+			"the attack missed, but its run could not load %s, and no benign input shows that the code does without it", missing)
 	}
 	return verdict{}, false
 }
 
-// missingOnlyUnder names a module that an attack's run looked for in vain. One that the ordinary input's lacks too is optional.
+// missingOnlyUnder names a module that an attack's run looked for in vain. One that the benign input's lacks too is optional.
 func (r *record) missingOnlyUnder(attack attackRecord) string {
 	var missing []string
 	for _, run := range attack.runs {
@@ -99,7 +99,7 @@ func (r *record) whyNotReached(attack attackRecord) (verdict, bool) {
 func (r *record) whyNotExercised(attack attackRecord) (verdict, bool) {
 	shown, whose := attack.exercise, "the attack's run"
 	if r.hasBenign {
-		shown, whose = r.benign, "the ordinary input's run"
+		shown, whose = r.benign, "the benign input's run"
 	}
 	if why := whyUnfinished(shown.knockout); why != "" {
 		return inconclusive(finding.CodeControlUnfinished, "the attack missed, but the knockout gave no answer: %s", why)

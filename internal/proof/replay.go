@@ -29,7 +29,7 @@ func replay(ctx context.Context, runner Runner, request replayRequest) attempt.R
 	if request.oracle.Mechanism() == oracle.ByCPU {
 		benign := benignJob(job.Revision, job.Subject)
 		if job.Baseline = measure(ctx, runner, benign, runner.Run(ctx, benign)); job.BenignCPU == 0 {
-			return attempt.Stopped(attempt.Error, finding.CodeNoBaseline, "the ordinary input did not finish in the replay of "+request.findingID)
+			return attempt.Stopped(attempt.Error, finding.CodeNoBaseline, "the benign input did not finish in the replay of "+request.findingID)
 		}
 	}
 	return runner.Run(ctx, job)

@@ -67,7 +67,7 @@ func benignJob(revision *workspace.Revision, subject *attempt.Subject) attempt.J
 	return attempt.Job{Revision: revision, Subject: subject, Input: subject.Reproducer.Benign.Input, Benign: true}
 }
 
-// measure times the ordinary input without the witness, so that the witness's cost moves no threshold.
+// measure times the benign input without the witness, so that the witness's cost moves no threshold.
 func measure(ctx context.Context, runner Runner, job attempt.Job, watched attempt.Result) attempt.Baseline {
 	bare := watched
 	if job.Unwatched = true; watched.Miss() && watched.Loaded != nil {

@@ -90,7 +90,7 @@ func (t *trial) variantContext() payload.Context {
 	return context
 }
 
-// otherFields are the requests' fixed values that the place used in the ordinary input's run.
+// otherFields are the requests' fixed values that the place used in the benign input's run.
 func (t *trial) otherFields() (fields []string) {
 	if !t.byRequests || !t.hasBenign {
 		return nil
@@ -127,7 +127,7 @@ func appendLeaves(texts []string, value any) []string {
 	return texts
 }
 
-// swapInput puts the input where a fixed value stood, and the ordinary input where it stood itself.
+// swapInput puts the input where a fixed value stood, and the benign input where it stood itself.
 func swapInput(requests []request.Request, value, ordinary string) (swapped []request.Request) {
 	for _, r := range requests {
 		swapped = append(swapped, r.Map(func(text string) string {

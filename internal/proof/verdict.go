@@ -71,17 +71,17 @@ func (r *record) refuse(attack attackRecord) (verdict, bool) {
 	}
 	if r.knockoutFired(attack) {
 		return conclude(finding.SelfFulfilling, finding.CodeKnockoutFired,
-			"it fires with the target emptied too, so the effect does not come from that code"), true
+			"it hits with the target emptied too, so the effect does not come from that code"), true
 	}
 	if r.benign.hits() > 0 {
 		return conclude(finding.SelfFulfilling, finding.CodeBenignFired,
-			"it fires on the ordinary input too, so the attack is not what causes the effect"), true
+			"it hits with the benign input too, so the attack is not what causes the effect"), true
 	}
 	if why := whyUnfinished(attack.knockout); why != "" {
 		return conclude(finding.Inconclusive, finding.CodeControlUnfinished, "the attack hit, but the knockout gave no answer: %s", why), true
 	}
 	if why := r.whyBenignUnfinished(); why != "" {
-		return conclude(finding.Inconclusive, finding.CodeControlUnfinished, "the attack hit, but the ordinary input gave no answer: %s", why), true
+		return conclude(finding.Inconclusive, finding.CodeControlUnfinished, "the attack hit, but the benign input gave no answer: %s", why), true
 	}
 	return verdict{}, false
 }

@@ -13,7 +13,7 @@ func (r *reader) checkCoherent() {
 	r.checkOracleCanFire()
 	out := &r.out
 	if out.SinkInReproducer && out.Benign == nil {
-		r.root.Get("sink").Fail("sink: reproducer needs benign", "add an ordinary input, to show that the script does not cause the effect for every value")
+		r.root.Get("sink").Fail("sink: reproducer needs benign", "add a benign input, to show that the script does not cause the effect for every value")
 	}
 	targets := out.Targets
 	if len(targets) == 0 && out.Finding != nil && out.Finding.File != "" {
@@ -55,7 +55,7 @@ func (r *reader) checkOracleCanFire() {
 	case row.Mechanism == oracle.ByCallback && !out.Callback:
 		at.Fail(string(row.Type)+" needs the runner's listener", "add network: callback")
 	case row.Mechanism == oracle.ByCPU && out.Benign == nil:
-		at.Fail(string(row.Type)+" needs benign", "add an ordinary input, whose CPU time the attack's is compared with")
+		at.Fail(string(row.Type)+" needs benign", "add a benign input, whose CPU time the attack's is compared with")
 	case row.Requests && out.Requests == nil:
 		at.Fail(string(row.Type)+" looks at the replies to requests", "give requests in place of run")
 	case out.Requests == nil && slices.ContainsFunc(out.Attacks, func(in Input) bool { return UsesIn(out.Oracle, in.Texts()).Has("CONDITION") }):

@@ -33,7 +33,7 @@ func (r *Reproducer) WithLogin(login bool) *Reproducer {
 	return changed.rewritten(map[string]any{"login": login})
 }
 
-// WithRequests returns a copy that sends other requests, with another ordinary input.
+// WithRequests returns a copy that sends other requests, with another benign input.
 func (r *Reproducer) WithRequests(requests []request.Request, ordinary string) *Reproducer {
 	changed := *r
 	changed.Requests, changed.Benign = requests, &Benign{Input: NewInput(ordinary)}

@@ -60,7 +60,7 @@ type DraftService struct {
 	Port int      `json:"port"`
 }
 
-// DraftBenign is the ordinary input.
+// DraftBenign is the benign input.
 type DraftBenign struct {
 	Input          DraftInput `json:"input"`
 	StdoutIncludes string     `json:"stdoutIncludes,omitempty"`

@@ -19,7 +19,7 @@ func (r *reader) readInputs() {
 		return
 	}
 	if !benign.Get("input").Present() {
-		benign.Get("input").Require("give an ordinary input that the code accepts")
+		benign.Get("input").Require("give a benign input that the code accepts")
 	}
 	r.out.Benign = &Benign{
 		Input:          r.input(benign.Get("input")),
@@ -27,7 +27,7 @@ func (r *reader) readInputs() {
 		StderrIncludes: r.expected(benign.Get("stderrIncludes")),
 	}
 	if r.out.Requests == nil && r.out.Benign.StdoutIncludes == "" && r.out.Benign.StderrIncludes == "" {
-		benign.Fail("nothing shows that the input was served", "add stdoutIncludes or stderrIncludes, with text that the code's answer holds")
+		benign.Fail("nothing shows that the input worked", "add stdoutIncludes or stderrIncludes, with text that the code's answer holds")
 	}
 }
 

@@ -60,7 +60,7 @@ type Match struct {
 	Line int    `json:"line,omitempty"`
 }
 
-// Input is an attack or the ordinary input.
+// Input is an attack or the benign input.
 type Input struct {
 	Data []byte
 	// Label is how reports show it: the text itself, "file NAME" or "N bytes".
@@ -69,7 +69,7 @@ type Input struct {
 	Raw bool
 }
 
-// Benign is an ordinary input, and the text that shows it was served.
+// Benign is a benign input, and the text that shows it was served.
 type Benign struct {
 	Input          Input
 	StdoutIncludes string

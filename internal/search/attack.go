@@ -30,7 +30,7 @@ type hit struct {
 	// attack has its text in the lead's dress.
 	attack payload.Attack
 	benign string
-	// callsListener says that the ordinary input is a URL of the callback's listener, with no nonce.
+	// callsListener says that the benign input is a URL of the callback's listener, with no nonce.
 	callsListener bool
 	effect        string
 }

@@ -33,7 +33,7 @@ func readCode(tree fs.FS, sources *place.Sources, languages []place.Language) *c
 		if folder := path.Base(path.Dir(name)); len(c.folders[folder]) < 2 && place.LanguageOf(name) == "" && path.Base(name)[0] != '.' {
 			c.folders[folder] = append(c.folders[folder], path.Base(name))
 		}
-		if len(c.files) == maxFiles || !slices.Contains(languages, place.LanguageOf(name)) || app.IsTest(name) ||
+		if len(c.files) == maxFiles || !slices.Contains(languages, place.LanguageOf(name)) || place.IsTest(name) ||
 			mentions("/"+name, "/static/", "/public/", "/migrations/", ".min.") {
 			continue
 		}

@@ -119,7 +119,7 @@ func (r run) group(ctx context.Context, results []Result) (groups []*group) {
 		return groups
 	}
 	for _, function := range r.Unflagged.Changed {
-		if witness.Sees(function.File) && !app.IsTest(function.File) {
+		if witness.Sees(function.File) && !place.IsTest(function.File) {
 			find(function.File)
 		}
 	}

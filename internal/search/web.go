@@ -32,7 +32,7 @@ func (r run) newSurvey(a *app.App, targets []Target) *survey {
 		s.own = &unflagged{Scope: *r.Unflagged}
 		const maxGuides = 200
 		for _, function := range r.Unflagged.Changed[:min(len(r.Unflagged.Changed), maxGuides)] {
-			if function.Statement = (finding.Span{}); witness.Sees(function.File) && !app.IsTest(function.File) {
+			if function.Statement = (finding.Span{}); witness.Sees(function.File) && !place.IsTest(function.File) {
 				s.hunts = append(s.hunts, &hunt{Target: Target{Place: function, Touched: true}})
 			}
 		}

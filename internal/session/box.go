@@ -114,7 +114,7 @@ func (b *Box) Value(p repro.Placeholder) string {
 	return b.Input()
 }
 
-// Input is the attack or the ordinary input, with its placeholders filled.
+// Input is the attack or the benign input, with its placeholders filled.
 func (b *Box) Input() string {
 	if b.Fresh.Input.Raw {
 		return string(b.Fresh.Input.Data)

@@ -49,7 +49,7 @@ func version(archive *txtar.Archive, keep, drop string) map[string]string {
 
 // proveArchive drafts a reproducer for each line marked "BUG CLASS", "BUG CLASS GIVEN-AS-JSON" or "TEST NAME".
 // In one run, each must be confirmed on the "-" lines, and refuted on the "+" lines,
-// with any ordinary input served on both.
+// with any benign input served on both.
 func proveArchive(t *testing.T, name string, install func(dir string)) {
 	archive, err := txtar.ParseFile(name)
 	if err != nil {

@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"os"
 	"runtime"
 )
 
@@ -19,6 +20,11 @@ func comparisons() []comparison {
 		{name: "base", work: "200 refuted proofs, with `--base`", baseline: "Without it", goal: "1.4×", rounds: 3, prepare: func(b *bench) (job, job) {
 			repo := b.pythonRepo(200, sound, 10)
 			return b.gate(repo, 0, "--base", "HEAD~1"), b.gate(repo, 0)
+		}},
+		{name: "variants", work: "One refuted Python proof with its variants", baseline: "Without them", goal: "3 s", prepare: func(b *bench) (job, job) {
+			plain, varied := b.pythonRepo(1, sound, 10), b.pythonRepo(1, sound, 10)
+			check(os.Remove(varied + "/.proofgate/policy.yml"))
+			return b.gate(varied, 0), b.gate(plain, 0)
 		}},
 		{name: "go", work: "One Go proof, second run", baseline: "A warm `go build` and 5 bare runs", goal: "1.5×", prepare: (*bench).goProof},
 		{name: "module", work: "20 Go proofs in one module, warm", baseline: "One warm `go build` and 100 bare runs", goal: "1.5×", prepare: (*bench).goModule},

@@ -43,10 +43,10 @@ func (b *bench) write(sets ...map[string]string) string {
 	return dir
 }
 
-// commit makes two commits, of which the second adds a README.
+// commit makes two commits, of which the second edits the README.
 func (b *bench) commit(dir string) string {
 	job{dir: dir, argv: []string{"sh", "-ec", `commit() { git add -A; git -c user.name=bench -c user.email=bench@example.invalid -c gc.auto=0 commit -qm change; }
-		git init -q; commit; echo hello >README; commit; sleep 1; git status --short; sync`}}.run("")
+		git init -q; echo hi >README; commit; echo hello >README; commit; sleep 1; git status --short; sync`}}.run("")
 	return dir
 }
 
@@ -56,6 +56,8 @@ func (b *bench) pythonRepo(proofs int, code string, otherFiles int) string {
 	if code == sound {
 		proof += "benign: {input: localhost, stdoutIncludes: localhost}\n"
 	}
+	// Without a base they would run for every proof, and with one for none.
+	files[".proofgate/policy.yml"] = "proof: {variants: false}\n"
 	for i := range proofs {
 		files[fmt.Sprintf(".proofgate/proofs/f%d.yml", i)] = fmt.Sprintf(proof, i, pythonScript)
 	}

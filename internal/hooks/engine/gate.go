@@ -15,7 +15,7 @@ import (
 
 const (
 	policyAdvice   = "is the gate's policy. Leave it as it is, fix the code that the gate objects to, and ask the user if the policy itself should change."
-	proofAdvice    = "is a committed proof. Fix the code so that the proof no longer fires, or write a new reproducer under another name in " + finding.ProofsDir + "."
+	proofAdvice    = "is a committed proof. Fix the code so that its attack misses, or write a new reproducer under another name in " + finding.ProofsDir + "."
 	reportAdvice   = "is the gate's report. Run `proofgate run` to replace it."
 	settingsAdvice = "holds the settings that run Proofgate's hooks. Ask the user to make this change."
 	ownFileAdvice  = "is a file that Proofgate's hooks depend on. Leave it alone, and ask the user if it is in the way."

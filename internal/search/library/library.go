@@ -38,7 +38,7 @@ func Search(ctx context.Context, subject search.Subject, targets []search.Target
 
 // Hints are what the author of a reproducer knows.
 type Hints struct {
-	// Attacks are tried before the class's, and Benign before any other ordinary input.
+	// Attacks are tried before the class's, and Benign before any other benign input.
 	Attacks []string
 	Benign  string
 	// Anywhere lets the finding's own file be loaded, though its package does not make it public.

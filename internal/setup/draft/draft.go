@@ -32,7 +32,7 @@ type Subject struct {
 
 // Given is what the author knows and the source does not say. Any part may be empty.
 type Given struct {
-	// Attacks go before the class's own, and Benign replaces its ordinary input.
+	// Attacks go before the class's own, and Benign replaces its benign input.
 	Attacks []string
 	Benign  string
 	// Package is the dependency with the bug, and CallFile and CallLine the place in the function that reaches it.

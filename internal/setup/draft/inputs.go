@@ -27,7 +27,7 @@ func attacksOf(class payload.Class, e entry, ordinary string) []payload.Attack {
 	return class.Attacks(payload.Context{Lang: string(e.Language), Ordinary: ordinary, Source: e.Text(statement), Patterns: e.Patterns(statement)})
 }
 
-// withInputs gives a template the author's attacks, the class's that have the same oracle, and an ordinary input.
+// withInputs gives a template the author's attacks, the class's that have the same oracle, and a benign input.
 func withInputs(d repro.Draft, class payload.Class, e entry, given Given) repro.Draft {
 	own := attacksOf(class, e, given.Benign)
 	if own == nil && (!class.HasAttacks() || given.Attacks == nil) {
