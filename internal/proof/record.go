@@ -43,10 +43,13 @@ type baseFacts struct {
 	attacks         []repro.Input
 	sameScript      bool
 	failsAfterPlace bool
+	// benignPassedBy says that the benign input worked there without calling the place's function.
+	benignPassedBy bool
 }
 
 func (r *record) facts(sameScript bool) baseFacts {
 	facts := baseFacts{sameScript: sameScript, failsAfterPlace: r.failsAfterPlace()}
+	facts.benignPassedBy = r.benignServed() && r.benign.runs[0].Reach.Seen && !r.benign.runs[0].Reach.FunctionRan
 	verdicts, _ := r.judge()
 	for i, v := range verdicts {
 		if v.outcome == finding.Confirmed {

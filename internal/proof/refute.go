@@ -87,7 +87,9 @@ func (r *record) whyNotReached(attack attackRecord) (verdict, bool) {
 	}
 	// A fix may put a guard in front of the statement.
 	fixable := len(r.base.attacks) > 0
-	if !r.anyRun(func(run attempt.Result) bool { return run.Reach.Ran || fixable && run.Reach.FunctionRan }) {
+	// Or it may stand in a caller, where only the attack ever came to the function.
+	turnedAway := r.base.confirmed(attack) && r.base.benignPassedBy && r.benignServed() && r.entered(attack)
+	if !turnedAway && !r.anyRun(func(run attempt.Result) bool { return run.Reach.Ran || fixable && run.Reach.FunctionRan }) {
 		return inconclusive(finding.CodeNotExercised, "no input ran %s: %s", r.place, r.reach(attack).Summary)
 	}
 	if !r.entered(attack) && (!r.base.confirmed(attack) || !r.base.sameScript) {

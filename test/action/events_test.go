@@ -203,8 +203,9 @@ func TestWholeCloneStaysWhole(t *testing.T) {
 	w := newWorld(t, files{"greet.sh": safeCode})
 	w.trigger("push", "refs/heads/topic", w.commitOn("topic", files{"a": ""}))
 	testkit.Run(t, w.workspace, "git", "fetch", "-q", "--unshallow", "origin")
-	tip := w.commit(files{"b": ""})
-	equal(t, w.report(w.action(0)).BaseRevision, tip, testkit.Run(t, w.workspace, "git", "rev-parse", "--is-shallow-repository"), false)
+	branchedAt := w.base
+	w.commit(files{"b": ""})
+	equal(t, w.report(w.action(0)).BaseRevision, branchedAt, testkit.Run(t, w.workspace, "git", "rev-parse", "--is-shallow-repository"), false)
 }
 
 func TestScheduledAuditKeepsOneIssue(t *testing.T) {
