@@ -39,7 +39,7 @@ type shot struct {
 
 // attack gives a draft only for a hit that was proved.
 func (a *attacker) attack(ctx context.Context, pool []*probed) (Found, error) {
-	picked := a.chosen.pick(pool, attackedInRound, func(t *probed) bool { return t.call.takesInput() && !t.choosesBase && a.isWorthAttacks(t) })
+	picked := a.chosen.pick(pool, attackedInRound, func(t *probed) bool { return t.call.takesInput() && !a.fillsBase(t.call) && a.isWorthAttacks(t) })
 	for _, wave := range [][]*probed{atMost(firstWave, picked), picked[min(firstWave, len(picked)):]} {
 		var shots []shot
 		for _, t := range wave {

@@ -57,12 +57,22 @@ func kindOf(t *probed) string {
 	return fmt.Sprint(way, t.call.last().callName(), t.call.parsed && t.carried, t.call.takesInput(), t.score, strings.Contains(t.Text, marker))
 }
 
+// wayOfInput names the argument that takes the input, and the items within it. A wrapped input extends the bare one's.
+func (c call) wayOfInput() string {
+	for _, s := range c.steps {
+		if path := pathToHole(s.args); path != "" {
+			return s.callName() + s.code + path
+		}
+	}
+	return ""
+}
+
 func pathToHole(values []value) string {
 	for i, v := range values {
 		if inner := pathToHole(v.items); v.kind == holeValue {
-			return fmt.Sprint("/", i*count(v.key == ""), v.key)
+			return fmt.Sprint("/", i*count(v.key == ""), v.key, ":")
 		} else if inner != "" {
-			return fmt.Sprint("/", i*count(v.key == ""), v.key, v.kind, v.text, inner)
+			return fmt.Sprint("/", i*count(v.key == ""), v.key, ":", v.kind, v.text, inner)
 		}
 	}
 	return ""

@@ -45,6 +45,8 @@ type hunt struct {
 	// loadError is the first that loading a module gave.
 	loadError string
 	built     *built
+	// bases are the arguments that were seen to be the directory that the place works in.
+	bases map[string]bool
 }
 
 // probed is a call that was made with the marker.
@@ -55,9 +57,9 @@ type probed struct {
 	// ran says that the place did, and arrival is nil unless the marker was there.
 	ran bool
 	// carried says that the marker got into a function on the way.
-	carried, choosesBase bool
-	arrival              *payload.Context
-	score, size          int
+	carried     bool
+	arrival     *payload.Context
+	score, size int
 	// kind is shared by calls that are as good as each other.
 	kind string
 }

@@ -76,6 +76,7 @@ func find(ctx context.Context, subject search.Subject, all *projects, target sea
 		return openProject(subject.Revision, subject.Sources, language, dir), nil
 	})
 	h := &hunt{
+		bases:  map[string]bool{},
 		Target: target, Hints: hints, project: p, dialect: dialectOf(language), classes: classes,
 		route: findRoute(p, target.Place, target.Finding.Line), host: subject.Host, tried: subject.Tried,
 	}

@@ -38,7 +38,10 @@ func (h *hunt) judge(c call, o outcome) *probed {
 	}
 	aim := h.route.aim
 	t.ran = t.visit.StatementRan || !aim.HasStatement() && t.visit.FunctionRan
-	if t.choosesBase = choosesBase(o); !t.choosesBase {
+	if choosesBase(o) {
+		h.bases[c.wayOfInput()] = true
+	}
+	if !h.fillsBase(c) {
 		t.arrival = h.arrival(o.log, t.visit)
 	}
 	t.score += statementRan*count(t.ran) + functionRan*count(t.visit.FunctionRan) + inFunction*count(t.visit.Arguments.Hold(marker))
@@ -64,6 +67,17 @@ func choosesBase(o outcome) bool {
 		isFile := sink.Kind == witness.ReadFile || sink.Kind == witness.WriteFile
 		return isFile && slices.Contains(sink.Running, 0) && strings.HasPrefix(strings.TrimPrefix(sink.Text, o.root+"/"), marker+"/")
 	})
+}
+
+// fillsBase reports whether the input is in such an argument, however it is framed or wrapped.
+func (h *hunt) fillsBase(c call) bool {
+	way := c.wayOfInput()
+	for base := range h.bases {
+		if base != "" && strings.HasPrefix(way, base) {
+			return true
+		}
+	}
+	return false
 }
 
 func count(holds bool) int {
