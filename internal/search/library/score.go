@@ -19,6 +19,7 @@ const (
 	perWaypoint   = 30
 	offersAWayOn  = 80
 	namesTheWay   = 10
+	hasRealFolder = 7
 	endsWell      = 5
 	maxLinesWorth = 100
 )
@@ -56,6 +57,8 @@ func (h *hunt) judge(c call, o outcome) *probed {
 		t.score += offersAWayOn
 	}
 	t.score += namesTheWay*count(h.route.distanceOf(c.last().member) < far) + endsWell*count(!o.failed() && t.score+len(o.members) > 0)
+	// A path leads out only of a directory that exists.
+	t.score += hasRealFolder * count(t.score > 0 && h.classes[0].Name == payload.Traversal && slices.ContainsFunc(c.steps, step.takesFolder))
 	t.kind = kindOf(t)
 	return t
 }
@@ -78,6 +81,10 @@ func (h *hunt) fillsBase(c call) bool {
 		}
 	}
 	return false
+}
+
+func (s step) takesFolder() bool {
+	return slices.ContainsFunc(s.args, func(v value) bool { return v.kind == madeValue && v.text == "folder" })
 }
 
 func count(holds bool) int {
