@@ -64,9 +64,11 @@ func Write(dir string, r *evidence.Report) error {
 	if err := makeDirectory(dir); err != nil {
 		return fmt.Errorf("cannot create the output directory: %w\ngive --out a directory that you can write to", err)
 	}
-	defer lockDirectory(dir)()
+	unlock := sync.OnceFunc(lockDirectory(dir))
+	defer unlock()
 	for _, file := range outputs(r) {
 		if err := refuseForeign(filepath.Join(dir, file.name)); err != nil {
+			unlock() // The lock may hold the last descriptor, and it takes one to tell whose a file is.
 			discardFiles(dir)
 			return err
 		}
@@ -78,6 +80,7 @@ func Write(dir string, r *evidence.Report) error {
 	err = fmt.Errorf("cannot write the report in %s: %w\nfree some space, or give --out a directory that you can write to", dir, err)
 	discardFiles(dir)
 	if replaceFiles(dir, Failed(err)) != nil {
+		unlock()
 		discardFiles(dir)
 	}
 	return err

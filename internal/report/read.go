@@ -174,7 +174,9 @@ func validateFinding(a *evidence.Assessment) error {
 		return err
 	}
 	outcome := a.Proof.Outcome
-	if (a.Verdict == finding.Verified && outcome != finding.Confirmed) || (a.Verdict == finding.Refuted && outcome != finding.NotReproduced) {
+	// One proof that is confirmed verifies a finding, whatever the others show.
+	confirmed := slices.ContainsFunc(a.Proofs(), func(p *evidence.Proof) bool { return p.Outcome == finding.Confirmed })
+	if (a.Verdict == finding.Verified && !confirmed) || (a.Verdict == finding.Refuted && outcome != finding.NotReproduced) {
 		return fmt.Errorf("the verdict is %s, but the outcome is %s", a.Verdict, outcome)
 	}
 	return nil
