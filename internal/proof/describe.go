@@ -125,7 +125,8 @@ func (t *trial) copiesNote(code finding.Code) string {
 	if len(copies) == 0 {
 		return ""
 	}
-	return "; the workspace has another copy of the target, which may be what was loaded: " + strings.Join(copies[:min(3, len(copies))], ", ")
+	return "; the workspace has another copy of the target, which may be what was loaded: " + strings.Join(copies[:min(3, len(copies))], ", ") +
+		"; install the project as a link or in editable mode"
 }
 
 // lead makes a reason the first, and the one that says what to do next.
