@@ -174,8 +174,8 @@ func validateFinding(a *evidence.Assessment) error {
 		return err
 	}
 	outcome := a.Proof.Outcome
-	// One proof that is confirmed verifies a finding, whatever the others show.
-	confirmed := slices.ContainsFunc(a.Proofs(), func(p *evidence.Proof) bool { return p.Outcome == finding.Confirmed })
+	// One proof that is confirmed on the head verifies a finding, whatever the others show.
+	confirmed := slices.ContainsFunc(a.Proofs(), func(p *evidence.Proof) bool { return p != a.BaseProof && p.Outcome == finding.Confirmed })
 	if (a.Verdict == finding.Verified && !confirmed) || (a.Verdict == finding.Refuted && outcome != finding.NotReproduced) {
 		return fmt.Errorf("the verdict is %s, but the outcome is %s", a.Verdict, outcome)
 	}
