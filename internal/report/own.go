@@ -63,10 +63,12 @@ func refuseForeign(path string) error {
 	if !isForeign(path) {
 		return nil
 	}
-	if _, err := os.ReadFile(path); err != nil {
+	file, err := os.Open(path)
+	if err != nil {
 		return fmt.Errorf("cannot tell whether a file that the report would replace is from Proofgate: %w\n"+
 			"give --out another directory, or move the file", err)
 	}
+	file.Close()
 	return fmt.Errorf("%s is not from Proofgate, and the report would replace it\n"+
 		"give --out another directory, or move the file", path)
 }

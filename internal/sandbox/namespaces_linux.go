@@ -81,7 +81,12 @@ func (n *namespaces) start(mounts []mountinfo.Mount, parents cgroup.Parents) (er
 		return err
 	}
 	inits := wire.Spawn{Program: n.initProgram(), Dir: n.stage, OwnUser: n.cgroups.PIDs == "" && os.Geteuid() != 0}
-	if n.holder, err = startHolder(n.holderPlan(binary), inits); err != nil {
+	plan, usr := n.holderPlan(binary), disownedUsr()
+	if n.private.disowned = usr != nil; n.private.disowned {
+		defer usr.Close()
+		plan = append(plan, wire.Step{Action: wire.Attach, Target: n.stage + "/usr"})
+	}
+	if n.holder, err = startHolder(plan, inits, usr); err != nil {
 		return err
 	}
 	n.overlays = &overlays{store: n.layers, mounts: mounts, stage: n.stage, stageRoot: n.holder.root(), derived: map[string]*derivedDir{}}

@@ -6,14 +6,10 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"syscall"
 
 	"golang.org/x/sys/unix"
-
-	"proofgate/internal/concurrent"
-	"proofgate/internal/sandbox/filetree"
 )
 
 const accessACL, defaultACL = "system.posix_acl_access", "system.posix_acl_default"
@@ -54,42 +50,4 @@ func namesOthers(name, attribute string) bool {
 		}
 	}
 	return errors.Is(err, unix.ERANGE)
-}
-
-// privateFiles remembers, for each directory that boxes are shown, what only root may read in it.
-type privateFiles struct {
-	found concurrent.Memo[string, []string]
-}
-
-// hiddenFrom adds those to a spec's Hidden. When Proofgate is root, so are a workload's rights to the host's files.
-func (p *privateFiles) hiddenFrom(spec Spec) Spec {
-	if os.Geteuid() != 0 {
-		return spec
-	}
-	// The rest of /usr is too large to search, and is the distribution's.
-	for _, dir := range append([]string{"/usr/local/etc", "/usr/etc"}, spec.Visible...) {
-		private, _ := p.found.Get(dir, func() ([]string, error) { return privateIn(filetree.Trace(dir).End), nil })
-		spec.Hidden = slices.Concat(spec.Hidden, private)
-	}
-	return spec
-}
-
-// privateIn finds nothing in a tree that is private as a whole, where modes tell no secret from a library. It does
-// not search a directory that nobody may write to, which is an unpacked archive such as a Go module.
-func privateIn(dir string) (private []string) {
-	_ = filepath.WalkDir(dir, func(name string, entry fs.DirEntry, _ error) error {
-		var stat syscall.Stat_t
-		if syscall.Lstat(name, &stat) != nil {
-			return nil //nolint:nilerr // what has gone needs no hiding
-		}
-		isPrivate := stat.Mode&syscall.S_IROTH == 0
-		if isPrivate && name != dir {
-			private = append(private, name)
-		}
-		if entry.IsDir() && (isPrivate || stat.Mode&syscall.S_IWUSR == 0) {
-			return fs.SkipDir
-		}
-		return nil
-	})
-	return private
 }

@@ -71,3 +71,20 @@ func TestDockerfile(t *testing.T) {
 	expect(t, podman("run", "--rm", "--security-opt=unmask=ALL", "--security-opt=seccomp=unconfined", "--volume", dir+":/work", image, "run"), 1, `"backend": "namespaces"`, "exploit-confirmed")
 	expect(t, podman("run", "--rm", "--user=0", "--cap-drop=ALL", image), 2, "No proof can run", "run as another user")
 }
+
+func TestRootsPrivateFilesInUsrAreOutOfReach(t *testing.T) {
+	if os.Geteuid() != 0 {
+		return // Anyone else's workload has only their rights.
+	}
+	decoys, err := os.MkdirTemp("/usr/share", "proofgate-decoy-")
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { os.RemoveAll(decoys) })
+	testkit.Run(t, decoys, "sh", "-ec", `chmod 755 .; mkdir -m 700 keys; echo open >a; echo decoy >b; echo decoy >keys/c; chmod 640 b`)
+	check := "import os; assert os.popen('cd " + decoys + "; cat a b keys/c').read().split() == ['open']; import sys, app"
+	dir := repository(t, "", strings.Replace(injection, "import sys, app", check, 1))
+	for _, backend := range []string{"namespaces", "landlock"} {
+		expect(t, gate(t, dir, "PROOFGATE_BACKEND="+backend), 1, "exploit-confirmed")
+	}
+}

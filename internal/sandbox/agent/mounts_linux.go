@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"errors"
 	"path"
 	"syscall"
@@ -68,6 +69,10 @@ func take(step wire.Step) error {
 		return mount("mount devpts on", "devpts", target, syscall.MS_NOSUID|syscall.MS_NOEXEC, "newinstance,ptmxmode=0666,mode=0600,max=64")
 	case wire.MountOverlay:
 		return mountOverlay(step)
+	case wire.Attach:
+		const inherited = 3
+		defer syscall.Close(inherited)
+		return cmp.Or(makeDir(target), attachMount(inherited, target))
 	case wire.SetReadOnly:
 		return setAttributes(target, 0, attrReadOnly)
 	}
