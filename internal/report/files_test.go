@@ -195,6 +195,9 @@ func TestReadRefusesADoctoredReport(t *testing.T) {
 		`scans[0]: verdict is ""`:         func(r *evidence.Report) { r.Scans[0].Verdict = "" },
 		"there is no shard 3/2":           func(r *evidence.Report) { r.Shard = &evidence.Shard{Index: 3, Count: 2} },
 		"0 positions for 3 findings":      func(r *evidence.Report) { r.Shard = &evidence.Shard{Index: 1, Count: 2} },
+		"VERIFIED, but the outcome is not-reproduced": func(r *evidence.Report) {
+			r.Findings[1].Verdict = finding.Verified // Only its base's run is confirmed.
+		},
 		"a position outside": func(r *evidence.Report) {
 			r.Shard = &evidence.Shard{Index: 2, Count: 2, Total: 3, Positions: []int{0, 1, 3}}
 		},
