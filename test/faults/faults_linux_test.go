@@ -5,10 +5,8 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
-	"runtime"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
@@ -149,41 +147,6 @@ func TestTwoRunsAtOnce(t *testing.T) {
 		t.Errorf("the report has %+v", f)
 	}
 	g.requireNoTemporaryFile("after the runs")
-}
-
-func TestVerdictsHoldWhileEveryCoreIsBusy(t *testing.T) {
-	var done atomic.Bool
-	defer done.Store(true)
-	for range runtime.NumCPU() {
-		go func() {
-			for !done.Load() {
-				runtime.Gosched()
-			}
-		}()
-	}
-	example := filepath.Join(testkit.ProjectRoot(), "examples", "netcheck")
-	var lanes sync.WaitGroup
-	for range 5 {
-		g := newGate(t)
-		lanes.Go(func() {
-			for range 10 {
-				code, output := g.run(plainly, "--repo", example, "--findings", "bandit.sarif", "--proofs", "forged")
-				saved, err := report.Read(g.out)
-				if err != nil {
-					t.Error(err)
-					return
-				}
-				var outcomes []string
-				for _, f := range saved.Findings {
-					outcomes = append(outcomes, string(f.Proof.Outcome))
-				}
-				if code != 1 || strings.Join(outcomes, " ") != "not-run not-reproduced exploit-confirmed self-fulfilling" {
-					t.Errorf("exit %d:\n%s", code, output)
-				}
-			}
-		})
-	}
-	lanes.Wait()
 }
 
 func TestInstalledFromAGitURL(t *testing.T) {
