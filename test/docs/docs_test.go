@@ -45,10 +45,12 @@ import (
 
 func TestMain(m *testing.M) { testkit.Main(m) }
 
-func TestPages(t *testing.T) {
+func TestPages(t *testing.T) { playPages(t, false) }
+
+func playPages(t *testing.T, slow bool) {
 	for _, page := range pages(t) {
 		for _, s := range page.scenarios {
-			if s.slow && !runSlow {
+			if s.slow != slow {
 				continue
 			}
 			t.Run(strings.TrimPrefix(page.name, "docs/")+"/"+s.name, func(t *testing.T) {

@@ -2,4 +2,6 @@
 
 package docs_test
 
-const runSlow = true
+import "testing"
+
+func TestSlowPages(t *testing.T) { playPages(t, true) }

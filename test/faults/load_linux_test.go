@@ -14,7 +14,7 @@ import (
 	"proofgate/internal/testkit"
 )
 
-// This starves any package that is tested beside it, so .ci/slow runs one at a time.
+// This starves any package that is tested beside it, so .ci/slow runs it alone.
 func TestVerdictsHoldWhileEveryCoreIsBusy(t *testing.T) {
 	var done atomic.Bool
 	defer done.Store(true)

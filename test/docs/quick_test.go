@@ -1,5 +1,0 @@
-//go:build unix && !slow
-
-package docs_test
-
-const runSlow = false
