@@ -3,7 +3,8 @@
 
 // Tests replace these with fakes.
 const { closeSync, constants, fstatSync, lstatSync, openSync, readdirSync, readSync, writeSync } = require("fs");
-const { threadId } = require("worker_threads");
+// That module is slow to load, and only a worker thread has such stubs.
+const threadId = "disabled" in process.abort ? require("worker_threads").threadId : 0;
 const { stringify } = JSON;
 
 const home = require("path").dirname(__dirname);
@@ -163,6 +164,7 @@ module.exports = {
   quietly,
   readStart,
   spent,
+  threadId,
   timed,
   watch,
   wrap,

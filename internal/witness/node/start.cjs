@@ -2,11 +2,10 @@
 "use strict";
 
 const Module = require("module");
-const { isMainThread } = require("worker_threads");
 const { logEntry, pausedInCall, watchCalls } = require("./entries.cjs");
 const { evaluated, watchScripts } = require("./evaluated.cjs");
 const { post, session, sourceText, tray } = require("./inspector.cjs");
-const { explore, leaveOut, log, logState, noticePollution, quietly, timed, watch } = require("./journal.cjs");
+const { explore, leaveOut, log, logState, noticePollution, quietly, threadId, timed, watch } = require("./journal.cjs");
 const { watchLibrary } = require("./libraries.cjs");
 const { watchNetwork } = require("./network.cjs");
 const { hit, isDone, lookAway, pausedAtPlace, postpone, renew, watchPlaces } = require("./places.cjs");
@@ -136,11 +135,11 @@ function noteProgram() {
 }
 
 quietly(() => {
-  logState("start", { lang: "node", parent: isMainThread ? process.ppid : process.pid });
+  logState("start", { lang: "node", parent: threadId ? process.pid : process.ppid });
   process.on("exit", () => quietly(() => (noticePollution(), logState("exit"))));
   process.on("uncaughtExceptionMonitor", (error) => quietly(() => uncaught(error)));
   Object.defineProperty(globalThis, Symbol.for("proofgate"), { value: witness });
-  if (isMainThread && !explore) noteProgram();
+  if (!threadId && !explore) noteProgram();
   if (!timed) [watchFiles, watchProcesses, watchModules, watchScripts].forEach((start) => start());
   watchNetwork();
   Module.syncBuiltinESMExports();

@@ -1,14 +1,17 @@
 """Starts the witness, and then the project's own sitecustomize."""
 
 import atexit
+import gc
 import os
 import sys
+from _thread import get_ident
 
 from .journal import (
     HERE,
     TIMED,
     TYPE_CHECKING,
     WATCH,
+    busy,
     log,
     log_state,
     look_away,
@@ -36,7 +39,7 @@ from .tracer import (
     trace_call,
     will_run,
 )
-from .values import describe
+from .values import MODULE, describe
 
 if TYPE_CHECKING:
     from collections.abc import Callable
@@ -74,7 +77,9 @@ witness = Witness()
 
 def audit(event: str, args: "tuple[Any, ...]", events: "frozenset[str]" = EVENTS) -> None:
     # Most files are opened to be imported.
-    if event in events and not closed and not (event == "open" and type(args[0]) is str and args[0].endswith(".pyc")):
+    if event in events and not (event == "open" and type(args[0]) is str and args[0].endswith(".pyc")) and not closed:
+        if busy and get_ident() in busy:
+            return
         quietly(on_event, getframe().f_back, event, args)
 
 
@@ -126,7 +131,8 @@ def verbose_message(message: str, *args: "Any", **named: object) -> None:
         quietly(on_loaded, args[0])
         for act in witness.actions.pop(args[0], ()):
             run_plugin(act, sys.modules.get(args[0]))
-    say_verbosely(message, *args, **named)
+    if sys.flags.verbose:
+        say_verbosely(message, *args, **named)
 
 
 def load_plugin(file: str) -> None:
@@ -147,17 +153,26 @@ def close() -> None:
     closed.append(True)
 
 
+def spare_collector() -> None:
+    """Keeps the garbage collector off the witness and what Python loaded before it, which all stay until the end."""
+    gc.freeze()
+    # The program's own globals must still be finalised.
+    main = MODULE("__main__")
+    vars(main).update(vars(sys.modules["__main__"]))
+    sys.modules["__main__"] = main
+
+
 def start() -> None:
+    spare_collector()
     log_state("start", lang="python", parent=os.getppid())
     atexit.register(quietly, close)
     vars(sys)["_proofgate"] = witness
     vars(IMPORTLIB)["_verbose_message"] = verbose_message
     start_tracing()
-    for name in list(sys.modules):
-        # A .pth file may have imported it.
-        if name in PYTHON_SINKS or name in OBSERVERS or name in NATIVE_SINKS or name == "subprocess":
-            on_loaded(name)
-            monitor_loaded(sys.modules[name], [*PYTHON_SINKS.get(name, ()), *OBSERVERS.get(name, ())])
+    # A .pth file may have imported them.
+    for name in sys.modules.keys() & [*PYTHON_SINKS, *OBSERVERS, *NATIVE_SINKS, "subprocess"]:
+        on_loaded(name)
+        monitor_loaded(sys.modules[name], [*PYTHON_SINKS.get(name, ()), *OBSERVERS.get(name, ())])
     sys.addaudithook(audit)
 
 

@@ -29,7 +29,7 @@ HOT_CALLS = 5000 if TIMED else 20000
 # The ends of the paths of the libraries' files that have something to watch, and the names of those functions.
 LIBRARY_FILES = {
     "/" + module.replace(".", "/") + end: functions
-    for table in (PYTHON_SINKS, OBSERVERS)
+    for table in ((PYTHON_SINKS, OBSERVERS) if MONITORING else ())
     for module, functions in table.items()
     for end in (".py", "/__init__.py")
 }
