@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"proofgate/internal/evidence"
+	"proofgate/internal/finding"
 	"proofgate/internal/ingest"
 	"proofgate/internal/link"
 	"proofgate/internal/policy"
@@ -33,10 +34,13 @@ func readInputs(ctx context.Context, o Options, revs revisions, rules policy.Pol
 		return in, err
 	}
 	in.Head.Tree, in.Head.Proofs, in.Base.Proofs, in.folders = revs.head, proofs.head, proofs.base, proofs.folders
-	var softened remarks
+	var softened, removed remarks
+	var claimed ingest.File
 	if revs.base != nil {
 		in.Base.Tree, in.Base.Findings, in.Change = revs.base, baseFindings(o, revs, tree, in.Head.Findings), revs.diff
-		in.Head.Findings, softened = asJudged(revs, in.Head.Findings, in.Base.Findings)
+		var dropped []finding.Finding
+		in.Head.Findings, dropped, softened = asJudged(revs, in.Head.Findings, in.Base.Findings)
+		claimed, removed = stillClaimed(revs, dropped)
 	}
 	var behind remarks
 	if in.Later, behind, err = laterProofs(revs, in.folders); err != nil {
@@ -48,8 +52,9 @@ func readInputs(ctx context.Context, o Options, revs revisions, rules policy.Pol
 	}
 	in.Blocks = readBlocks(additions.Documents, tree)
 	in.files, in.remarks = accountFor(slices.Concat(in.Head.Findings, in.Blocks.Findings), revs.isChanged())
-	in.remarks = join(in.remarks, softened, behind, proofs.remarks, accountForAbsences(ctx, o, revs),
-		checkRuleIDs(in.Head.Findings, in.Head.Proofs))
+	in.Head.Findings = append(in.Head.Findings, claimed)
+	in.remarks = join(in.remarks, softened, removed, behind, proofs.remarks,
+		accountForAbsences(ctx, o, revs, o.Search || rules.Search.Enabled), checkRuleIDs(in.Head.Findings, in.Head.Proofs))
 	for _, why := range additions.Undecided {
 		in.undecided("%s", why)
 	}

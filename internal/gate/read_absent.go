@@ -3,11 +3,15 @@ package gate
 import (
 	"context"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
+	"proofgate/internal/evidence"
 	"proofgate/internal/link"
+	"proofgate/internal/lockfile"
 	"proofgate/internal/place"
+	"proofgate/internal/policy"
 	"proofgate/internal/workspace"
 )
 
@@ -29,27 +33,46 @@ func checkPresent(revs revisions, names []string) error {
 	return nil
 }
 
-// accountForAbsences treats changed code that is not here as a gap in the scan, which cannot have read it.
-func accountForAbsences(ctx context.Context, o Options, revs revisions) (said remarks) {
+// accountForAbsences treats code that is not here as a gap in the scan, which cannot have read it. A submodule is
+// another repository's code, and most checkouts leave it empty, so it is a gap only where the change moves it.
+func accountForAbsences(ctx context.Context, o Options, revs revisions, searches bool) (said remarks) {
 	absences := revs.head.Absences()
 	if len(absences) == 0 {
 		return said
 	}
-	var texts []string
+	var texts, suspects []string
 	for _, absence := range absences {
 		texts = append(texts, absence.Path+" "+absence.Cause)
+		if revs.base == nil && !absence.Submodule {
+			suspects = append(suspects, revs.head.TrackedIn(absence.Path)...)
+		}
 	}
 	said.skipped("This checkout lacks part of the repository: %s.", firstFew(texts))
-	if len(o.Findings) == 0 || !revs.byRef {
+	if len(o.Findings) == 0 && !searches {
 		return said
 	}
-	changed, _ := revs.repo.ChangedSince(ctx, revs.baseID()) // The base has been read before.
-	changed = slices.DeleteFunc(changed, func(name string) bool { return place.LanguageOf(name) == "" })
-	if absence, found := firstAbsent(absences, changed); found {
-		said.undecided("the change edits code that no scanner can have read here: %s %s; %s",
-			absence.Path, absence.Cause, absence.Remedy)
+	if revs.base != nil {
+		// To the diff, all that a sparse checkout leaves out looks removed.
+		var known bool
+		if suspects, known = revs.repo.ChangedSince(ctx, revs.baseID()); !known || revs.patched {
+			suspects = revs.diff.Files()
+		}
+	}
+	for _, absence := range absences {
+		if absence.Submodule && (slices.Contains(suspects, absence.Path) || revs.byRef && revs.diff.Changed(absence.Path)) {
+			said.object(policy.Objection{Rule: evidence.RuleInconclusive, ID: absence.Path,
+				Message: "the change moves code that no scanner can have read here: " + absence.OneLine()})
+		}
+	}
+	if absence, found := firstAbsent(absences, slices.DeleteFunc(suspects, func(name string) bool { return !isCode(name) })); found {
+		said.undecided("there is code to check that no scanner can have read here: %s", absence.OneLine())
 	}
 	return said
+}
+
+func isCode(name string) bool {
+	return place.LanguageOf(name) != "" || lockfile.EcosystemOfSource(name) != lockfile.Other ||
+		lockfile.EcosystemOf(name) != "" || slices.Contains([]string{".sh", ".bash", ".ps1", ".pl", ".lua", ".tf"}, path.Ext(name))
 }
 
 // targetsOutOfSight keeps a proof from retiring with code that is only not here.
@@ -61,7 +84,7 @@ func targetsOutOfSight(revs revisions, plan link.Plan) (said remarks) {
 		}
 	}
 	if absence, found := firstAbsent(revs.head.Absences(), targets); found {
-		said.undecided("a reproducer's target cannot be read: %s %s; %s", absence.Path, absence.Cause, absence.Remedy)
+		said.undecided("a reproducer's target cannot be read: %s", absence.OneLine())
 	}
 	return said
 }

@@ -122,31 +122,6 @@ func baseFindings(o Options, r revisions, tree *ingest.Checkout, onHead []ingest
 	return files
 }
 
-// asJudged takes back what the change itself does to soften its findings.
-func asJudged(r revisions, head, base []ingest.File) (files []ingest.File, said remarks) {
-	text := func(v *revision) func(string) string {
-		return func(name string) string {
-			data, _ := v.read(name, ingest.MaxSourceBytes) // What is no source file has no comments.
-			return string(decode.Text(data))
-		}
-	}
-	change := ingest.Change{Files: r.diff.Files(), Before: text(r.base), After: text(r.head)}
-	for _, file := range head {
-		files = append(files, ingest.Unsuppress(file, change))
-	}
-	if base == nil {
-		return files, said
-	}
-	files, weakened, dropped := ingest.Restore(files, base)
-	for _, id := range weakened {
-		said.warn(id, "the change softens this finding in its findings file, so it is judged as the base has it")
-	}
-	if dropped > 0 {
-		said.skipped("The change removes %d finding(s) from a committed findings file.", dropped)
-	}
-	return files, said
-}
-
 // checkRuleIDs names the remedy where a proof has lost its finding because Semgrep's rules lay in another directory.
 func checkRuleIDs(files []ingest.File, proofs []link.Proof) (said remarks) {
 	stem := func(id string) string { return id[:max(strings.LastIndexByte(id, '-'), 0)] }

@@ -3,7 +3,6 @@ package ingest
 import (
 	"cmp"
 	"maps"
-	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -22,45 +21,6 @@ type Change struct {
 // SuppressionAdded is the rule of a finding that stands for a suppression which the change adds.
 const SuppressionAdded = "suppression-added"
 
-// silencer says how code tells one scanner to look away.
-type silencer struct {
-	// tool is a word of the scanner's name, and files the extensions that it reads, or "" for all code.
-	tool, files string
-	// comment matches what follows the mark that opens a comment.
-	comment     string
-	ignoreFiles string
-}
-
-var silencers = []silencer{
-	{"bandit", ".py .pyw", `nosec\b`, ".bandit bandit.yaml bandit.yml"},
-	{"ruff", ".py .pyi .ipynb", `((ruff|flake8): *)?noqa *($|#|:[A-Z0-9, ]*\bS\d)`, ""},
-	{"gosec", ".go", `(#?nosec\b|gosec:disable)`, ""},
-	{"golangci", ".go", `(#nosec\b|nolint($| |:\S*\b(gosec|all)\b))`, ""},
-	{"semgrep", "", `(?i:nosem(grep)?\b)`, ".semgrepignore"},
-	{"opengrep", "", `(?i:no(sem|semgrep|opengrep)\b)`, ".semgrepignore"},
-	{"eslint", "", `eslint-disable(-next-line|-line)? *($|\*/|--| .*(security|eval|new-func|unsanitized|no-danger|v-html))`, ".eslintignore"},
-	{"codeql", "", `(lgtm|codeql) *\[`, ""},
-	{"sonar", "", `NOSONAR`, ""},
-	{"jsscan", "", `njsscan-ignore`, ".njsscan"},
-	{"snyk", "", `(file )?deepcode ignore`, ".snyk .dcignore"},
-	{"flawfinder", "", `(?i:(flawfinder|rats|its4): *ignore)`, ""},
-	{"cppcheck", "", `cppcheck-suppress`, ""},
-	{"checkov", "", `checkov:skip`, ""},
-	{"kics", "", `kics-scan (ignore|disable)`, ""},
-	{"trivy", "", `(trivy|tfsec):ignore`, ".trivyignore .trivyignore.yaml"},
-	{"gitleaks", "", `gitleaks:allow`, ".gitleaksignore"},
-	{"zizmor", "", `zizmor: ignore`, ""},
-	{"osv", "", "", "osv-scanner.toml"},
-	{"grype", "", "", ".grype.yaml"},
-}
-
-func (s silencer) reads(name string) bool {
-	if s.files == "" {
-		return !slices.Contains(strings.Fields(".md .rst .txt .json .sarif"), path.Ext(name))
-	}
-	return slices.Contains(strings.Fields(s.files), path.Ext(name))
-}
-
 // hush is a line of the head that may keep a finding out of a scan.
 type hush struct {
 	file string
@@ -68,13 +28,15 @@ type hush struct {
 	// code tells the line from others, wherever it moves.
 	code string
 	// tool is the scanner that a comment or an ignore file speaks to. It is "" for the line of a suppressed result.
-	tool string
+	tool      string
+	isSetting bool
 }
 
 // Unsuppress keeps a change from silencing the scanner that judges it. A suppressed result counts again if the change
 // adds its code or its comment. Where the scanner left the result out, as Bandit does, the comment becomes the finding.
 func Unsuppress(file File, change Change) File {
-	added := change.added(hushesOf(file, change))
+	names := silencersOf(file)
+	added := append(change.added(hushesOf(file, change, names)), change.loosenedSettings(names)...)
 	var ids namer
 	var made []*finding.Finding
 	file.Findings, file.Suppressed = slices.Clone(file.Findings), slices.Clone(file.Suppressed)
@@ -103,6 +65,10 @@ func Unsuppress(file File, change Change) File {
 			Remediation: "remove the suppression, or have the scanner report what it hides " +
 				"(`bandit --ignore-nosec`, `gosec -track-suppressions`)",
 		}
+		if h.isSetting {
+			f.Title = "The change loosens the settings of " + h.tool + ": " + finding.Clip(h.code, maxTitleBytes/2)
+			f.Remediation = "restore the setting, or waive this finding"
+		}
 		made = append(made, f)
 		ids.add(f, h.code, 0)
 	}
@@ -117,16 +83,24 @@ func covers(code, rule string) bool {
 	return !strings.ContainsFunc(comment, isDigit) && !strings.Contains(comment, ":") || strings.Contains(comment, rule)
 }
 
-// hushesOf lists the lines of changed files that a scan's suppressions are about, old and new.
-func hushesOf(file File, change Change) (all []hush) {
-	comments := map[silencer]*regexp.Regexp{}
+// silencersOf gives those of a file's scanners, each with the name that it goes by there.
+func silencersOf(file File) map[silencer]string {
 	names := map[silencer]string{}
 	for _, tool := range file.Tools {
 		for _, s := range silencers {
 			if strings.Contains(strings.ToLower(tool), s.tool) {
-				comments[s], names[s] = regexp.MustCompile(`(#|//|/\*|<!--|--)[ \t]*`+cmp.Or(s.comment, `\b\B`)), tool
+				names[s] = tool
 			}
 		}
+	}
+	return names
+}
+
+// hushesOf lists the lines of changed files that a scan's suppressions are about, old and new.
+func hushesOf(file File, change Change, names map[silencer]string) (all []hush) {
+	comments := map[silencer]*regexp.Regexp{}
+	for s := range names {
+		comments[s] = regexp.MustCompile(`(#|//|/\*|<!--|--)[ \t]*` + cmp.Or(s.comment, `\b\B`))
 	}
 	suppressedAt := map[string]map[int]bool{}
 	for _, f := range file.Suppressed {
@@ -137,7 +111,7 @@ func hushesOf(file File, change Change) (all []hush) {
 	}
 	inUse := slices.SortedFunc(maps.Keys(names), func(a, b silencer) int { return strings.Compare(a.tool, b.tool) })
 	for _, name := range change.Files {
-		isList := func(s silencer) bool { return slices.Contains(strings.Fields(s.ignoreFiles), path.Base(name)) }
+		isList := func(s silencer) bool { return isNamed(name, s.lists) }
 		if suppressedAt[name] == nil && !slices.ContainsFunc(inUse, func(s silencer) bool { return isList(s) || s.reads(name) }) {
 			continue
 		}
@@ -149,9 +123,9 @@ func hushesOf(file File, change Change) (all []hush) {
 					strings.ContainsAny(line, "#/-") && s.reads(name) && comments[s].MatchString(line)
 			})
 			if at >= 0 {
-				all = append(all, hush{name, i + 1, codeAt(lines, i), names[inUse[at]]})
+				all = append(all, hush{name, i + 1, codeAt(lines, i), names[inUse[at]], false})
 			} else if suppressedAt[name][i+1] {
-				all = append(all, hush{name, i + 1, codeAt(lines, i), ""})
+				all = append(all, hush{name, i + 1, codeAt(lines, i), "", false})
 			}
 		}
 	}

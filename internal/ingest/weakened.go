@@ -8,8 +8,8 @@ import (
 )
 
 // Restore undoes what a change to a committed findings file takes from its findings: severity, classes, and being
-// live. It returns the ids of those, and how many of the base's findings the head no longer lists, as after a fix.
-func Restore(head, base []File) (files []File, weakened []string, dropped int) {
+// live. It returns the ids of those, and the base's findings that the head no longer lists.
+func Restore(head, base []File) (files []File, weakened []string, dropped []finding.Finding) {
 	onHead := map[string]bool{}
 	for _, file := range head {
 		for _, f := range slices.Concat(file.Findings, file.Suppressed) {
@@ -61,7 +61,7 @@ func Restore(head, base []File) (files []File, weakened []string, dropped int) {
 	}
 	slices.Sort(weakened)
 	gone := slices.DeleteFunc(wasLive, func(f finding.Finding) bool { return matched[f.ID] || onHead[f.ID] })
-	return files, slices.Compact(weakened), len(gone)
+	return files, slices.Compact(weakened), gone
 }
 
 func isWeaker(now, was finding.Finding) bool {

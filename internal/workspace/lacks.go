@@ -13,9 +13,15 @@ import (
 )
 
 // Absence is a path that belongs to the repository, and whose content this checkout does not have.
-type Absence struct{ Path, Cause, Remedy string }
+type Absence struct {
+	Path, Cause, Remedy string
+	Submodule           bool
+}
 
 func (a Absence) Error() string { return fmt.Sprintf("%s %s\n%s", a.Path, a.Cause, a.Remedy) }
+
+// OneLine is the error as part of a sentence.
+func (a Absence) OneLine() string { return strings.ReplaceAll(a.Error(), "\n", "; ") }
 
 // Absences lists what a sparse checkout, an empty submodule or an unreadable folder keeps out of sight.
 func (v *Revision) Absences() (all []Absence) {
@@ -27,16 +33,16 @@ func (v *Revision) Absences() (all []Absence) {
 			case file.mode == modeSubmodule:
 				if items, _ := readDir(hostPath(c.root, name)); len(items) == 0 {
 					all = append(all, Absence{name, "is a submodule that is not checked out",
-						"run git submodule update --init, or give actions/checkout submodules: true"})
+						"run git submodule update --init, or give actions/checkout submodules: true", true})
 				}
 			case file.id == "" && !exists(hostPath(c.root, name)):
 				all = append(all, Absence{name, "is tracked, but the sparse checkout leaves it out",
-					"add it with git sparse-checkout add"})
+					"add it with git sparse-checkout add", false})
 			}
 		}
 	}
 	for _, dir := range c.unreadable {
-		all = append(all, Absence{dir, "is a folder that cannot be read", "check its permissions"})
+		all = append(all, Absence{dir, "is a folder that cannot be read", "check its permissions", false})
 	}
 	return all
 }
@@ -56,7 +62,7 @@ func (v *Revision) Lacks(name string) error {
 	if v.edit != nil && v.ID != "" {
 		if at := slices.IndexFunc(v.edit.submodules, overlaps); at >= 0 {
 			return Absence{v.edit.submodules[at], "is a submodule whose files at commit " + v.ID + " are not here",
-				"fetch its history, or check the base out with its submodules and give --base-dir"}
+				"fetch its history, or check the base out with its submodules and give --base-dir", true}
 		}
 		return nil
 	}
@@ -68,10 +74,22 @@ func (v *Revision) Lacks(name string) error {
 	for part := range lineage(name) {
 		host := hostPath(v.checkout.root, part)
 		if _, err := os.Stat(host); errors.Is(err, fs.ErrNotExist) && exists(host) {
-			return Absence{part, "is a link that leads nowhere", "put what it points to in place, or remove it"}
+			return Absence{part, "is a link that leads nowhere", "put what it points to in place, or remove it", false}
 		}
 	}
 	return nil
+}
+
+// TrackedIn lists the files that git tracks at or beneath a path.
+func (v *Revision) TrackedIn(name string) (names []string) {
+	p := v.checkout.partOf(name)
+	index, _ := p.index() // Listing the files reports an index that cannot be read.
+	for _, file := range append(listing{index.find(name[len(p.at):])}, index.beneath(name[len(p.at):])...) {
+		if file.path != "" {
+			names = append(names, p.at+file.path)
+		}
+	}
+	return names
 }
 
 // Deleted lists the files at or beneath a path that git tracks, and that were removed from the disk.
