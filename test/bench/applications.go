@@ -8,10 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"strings"
-	"sync"
-	"sync/atomic"
 	"time"
 
 	"proofgate/internal/report"
@@ -61,31 +58,6 @@ func (b *bench) djangoGate(files map[string]string, says string, args ...string)
 	return work
 }
 
-func (b *bench) requestProofs() (work, baseline job) {
-	files, lines := djangoApp(20, 20)
-	for i, line := range lines {
-		files[fmt.Sprintf(".proofgate/proofs/f%d.yml", i)] = fmt.Sprintf(`finding: {id: f%d, severity: high, classes: [CWE-78], file: server.py, line: %d}
-requests: [{method: GET, path: /route%[1]d, query: {host: "{{INPUT}}"}}]
-attacks: ["x; touch {{CANARY}}"]
-oracle: {type: command_execution}
-`, i, line)
-	}
-	work = b.djangoGate(files, "20 verified")
-	python := pythonWith("django")
-	return work, job{do: func() {
-		var cores sync.WaitGroup
-		var started atomic.Int32
-		for range runtime.NumCPU() {
-			cores.Go(func() {
-				for started.Add(1) <= 100 {
-					serve(python, work.dir, 1, 1)
-				}
-			})
-		}
-		cores.Wait()
-	}}
-}
-
 // search flags three routes in five, and a sixth of those are vulnerable.
 func (b *bench) search(routes int) job {
 	files, lines := djangoApp(routes, routes/10)
@@ -101,15 +73,15 @@ func (b *bench) search(routes int) job {
 func (b *bench) asManyRequests(search job) job {
 	search.run("")
 	sent, python := must(report.Read(b.dir + "/out")).Apps[0], pythonWith("django")
-	return job{do: func() { serve(python, search.dir, sent.Requests, 50) }}
+	return job{do: func() { serve(search.dir, []string{python, "-B", "server.py"}, sent.Requests, 50) }}
 }
 
 // serve starts the application with no sandbox, sends it ordinary requests that go round its routes, and ends it.
-func serve(python, dir string, requests, routes int) {
+func serve(dir string, manage []string, requests, routes int) {
 	free := must(net.Listen("tcp", "127.0.0.1:0"))
 	address := free.Addr().String()
 	check(free.Close())
-	server := exec.Command(python, "-B", "server.py", "runserver", "--noreload", address)
+	server := exec.Command(manage[0], append(manage[1:], "runserver", "--noreload", address)...)
 	server.Dir = dir
 	check(server.Start())
 	defer func() {

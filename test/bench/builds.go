@@ -18,25 +18,35 @@ func (b *bench) goProof() (work, baseline job) {
 		job{dir: bare, exitCode: 2, argv: []string{"sh", "-c", "rm -f poc.bin; go build -o poc.bin ./poc || exit; for i in 1 2 3 4 5; do ./poc.bin toolong; done"}}
 }
 
-// goModule has a proof for each of a program's twenty commands. They all build that program.
-func (b *bench) goModule() (work, baseline job) {
-	files, commands := map[string]string{"go.mod": "module shop\n\ngo 1.22\n"}, ""
+// goModule has twenty functions with a proof each, and a program that calls them all. The proofs build that program,
+// or with ownPrograms, each one that it brings.
+func (b *bench) goModule(ownPrograms bool) (work, baseline job) {
+	files, programs, commands := map[string]string{"go.mod": "module shop\n\ngo 1.22\n"}, map[string]string{}, ""
 	for i := range 20 {
-		commands += fmt.Sprintf("\t\t\"%d\": cart.Item%[1]d,\n", i)
-		files[fmt.Sprintf("cart/item%d.go", i)] = strings.Replace(goLibrary, "Item", fmt.Sprint("Item", i), 1)
+		name := fmt.Sprint("Item", i)
+		commands += fmt.Sprintf("\t\t%q: cart.%[1]s,\n", name)
+		files[fmt.Sprintf("cart/item%d.go", i)] = strings.Replace(goLibrary, "Item", name, 1)
+		how := fmt.Sprintf(`build: ["{{GO}}", build, -o, shop.bin, .]`+"\n"+`run: [./shop.bin, "{{INPUT}}", %s]`, name)
+		if script := strings.Replace(goScript, "Item", name, 1); ownPrograms {
+			programs[fmt.Sprintf("poc%d/main.go", i+1)] = script
+			how = fmt.Sprintf("files: {poc/main.go: %q}\n", script) + strings.Replace(how, ", .]", ", ./poc]", 1)
+		}
 		files[fmt.Sprintf(".proofgate/proofs/f%d.yml", i)] = fmt.Sprintf(`finding: {id: f%d, severity: high, file: cart/item%[1]d.go, line: 3}
 lang: go
-build: ["{{GO}}", build, -o, shop.bin, .]
-run: [./shop.bin, "%[1]d", "{{INPUT}}"]
+%s
 attacks: [toolong]
 oracle: {type: crash_sanitizer}
-`, i)
+`, i, how)
 	}
-	files["main.go"] = strings.Replace(goScript, "cart.Item(os.Args[1])", "map[string]func(string) string{\n"+commands+"\t}[os.Args[1]](os.Args[2])", 1)
+	files["main.go"] = strings.Replace(goScript, "cart.Item", "map[string]func(string) string{\n"+commands+"\t}[os.Args[2]]", 1)
 	work = b.gate(b.commit(b.write(files)), 1)
 	work.says = "20 verified"
-	line := fmt.Sprintf("rm -f shop.bin; go build -o shop.bin . || exit; seq 100 | xargs -P %d -I N ./shop.bin 1 toolong", runtime.NumCPU())
-	return work, job{dir: b.write(files), argv: []string{"sh", "-c", line}, exitCode: 123}
+	xargs, build := fmt.Sprintf("xargs -P %d -I N", runtime.NumCPU()), "go build -o 1.bin ."
+	if ownPrograms {
+		build = "seq 20 | " + xargs + " go build -o N.bin ./pocN"
+	}
+	line := "rm -f *.bin; " + build + " || exit 1; seq 100 | " + xargs + " ./1.bin toolong Item1"
+	return work, job{dir: b.write(files, programs), argv: []string{"sh", "-c", line}, exitCode: 123}
 }
 
 // preparedProject has a build that reads every source, and then works for 4 s of processor time.

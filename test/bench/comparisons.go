@@ -27,7 +27,12 @@ func comparisons() []comparison {
 			return b.gate(varied, 0), b.gate(plain, 0)
 		}},
 		{name: "go", work: "One Go proof, second run", baseline: "A warm `go build` and 5 bare runs", goal: "1.5×", prepare: (*bench).goProof},
-		{name: "module", work: "20 Go proofs in one module, warm", baseline: "One warm `go build` and 100 bare runs", goal: "1.5×", prepare: (*bench).goModule},
+		{name: "module", work: "20 Go proofs in one module, warm", baseline: "One warm `go build` and 100 bare runs", goal: "1.5×", prepare: func(b *bench) (job, job) {
+			return b.goModule(false)
+		}},
+		{name: "programs", work: "The same, each with a program of its own", baseline: "20 warm builds and 100 bare runs", goal: "1.5×", prepare: func(b *bench) (job, job) {
+			return b.goModule(true)
+		}},
 		{name: "prepare", work: "10 refuted proofs with `--base` and a 4 s build, on one core", baseline: "That build", goal: "1.5×", rounds: 3, prepare: (*bench).preparedProject},
 		{name: "requests", work: "20 `requests` proofs of a Django application", baseline: "100 starts with no sandbox", goal: "1.0×", rounds: 3, prepare: (*bench).requestProofs},
 		{name: "search", work: "A search of 50 routes and 30 findings", baseline: "One start and as many requests", goal: "3×, 60 s, 200 MB", rounds: 3, prepare: func(b *bench) (job, job) {

@@ -1,9 +1,10 @@
 // Bench measures whole commands beside their baselines, and prints the table in docs/performance.md.
 //
-//	go run ./test/bench [-rounds N] [-only NAME]
+//	go run ./test/bench [-rounds N] [-only NAME,...] [-binary PATH] [-keep]
 package main
 
 import (
+	"cmp"
 	"flag"
 	"fmt"
 	"os"
@@ -40,16 +41,24 @@ type bench struct{ dir, binary string }
 
 func main() {
 	rounds := flag.Int("rounds", 11, "times to run the work of each row, at most")
-	only := flag.String("only", "", "run the rows whose name starts with this")
+	only := flag.String("only", "", "run the rows of these names, which commas separate")
+	binary := flag.String("binary", "", "measure this Proofgate, and build none")
+	keep := flag.Bool("keep", false, "leave the repositories, for a profiler")
 	flag.Parse()
 	dir := must(os.MkdirTemp("", "proofgate-bench-"))
-	defer os.RemoveAll(dir)
-	b := &bench{dir: dir, binary: filepath.Join(dir, "proofgate")}
-	job{argv: []string{"env", "CGO_ENABLED=0", "go", "build", "-o", b.binary, "./cmd/proofgate"}}.run("")
+	if *keep {
+		fmt.Println("The repositories are in", dir)
+	} else {
+		defer os.RemoveAll(dir)
+	}
+	b := &bench{dir: dir, binary: must(filepath.Abs(cmp.Or(*binary, dir+"/proofgate")))}
+	if *binary == "" {
+		job{argv: []string{"env", "CGO_ENABLED=0", "go", "build", "-o", b.binary, "./cmd/proofgate"}}.run("")
+	}
 	fmt.Printf("%d cores, %s, %s\n\n", runtime.NumCPU(), runtime.Version(), strings.TrimSpace(string(must(exec.Command("uname", "-sr").Output()))))
 	fmt.Println("| Work | Median | Baseline | Median | Ratio | Goal | Our memory |\n|---|---|---|---|---|---|---|")
 	for _, c := range comparisons() {
-		if strings.HasPrefix(c.name, *only) {
+		if *only == "" || slices.Contains(strings.Split(*only, ","), c.name) {
 			b.compare(c, max(1, *rounds))
 		}
 	}
