@@ -2,6 +2,7 @@ package app
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -21,7 +22,7 @@ const program = ".proofgate-app"
 
 // Build says what a Go application is compiled with. The zero value adds nothing.
 type Build struct {
-	// Watch needs only its Places, Targets and Explore.
+	// Watch needs only its Places, Targets, Dormant and Explore.
 	Watch *witness.Watch
 	// Edits take the place of the revision's source files, or are added to them.
 	Edits map[string][]byte
@@ -49,11 +50,7 @@ func (a *App) Stage(ctx context.Context, plan session.Plan, build Build) (*sessi
 	if argv == nil {
 		return stage, nil
 	}
-	key := fmt.Sprint("build ", emptied, len(build.Edits))
-	if build.Watch != nil {
-		key += fmt.Sprint(build.Watch.Places, build.Watch.Targets, build.Watch.Explore)
-	}
-	layer, err := a.layers.Get(key, func() (*sandbox.Layer, error) { return a.compile(ctx, stage, argv, build) })
+	layer, err := a.built(ctx, stage, argv, emptied, build)
 	if err != nil {
 		return nil, err
 	}
@@ -87,7 +84,26 @@ func (a *App) setUp(ctx context.Context, stage *session.Stage) (*sandbox.Layer, 
 	return layer, err
 }
 
-// compile leaves out what keeps the program from building: first the edits, then the witness.
+// built leaves out what keeps the program from building: first the edits, then other proofs' hooks, then the witness.
+func (a *App) built(ctx context.Context, stage *session.Stage, argv []string, emptied string, build Build) (*sandbox.Layer, error) {
+	key := fmt.Sprint("build ", emptied, len(build.Edits), sha256.Sum256(fmt.Append(nil, stage.Pins)))
+	if build.Watch != nil {
+		key += witness.GoKey(*build.Watch, a.Revision.FS())
+	}
+	layer, err := a.layers.Get(key, func() (*sandbox.Layer, error) { return a.compile(ctx, stage, argv, build) })
+	switch failure, failed := errors.AsType[*session.Failure](err); {
+	case !failed || failure.Code != finding.CodeBuildFailed || build.Watch == nil && len(build.Edits) == 0:
+		return layer, err
+	case len(build.Edits) > 0:
+		build.Edits = nil
+	case len(build.Watch.Dormant.Places) > 0:
+		build.Watch = &witness.Watch{Places: build.Watch.Places, Targets: build.Watch.Targets}
+	default:
+		build.Watch = nil
+	}
+	return a.built(ctx, stage, argv, emptied, build)
+}
+
 func (a *App) compile(ctx context.Context, stage *session.Stage, argv []string, build Build) (*sandbox.Layer, error) {
 	built, err := stage.Build(ctx, nil, func(box *session.Box) error {
 		command, tree := a.command(box, argv), editedTree{a.Revision.FS(), build.Edits}
@@ -106,13 +122,6 @@ func (a *App) compile(ctx context.Context, stage *session.Stage, argv []string, 
 		}
 		return box.Run(ctx, session.Step{Name: "the application's build", Code: finding.CodeBuildFailed, Command: command, Deadline: a.host.BuildDeadline()})
 	})
-	switch failure, failed := errors.AsType[*session.Failure](err); {
-	case !failed || failure.Code != finding.CodeBuildFailed:
-	case len(build.Edits) > 0:
-		return a.compile(ctx, stage, argv, Build{Watch: build.Watch})
-	case build.Watch != nil:
-		return a.compile(ctx, stage, argv, Build{})
-	}
 	return built.Layer, err
 }
 

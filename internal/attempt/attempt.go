@@ -21,6 +21,8 @@ type Runner struct {
 	*session.Host
 	// Apps are what requests attack.
 	Apps *app.Launcher
+
+	shared sharedBuilds
 }
 
 // NewRunner starts nothing yet. apps are the policy's.

@@ -46,6 +46,7 @@ func (r *Runner) stage(ctx context.Context, job Job) (*stage, error) {
 	subject := cmp.Or(job.Subject.builder, job.Subject)
 	return subject.stages.Get(stageKey{job.Revision, job.Knockout}, func() (*stage, error) {
 		reproducer, plan := subject.Reproducer, planOf(subject, job)
+		plan.Hooks = r.shared.hooksFor(subject, job.Revision)
 		if err := cmp.Or(checkWatch(reproducer, plan), checkShadows(reproducer, plan)); err != nil {
 			return nil, err
 		}
@@ -54,7 +55,7 @@ func (r *Runner) stage(ctx context.Context, job Job) (*stage, error) {
 			return nil, err
 		}
 		if len(reproducer.Build) > 0 && !buildsPerAttempt(reproducer) {
-			s.built, err = s.Build(ctx, nil, func(box *session.Box) error { return s.build(ctx, box, reproducer) })
+			s.built, err = r.shared.build(ctx, s, subject)
 		}
 		s.instruments = sync.OnceValue(func() []string { return instrumentsOf(reproducer, s.over(s.built)) })
 		return s, err
@@ -74,7 +75,7 @@ func (r *Runner) stageOf(ctx context.Context, subject *Subject, job Job, plan se
 		return nil, err
 	}
 	if s.app != nil && len(subject.Reproducer.Services) == 0 {
-		s.Stage, err = s.app.Stage(ctx, plan, app.Build{Watch: &witness.Watch{Places: s.places, Targets: plan.Targets}})
+		s.Stage, err = s.app.Stage(ctx, plan, app.Build{Watch: &witness.Watch{Places: s.places, Targets: plan.Targets, Dormant: plan.Hooks}})
 	} else {
 		s.Stage, err = r.Stage(ctx, plan)
 	}
@@ -137,20 +138,33 @@ func buildsPerAttempt(r *repro.Reproducer) bool {
 	return len(r.Build) > 0 && repro.UsesIn(r.Oracle, r.Build, repro.TextsOf(r.Files)).PerAttempt()
 }
 
-// build tries again without Go's witness, so that the witness never fails a build that would have worked.
+// build tries again with less of Go's witness, so that the witness never fails a build that would have worked.
 func (s *stage) build(ctx context.Context, box *session.Box, r *repro.Reproducer) error {
 	if err := box.Lay(r.Files); err != nil {
 		return err
 	}
-	plain := session.Step{Name: "build", Code: finding.CodeBuildFailed, Command: box.Command(r.Build, r.Env), Deadline: s.Host.BuildDeadline()}
-	watched, w := plain, box.NewWatch()
-	w.Places = s.places
-	var overlaid bool
-	var err error
-	if watched.Command, overlaid, err = box.OverlayGo(w, plain.Command); err != nil || overlaid && box.Run(ctx, watched) == nil {
-		return err
+	choices := []witness.Hooks{s.Hooks}
+	if len(s.Hooks.Places) > len(s.places) {
+		choices = append(choices, witness.Hooks{})
 	}
-	return box.Run(ctx, plain)
+	for _, dormant := range choices {
+		if built, err := s.buildWatched(ctx, box, r, dormant); built || err != nil {
+			return err
+		}
+	}
+	return box.Run(ctx, s.buildStep(box, r))
+}
+
+// buildWatched reports whether there is a witness to compile in, and the build worked with it.
+func (s *stage) buildWatched(ctx context.Context, box *session.Box, r *repro.Reproducer, dormant witness.Hooks) (built bool, err error) {
+	step, w := s.buildStep(box, r), box.NewWatch()
+	w.Places, w.Dormant = s.places, dormant
+	step.Command, built, err = box.OverlayGo(w, step.Command)
+	return built && err == nil && box.Run(ctx, step) == nil, err
+}
+
+func (s *stage) buildStep(box *session.Box, r *repro.Reproducer) session.Step {
+	return session.Step{Name: "build", Code: finding.CodeBuildFailed, Command: box.Command(r.Build, r.Env), Deadline: s.Host.BuildDeadline()}
 }
 
 func watchedPath(r *repro.Reproducer) string {

@@ -77,6 +77,13 @@ func (p *prover) prove(ctx context.Context, cases []proof.Case) ([]caseResult, e
 	if err != nil {
 		return nil, err
 	}
+	if p.opened != nil {
+		var subjects []*attempt.Subject
+		for _, version := range usableVersions(cases) {
+			subjects = append(subjects, version.Subject)
+		}
+		p.opened.Expect(subjects)
+	}
 	if p.progress != nil {
 		p.progress.Start(len(cases))
 		defer p.progress.Stop()
@@ -101,11 +108,7 @@ func (p *prover) engine(ctx context.Context, cases []proof.Case) (*proof.Engine,
 	if p.revs.base != nil {
 		engine.Base = p.revs.base.Revision
 	}
-	var usable []*proof.Version
-	for _, c := range cases {
-		usable = append(usable, c.Head, c.Base)
-	}
-	usable = slices.DeleteFunc(usable, func(v *proof.Version) bool { return v == nil || v.Unusable != nil })
+	usable := usableVersions(cases)
 	if len(usable) == 0 {
 		return engine, nil
 	}
@@ -124,6 +127,13 @@ func (p *prover) engine(ctx context.Context, cases []proof.Case) (*proof.Engine,
 	engine.Runner = runner
 	engine.Environment = evidence.Environment{Backend: info.Name, Assurance: string(info.Assurance), Enforced: info.Enforced}
 	return engine, nil
+}
+
+func usableVersions(cases []proof.Case) (versions []*proof.Version) {
+	for _, c := range cases {
+		versions = append(versions, c.Head, c.Base)
+	}
+	return slices.DeleteFunc(versions, func(v *proof.Version) bool { return v == nil || v.Unusable != nil })
 }
 
 func (p *prover) runner(ctx context.Context) (_ *attempt.Runner, err error) {

@@ -2,7 +2,9 @@ package session
 
 import (
 	"context"
+	"fmt"
 	"maps"
+	"path"
 	"slices"
 
 	"proofgate/internal/finding"
@@ -37,6 +39,20 @@ type Plan struct {
 	Sources  map[string]string
 	// Loopback says that a server or the callback listener will run.
 	Loopback bool
+	// Hooks are compiled into Go programs, beside those of the watch.
+	Hooks witness.Hooks
+}
+
+// Calls are the names by which the plan's Go files may call the repository's functions.
+func (p Plan) Calls() (names []string) {
+	for _, files := range []map[string][]byte{p.Files, p.Pins} {
+		for name, data := range files {
+			if path.Ext(name) == ".go" {
+				names = append(names, witness.GoCalls(repro.Fill(string(data), func(repro.Placeholder) string { return "0" }))...)
+			}
+		}
+	}
+	return names
 }
 
 // Stage is what boxes start from: a revision after workspace.prepare, and its tools. It never changes.
@@ -69,7 +85,13 @@ func (h *Host) Stage(ctx context.Context, plan Plan) (*Stage, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.warm(ctx)
+	if plan.Knockout && s.Kit.Compiles() {
+		// What the whole revision compiles serves every knockout of it. A failure is for its own attempts to report.
+		plan.Knockout = false
+		_, _ = h.Stage(ctx, plan)
+	} else {
+		s.warm(ctx)
+	}
 	return s, nil
 }
 
@@ -111,10 +133,12 @@ func (s *Stage) warm(ctx context.Context) {
 	}
 	_ = h.bytecode.Prepare(ctx, h.Backend, h.finder, s.request, s.Kit)
 	request := s.request
-	if !s.Knockout && !s.Portable && len(s.Targets) > 0 {
+	if !s.Portable && len(s.Targets) > 0 {
 		request.Overlay = func(dir, root string, env []string) ([]sandbox.File, []string, []string) {
-			return witness.GoGroundwork(witness.Watch{Dir: dir, Root: root, Targets: s.Targets}, s.Revision.WorkspaceFS(s.Targets), env)
+			w := witness.Watch{Dir: dir, Root: root, Targets: s.Targets, Dormant: s.Hooks}
+			return witness.GoGroundwork(w, s.Revision.WorkspaceFS(s.Targets), env)
 		}
+		request.OverlayKey = fmt.Sprintf("%#v", s.Hooks)
 	}
 	_ = h.finder.Warm(ctx, h.Backend, s.Tree, request, s.Kit)
 }

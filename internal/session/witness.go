@@ -9,7 +9,7 @@ import (
 
 // NewWatch is a watch for this box, over the stage's targets and with the reproducer's files as its own.
 func (b *Box) NewWatch() witness.Watch {
-	w := witness.Watch{Dir: b.Scratch, Root: b.Root(), Targets: b.Stage.Targets}
+	w := witness.Watch{Dir: b.Scratch, Root: b.Root(), Targets: b.Stage.Targets, Calls: b.Stage.Calls(), Dormant: b.Stage.Hooks}
 	for _, files := range []map[string][]byte{b.Stage.Files, b.Stage.Pins} {
 		for name := range files {
 			w.Own = append(w.Own, name)

@@ -20,10 +20,10 @@ func (w warming) stamp() string {
 	}
 	// The overlay comes from this binary, so another may bring another.
 	var built time.Time
-	if own, err := os.Stat("/proc/self/exe"); err == nil && w.overlay != nil {
+	if own, err := os.Stat("/proc/self/exe"); err == nil && w.request.Overlay != nil {
 		built = own.ModTime()
 	}
-	key := sha256.Sum256(fmt.Appendln(nil, program, goVersion(prefixOf(program)), path, w.use, built.Unix()))
+	key := sha256.Sum256(fmt.Appendln(nil, program, goVersion(prefixOf(program)), path, w.use, built.Unix(), w.request.OverlayKey))
 	return filepath.Join(w.cache.stamps(), fmt.Sprintf("%x", key[:12]))
 }
 

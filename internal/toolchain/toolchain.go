@@ -32,8 +32,9 @@ type Request struct {
 	// Files are the reproducer's.
 	Files  map[string][]byte
 	Limits sandbox.Limits
-	// Overlay is for Warm, and may be nil.
-	Overlay Overlay
+	// Overlay is for Warm, and may be nil. OverlayKey sums up what it depends on beside the sources.
+	Overlay    Overlay
+	OverlayKey string
 }
 
 // Kit is what a box needs for a request's tools to work.

@@ -21,7 +21,7 @@ const warmTimeout = 10 * time.Minute
 func (k Kit) Compiles() bool { return k.Tools["GO"] != "" }
 
 // Overlay gives the files, in dir, and the variables with which builds will replace some of the sources at root,
-// and the packages that this adds. It must hold nothing of a reproducer either.
+// and the packages that this adds. It must hold no code of a reproducer either.
 type Overlay func(dir, root string, env []string) (files []sandbox.File, addEnv, packages []string)
 
 // Warm compiles the packages that a reproducer needs into Proofgate's build cache, which its boxes see through
@@ -32,7 +32,7 @@ func (f *Finder) Warm(ctx context.Context, backend sandbox.Backend, tree *sandbo
 	if !kit.Compiles() || !slices.Contains(kit.Env, "GOCACHE="+cache.builds()) {
 		return nil
 	}
-	w := warming{kit: kit, use: readGoUse(request), root: request.Root, tree: tree, cache: cache, overlay: request.Overlay}
+	w := warming{kit: kit, use: readGoUse(request), request: request, tree: tree, cache: cache}
 	if w.isStamped() {
 		return nil
 	}
@@ -59,10 +59,9 @@ func (f *Finder) Warm(ctx context.Context, backend sandbox.Backend, tree *sandbo
 type warming struct {
 	kit     Kit
 	use     goUse
-	root    string
+	request Request
 	tree    *sandbox.Tree
 	cache   *goCache
-	overlay Overlay
 }
 
 // goPackage is the part of `go list -json` that is asked for.
@@ -112,10 +111,10 @@ func (w warming) fill(ctx context.Context, box sandbox.Box, scratch string) erro
 }
 
 func (w warming) fillOverlaid(ctx context.Context, box sandbox.Box, scratch string, packages []string) error {
-	if w.overlay == nil {
+	if w.request.Overlay == nil {
 		return nil
 	}
-	files, env, added := w.overlay(scratch, box.Root(), w.kit.Env)
+	files, env, added := w.request.Overlay(scratch, box.Root(), w.kit.Env)
 	if err := box.WriteFiles(files); err != nil || len(files) == 0 {
 		return err
 	}
@@ -131,7 +130,7 @@ func (w warming) runGo(ctx context.Context, box sandbox.Box, verb, packages []st
 	exit, err := sandbox.Run(ctx, box, sandbox.Command{
 		Argv: slices.Concat([]string{w.kit.Tools["GO"]}, verb, w.use.flags, packages),
 		// The checkout's directories stay off PATH, where they could supply the C compiler.
-		Path: slices.DeleteFunc(slices.Clone(w.kit.Path), func(dir string) bool { return within(dir, box.Root()) || within(dir, w.root) }),
+		Path: slices.DeleteFunc(slices.Clone(w.kit.Path), func(dir string) bool { return within(dir, box.Root()) || within(dir, w.request.Root) }),
 		Env:  slices.Concat(w.kit.Env, w.kit.BuildEnv), Stdout: &output, Timeout: warmTimeout,
 	})
 	switch {

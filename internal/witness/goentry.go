@@ -7,24 +7,8 @@ import (
 	"slices"
 )
 
-// mentionedIn gives the names in the reproducer's files. Only a function of such a name can be called by it.
-func mentionedIn(sources []*goSource) map[string]bool {
-	names := map[string]bool{}
-	for _, source := range sources {
-		if !source.own {
-			continue
-		}
-		for node := range ast.Preorder(source.file) {
-			if name, ok := node.(*ast.Ident); ok && name.Obj == nil {
-				names[name.Name] = true
-			}
-		}
-	}
-	return names
-}
-
 // watchEntries marks where a program begins and ends, and the functions that a reproducer or a server calls.
-func (s *goSource) watchEntries(mentioned map[string]bool) {
+func (s *goSource) watchEntries(calls []string) {
 	replaced := s.replacements()
 	for _, f := range s.functions() {
 		at, key := f.body.Lbrace+1, crc32.ChecksumIEEE([]byte(s.name+f.name))>>8
@@ -39,8 +23,8 @@ func (s *goSource) watchEntries(mentioned map[string]bool) {
 		case s.own:
 		case s.requestOf(f) != "":
 			s.insert(at, "@Served(%s); ", s.requestOf(f))
-		case mentioned[f.name] && f.name != "init" && f.arguments() != "":
-			s.insert(at, "if @Wanted(%d) { @Entered(%s) }; ", key, f.arguments()[1:])
+		case slices.Contains(calls, f.name) && f.name != "init" && f.arguments() != "":
+			s.insert(at, "if @MayCall(%q) && @Wanted(%d) { @Entered(%s) }; ", f.name, key, f.arguments()[1:])
 		}
 	}
 }

@@ -6,13 +6,12 @@ import (
 	"go/token"
 	"slices"
 	"strconv"
-	"strings"
 
 	"proofgate/internal/finding"
 )
 
-// watchPlace leaves a place unseen if no statement of Go begins there.
-func (s *goSource) watchPlace(index int, place finding.Place) {
+// watchPlace leaves a place unseen if no statement of Go begins there. index is an expression.
+func (s *goSource) watchPlace(index string, place finding.Place) {
 	var watched []function
 	for _, f := range s.functions() {
 		within := place.Lines.Holds(s.line(f.Pos())) && place.Lines.Holds(s.line(f.End()))
@@ -23,7 +22,7 @@ func (s *goSource) watchPlace(index int, place finding.Place) {
 	}
 	found := !place.HasStatement() && (len(watched) > 0 || !place.HasFunction())
 	for _, f := range watched {
-		s.insert(f.body.Lbrace+1, "if @Called(%d) { @Arguments(%[1]d%s); defer @Leave(%[1]d) }; ", index, f.arguments())
+		s.insert(f.body.Lbrace+1, "if @Called(%s) { @Arguments(%[1]s%s); defer @Leave(%[1]s) }; ", index, f.arguments())
 		if !place.HasFunction() {
 			continue
 		}
@@ -39,12 +38,12 @@ func (s *goSource) watchPlace(index int, place finding.Place) {
 				found = true
 				s.watchStatement(index, statement.Stmt, at)
 			} else if !place.Statement.Holds(line) {
-				s.insert(at, "@Line(%d, %d); ", index, line)
+				s.insert(at, "@Line(%s, %d); ", index, line)
 			}
 		}
 	}
 	if found {
-		s.tail += fmt.Sprintf("func init() { _proofgate.Seen(%d) }\n", index)
+		s.tail += fmt.Sprintf("func init() { _proofgate.Seen(%s) }\n", index)
 	}
 }
 
@@ -90,8 +89,8 @@ func statementsOf(body *ast.BlockStmt) (all []statement) {
 	return all
 }
 
-func (s *goSource) watchStatement(index int, statement ast.Stmt, at token.Pos) {
-	var used, made []string
+func (s *goSource) watchStatement(index string, statement ast.Stmt, at token.Pos) {
+	var used, made []chain
 	var requests []*ast.CallExpr
 	assignment, assigns := statement.(*ast.AssignStmt)
 	ast.Inspect(statement, func(node ast.Node) bool {
@@ -102,7 +101,7 @@ func (s *goSource) watchStatement(index int, statement ast.Stmt, at token.Pos) {
 			if readsRequest(node) {
 				requests = append(requests, node)
 			} else if writer := s.replyOf(node); writer != nil {
-				s.surround(writer, "})", "(@Reply{To: ")
+				s.surround(writer, "})", "(@Reply{Place: %s, To: ", index)
 			}
 		case *ast.KeyValueExpr:
 			// The parser takes a field's name for a variable of that name.
@@ -114,27 +113,38 @@ func (s *goSource) watchStatement(index int, statement ast.Stmt, at token.Pos) {
 		if root == nil {
 			return true
 		}
-		pair := fmt.Sprintf(", %q, %s", steps, root.Name)
 		if assigns && slices.ContainsFunc(assignment.Lhs, func(target ast.Expr) bool { return target == node }) {
-			made = append(made, pair)
+			made = append(made, chain{root.Name, steps})
 		} else if root.Obj.Pos() < statement.Pos() || s.file.Scope.Lookup(root.Name) == root.Obj {
-			used = append(used, pair)
+			used = append(used, chain{root.Name, steps})
 		}
 		return false
 	})
-	s.insert(at, "if @Reached(%d) { @Uses(%[1]d%s) }; ", index, strings.Join(used, ""))
+	s.insert(at, "if @Reached(%s) { %s }; ", index, report("Uses", index, used))
 	if assigns {
-		s.insert(statement.End(), "; if @Ended(%d) { @Made(%[1]d%s) }", index, strings.Join(made, ""))
+		s.insert(statement.End(), "; if @Ended(%s) { %s }", index, report("Made", index, made))
 	}
 	if !s.module.generics {
 		return
 	}
 	if returned, ok := statement.(*ast.ReturnStmt); ok && len(returned.Results) > 0 && s.isComputedText(returned.Results[0]) {
-		s.surround(returned.Results[0], ")", "@Result(%d, ", index)
+		s.surround(returned.Results[0], ")", "@Result(%s, ", index)
 	}
 	for _, call := range requests {
-		s.surround(call, ")", "@Use(%d, ", index)
+		s.surround(call, ")", "@Use(%s, ", index)
 	}
+}
+
+// chain is a variable, and the steps from it to a value.
+type chain struct{ root, steps string }
+
+// report passes variables to the witness. Under the race detector it passes their addresses, since to read one may be a race.
+func report(function, index string, chains []chain) string {
+	values, addresses := index, index
+	for _, c := range chains {
+		values, addresses = values+fmt.Sprintf(", %q, %s", c.steps, c.root), addresses+fmt.Sprintf(", %q, &%s", c.steps, c.root)
+	}
+	return fmt.Sprintf("if _proofgate.Racing { _proofgate.%s(%s) } else { _proofgate.%[1]s(%[3]s) }", function, addresses, values)
 }
 
 // replyOf is the http.ResponseWriter that a call takes for a plain writer, or nil.

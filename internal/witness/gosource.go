@@ -7,6 +7,7 @@ import (
 	"go/parser"
 	"go/token"
 	"io/fs"
+	"maps"
 	"path"
 	"slices"
 	"strconv"
@@ -91,11 +92,11 @@ func (s *goSource) surround(node ast.Node, after, format string, args ...any) {
 }
 
 // instrument gives the file with calls of the witness, or "" if it needs none.
-func (s *goSource) instrument(places []finding.Place, mentioned map[string]bool) string {
-	s.watchEntries(mentioned)
-	for i, place := range places {
-		if place.File == s.name {
-			s.watchPlace(i, place)
+func (s *goSource) instrument(places map[uint64]finding.Place, calls []string) string {
+	s.watchEntries(calls)
+	for _, key := range slices.Sorted(maps.Keys(places)) {
+		if places[key].File == s.name {
+			s.watchPlace(fmt.Sprintf("_proofgate.At(%d)", key), places[key])
 		}
 	}
 	s.watchSinks()

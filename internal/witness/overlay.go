@@ -1,6 +1,7 @@
 package witness
 
 import (
+	"crypto/sha256"
 	"encoding/json"
 	"fmt"
 	"go/version"
@@ -16,46 +17,57 @@ import (
 
 const (
 	goPackage = "proofgatewitness"
-	// maxGoFiles of a module are looked through for sinks. Each that has one is compiled again by every build.
+	// maxGoFiles of a module are looked through for sinks.
 	maxGoFiles = 400
 )
 
 // GoOverlay gives the files and the environment with which `go build`, `go run` and `go test` add the witness
-// to a Go program. tree is the workspace as the command will see it, with the reproducer's files. It uses only
-// the watch's Dir, Root, Own, Places, Targets and Explore, so one build serves attempts that differ in the rest.
+// to a Go program. tree is the workspace as the command will see it, with the reproducer's files. Beside those and
+// the watch's Dir and Root, it depends only on what GoKey sums up.
 // Both results are nil if no place is in Go. If a build fails with them, build without: the place is then not seen.
 // A driver may import MODULE/proofgatewitness and call its Begin(label).
 func GoOverlay(w Watch, tree fs.FS, env []string) (files []sandbox.File, addEnv []string) {
-	sources := w.goSources(tree)
-	calls := mentionedIn(sources)
-	overlay := map[string]string{}
-	for _, source := range sources {
-		if text := source.instrument(w.Places, calls); text != "" {
-			overlay[source.name] = text
-			maps.Copy(overlay, source.module.runtime(w.Root))
-		}
-	}
+	overlay, _ := w.instrument(tree, w.goFiles(tree))
 	return w.overlayFiles(overlay, env)
 }
 
-// GoGroundwork is the part of GoOverlay that is the same for every proof of the targets' modules: the witness's own
-// package and the sinks. Compiled into the shared cache, it leaves each build only what its place and reproducer change.
+// GoKey is equal for the watches that one build can serve.
+func GoKey(w Watch, tree fs.FS) string {
+	places, calls := w.compiledIn()
+	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendln(nil, w.goFiles(tree), slices.Sorted(maps.Keys(places)), calls)))
+}
+
+// GoGroundwork is GoOverlay for the targets' modules without a reproducer, and the packages that it adds.
+// Compiled into the shared cache, it leaves each build only the reproducer's own files and the link.
 func GoGroundwork(w Watch, tree fs.FS, env []string) (files []sandbox.File, addEnv, packages []string) {
+	around := w
 	for _, target := range w.Targets {
-		w.Places = append(w.Places, finding.Place{File: target})
+		around.Places = append(around.Places, finding.Place{File: target})
 	}
-	overlay := map[string]string{}
-	for _, source := range w.goSources(tree) {
-		if text := source.instrument(nil, nil); text != "" {
-			overlay[source.name] = text
+	overlay, packages := w.instrument(tree, around.goFiles(tree))
+	files, addEnv = w.overlayFiles(overlay, env)
+	return files, addEnv, packages
+}
+
+// instrument gives the files that change, with the witness's package in each of their modules.
+func (w Watch) instrument(tree fs.FS, names []string) (overlay map[string]string, packages []string) {
+	overlay = map[string]string{}
+	places, calls := w.compiledIn()
+	for _, name := range names {
+		source := parseGo(tree, name)
+		if source == nil {
+			continue
 		}
-		if own := source.module.path + "/" + goPackage; !slices.Contains(packages, own) {
-			packages = append(packages, own)
+		source.own = slices.Contains(w.Own, name)
+		if text := source.instrument(places, calls); text != "" {
+			overlay[name] = text
+		}
+		if added := source.module.path + "/" + goPackage; !slices.Contains(packages, added) {
+			packages = append(packages, added)
 			maps.Copy(overlay, source.module.runtime(w.Root))
 		}
 	}
-	files, addEnv = w.overlayFiles(overlay, env)
-	return files, addEnv, packages
+	return overlay, packages
 }
 
 func (w Watch) overlayFiles(overlay map[string]string, env []string) (files []sandbox.File, addEnv []string) {
@@ -76,9 +88,9 @@ func (w Watch) overlayFiles(overlay map[string]string, env []string) (files []sa
 	return append(files, list), []string{prepend(env, "GOFLAGS", flag, " ")}
 }
 
-// goSources are the reproducer's files, those of the places' packages, and the rest of their modules.
-func (w Watch) goSources(tree fs.FS) (sources []*goSource) {
-	var names, roots []string
+// goFiles are the reproducer's files, those of the places' packages, and the rest of their modules.
+func (w Watch) goFiles(tree fs.FS) (names []string) {
+	var roots []string
 	for _, place := range w.Places {
 		if module, found := moduleOf(tree, place.File); found && languageOf(place.File) == "go" {
 			names = append(append(names, place.File), goFiles(tree, path.Dir(place.File), false)...)
@@ -97,13 +109,7 @@ func (w Watch) goSources(tree fs.FS) (sources []*goSource) {
 		}
 	}
 	slices.Sort(names)
-	for _, name := range slices.Compact(names) {
-		if source := parseGo(tree, name); source != nil {
-			source.own = slices.Contains(w.Own, name)
-			sources = append(sources, source)
-		}
-	}
-	return sources
+	return slices.Compact(names)
 }
 
 // goFiles leaves out tests, and below dir, other modules and what the go command leaves out.
@@ -160,8 +166,8 @@ func (m goModule) runtime(root string) map[string]string {
 	const head = "\n\npackage " + goPackage + "\n\n"
 	dir := path.Join(m.dir, goPackage)
 	files := map[string]string{
-		dir + "/race.go":   "//go:build race" + head + "const racing = true\n",
-		dir + "/norace.go": "//go:build !race" + head + "const racing = false\n",
+		dir + "/race.go":   "//go:build race" + head + "const Racing = true\n",
+		dir + "/norace.go": "//go:build !race" + head + "const Racing = false\n",
 		dir + "/module.go": head + fmt.Sprintf("const buildRoot, modulePath, moduleDir = %q, %q, %q\n", root, m.path, strings.TrimPrefix(m.dir+"/", "./")),
 	}
 	names, _ := fs.Glob(scripts, "golang/*.go")
@@ -179,6 +185,12 @@ func (w Watch) goSettings() []byte {
 	}
 	for _, name := range w.names() {
 		fields = append(fields, "name", strings.ReplaceAll(name, "\x00", ""))
+	}
+	for _, key := range placeKeys(w.Places) {
+		fields = append(fields, "place", fmt.Sprint(key))
+	}
+	for _, name := range w.Calls {
+		fields = append(fields, "call", name)
 	}
 	for name, paths := range map[string][]string{"own": w.Own, "canary": w.Canaries, "secret": w.SecretFiles} {
 		for _, file := range paths {

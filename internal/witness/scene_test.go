@@ -58,7 +58,7 @@ func newStage(t testing.TB, files map[string]string) *stage {
 	for name, text := range files {
 		testkit.WriteFiles(t, s.Root, map[string]string{name: s.fill.Replace(text)})
 		if strings.HasPrefix(name, "poc") {
-			s.Own = append(s.Own, name)
+			s.Own, s.Calls = append(s.Own, name), append(s.Calls, GoCalls(s.fill.Replace(text))...)
 		}
 	}
 	return s
@@ -77,7 +77,7 @@ func (s *stage) goCommand(t testing.TB, args ...string) {
 	testkit.Need(t, "go")
 	files, env := GoOverlay(s.Watch, os.DirFS(s.Root), os.Environ())
 	write(t, append(files, Install(s.Watch)...))
-	output, err := s.command(t, slices.Concat(os.Environ(), env, Env(s.Watch, nil)), append([]string{"go"}, args...)...).CombinedOutput()
+	output, err := s.command(t, slices.Concat(os.Environ(), env, Env(s.Watch, nil), cgo(args)), append([]string{"go"}, args...)...).CombinedOutput()
 	if err != nil {
 		t.Fatalf("go %s: %v\n%s", args[0], err, output)
 	}
@@ -148,4 +148,11 @@ func interpreter(t testing.TB, name string) string {
 		t.Fatal(err)
 	}
 	return cmp.Or(os.Getenv("WITNESS_"+placeholder), kit.Tools[placeholder])
+}
+
+func cgo(args []string) []string {
+	if slices.Contains(args, "-race") {
+		return []string{"CGO_ENABLED=1"}
+	}
+	return nil
 }

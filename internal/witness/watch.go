@@ -28,6 +28,9 @@ type Watch struct {
 	Places []finding.Place
 	// Targets are more files, relative to Root, whose installed packages count so.
 	Targets []string
+	// Calls are the names that GoCalls finds in Own, and Dormant more hooks to compile into a Go program.
+	Calls   []string
+	Dormant Hooks
 	// Input is logged wherever it turns up, even in a loop that has used up its share of the log.
 	Input string
 

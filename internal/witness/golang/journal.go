@@ -1,7 +1,7 @@
 //go:build ignore
 
 // Package proofgatewitness is the witness in Go. An overlay adds it to the module under test, and calls of it to the
-// module's files. It imports little, because every build compiles it.
+// module's files. It imports little, because every build links it.
 package proofgatewitness
 
 import (
@@ -11,11 +11,14 @@ import (
 	"strings"
 	"syscall"
 	"time"
+	"unsafe"
 )
 
 type settings struct {
 	log, root, input, port        string
 	names, own, canaries, secrets []string
+	places                        []uint64
+	calls                         map[string]bool
 	explore, timed                bool
 	limit                         int64
 }
@@ -29,7 +32,7 @@ func readSettings() (s settings) {
 	if home == "" || err != nil {
 		return s
 	}
-	s.log = home + "/log"
+	s.log, s.calls = home+"/log", map[string]bool{}
 	for fields := strings.Split(string(data), "\x00"); len(fields) > 1; fields = fields[2:] {
 		switch value := fields[1]; fields[0] {
 		case "root":
@@ -46,6 +49,11 @@ func readSettings() (s settings) {
 			s.canaries = append(s.canaries, value)
 		case "secret":
 			s.secrets = append(s.secrets, value)
+		case "place":
+			key, _ := strconv.ParseUint(value, 10, 64)
+			s.places = append(s.places, key)
+		case "call":
+			s.calls[value] = true
 		case "mode":
 			s.explore, s.timed = value == "explore", value == "timed"
 		case "limit":
@@ -56,8 +64,8 @@ func readSettings() (s settings) {
 }
 
 func init() {
-	logState("start", text("lang", "go"), number("parent", os.Getppid()))
-	if racing {
+	log("start", text("lang", "go"), number("parent", os.Getppid()), state())
+	if Racing {
 		log("partial")
 	}
 }
@@ -149,13 +157,18 @@ func log(op string, fields ...string) {
 	defer syscall.Close(fd)
 	if size, _ := syscall.Seek(fd, 0, 2); size < watch.limit {
 		fields = append([]string{text("op", op), number("pid", os.Getpid()), `"thread":` + goroutine()}, fields...)
-		syscall.Write(fd, []byte("{"+strings.Join(fields, ",")+"}\n"))
+		line := "{" + strings.Join(fields, ",") + "}\n"
+		// The race detector would take syscall.Write to order this goroutine before the next that reads any file.
+		syscall.Syscall(syscall.SYS_WRITE, uintptr(fd), uintptr(unsafe.Pointer(unsafe.StringData(line))), uintptr(len(line)))
 	}
 }
 
 // logState logs an event with the state of the watched files, after the end of any child.
+// Under the race detector it reads no file, for the same reason.
 func logState(op string, fields ...string) {
-	if watch.log != "" {
+	if Racing {
+		log(op, fields...)
+	} else if watch.log != "" {
 		noticeEnds()
 		log(op, append(fields, state())...)
 	}

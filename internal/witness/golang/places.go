@@ -22,8 +22,24 @@ const (
 // running marks the places whose statement has begun and not ended, in whichever goroutine.
 var running [len(spent) / 2 / counters]bool
 
+// dormant stands for a place that this run does not watch.
+const dormant = -1
+
+// At gives the index, in this run's watch, of a place that was compiled in.
+func At(key uint64) int {
+	for i, watched := range watch.places {
+		if watched == key {
+			return i
+		}
+	}
+	return dormant
+}
+
+// MayCall says whether this run's reproducer has the name of a function.
+func MayCall(name string) bool { return watch.calls[name] }
+
 func affordAt(place, counter int, share int32) bool {
-	return afford(place%len(running)*counters+counter, share)
+	return place != dormant && afford(place%len(running)*counters+counter, share)
 }
 
 //go:norace
@@ -38,17 +54,15 @@ func setRunning(place int, now bool) (was bool) {
 func anyRunning() bool { return running != [len(running)]bool{} }
 
 // Seen runs when the place's package starts.
-func Seen(place int) { log("seen", number("place", place)) }
+func Seen(place int) {
+	if place != dormant {
+		log("seen", number("place", place))
+	}
+}
 
 // Called reports a call of a place's function, and says whether its arguments are wanted.
 func Called(place int) bool {
-	if !affordAt(place, calls, 2000) {
-		return false
-	}
-	if racing && affordAt(place, loggedCalls, 1) {
-		log("call", number("place", place))
-	}
-	return !racing
+	return affordAt(place, calls, 2000)
 }
 
 // Arguments follows Called.
@@ -71,13 +85,7 @@ func Line(place, line int) {
 
 // Reached comes before a place's statement, and says whether its variables are wanted.
 func Reached(place int) bool {
-	if !affordAt(place, runs, 2000) {
-		return false
-	}
-	if racing && affordAt(place, loggedRuns, 1) {
-		log("statement", number("place", place))
-	}
-	return !racing
+	return affordAt(place, runs, 2000)
 }
 
 // Uses follows Reached.
@@ -91,14 +99,14 @@ func Uses(place int, variables ...any) {
 
 // Use passes on a result that a place's statement uses.
 func Use[T any](place int, value T) T {
-	if !racing && affordAt(place, uses, 200) {
+	if affordAt(place, uses, 200) {
 		log("uses", number("place", place), texts(describeAll(value)))
 	}
 	return value
 }
 
 // Ended says whether a place's statement was running until now.
-func Ended(place int) bool { return setRunning(place, false) }
+func Ended(place int) bool { return place != dormant && setRunning(place, false) }
 
 // Made follows Ended.
 func Made(place int, variables ...any) {
@@ -121,7 +129,7 @@ func Leave(place int) {
 }
 
 // Wanted says whether a function that the reproducer may call, or has put in another's place, should report.
-func Wanted(function int) bool { return !racing && afford(len(spent)/2+function%(len(spent)/2), 2000) }
+func Wanted(function int) bool { return afford(len(spent)/2+function%(len(spent)/2), 2000) }
 
 // Entered follows Wanted.
 func Entered(arguments ...any) {
@@ -146,7 +154,7 @@ func Program() { logEntry("program", os.Args[1:]) }
 
 // Served begins a function that has a request, or a framework's context with one in it.
 func Served(request any) {
-	if racing || watch.log == "" {
+	if watch.log == "" {
 		return
 	}
 	if watch.explore {

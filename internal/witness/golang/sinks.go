@@ -51,7 +51,7 @@ func resolvesTo(path string, prefixes []string) bool {
 
 // Sink passes on the text that a call is about to interpret.
 func Sink(kind, call, value string) string {
-	if racing || watch.timed || watch.log == "" {
+	if Racing || watch.timed || watch.log == "" {
 		return value
 	}
 	direct := ""
@@ -93,11 +93,14 @@ func hostOf(address string) string {
 
 // Reply is a writer to which a place's statement writes.
 type Reply struct {
-	To interface{ Write([]byte) (int, error) }
+	Place int
+	To    interface{ Write([]byte) (int, error) }
 }
 
 func (r Reply) Write(data []byte) (int, error) {
-	Sink("respond", "Write", string(data[:min(len(data), 1<<16)]))
+	if r.Place != dormant {
+		Sink("respond", "Write", string(data[:min(len(data), 1<<16)]))
+	}
 	return r.To.Write(data)
 }
 
@@ -159,7 +162,7 @@ func Command(command Runner) {
 }
 
 func (p *Process) log() bool {
-	if racing || watch.timed || watch.log == "" || reflect.ValueOf(p.Runner).IsNil() {
+	if Racing || watch.timed || watch.log == "" || reflect.ValueOf(p.Runner).IsNil() {
 		return false
 	}
 	fields := reflect.ValueOf(p.Runner).Elem()
@@ -211,7 +214,7 @@ func (p *Process) awaitTurn() {
 
 // Cmd stands for a command that is about to be run.
 func Cmd(command Runner) *Process {
-	if racing {
+	if Racing {
 		return &Process{Runner: command}
 	}
 	mutex.Lock()
@@ -225,7 +228,7 @@ func Cmd(command Runner) *Process {
 
 // begin returns what to call when the command has ended.
 func (p *Process) begin() func() {
-	if racing {
+	if Racing {
 		return func() {}
 	}
 	mutex.Lock()
@@ -280,9 +283,6 @@ func (p *Process) Start() error {
 }
 
 func noticeEnds() {
-	if racing {
-		return
-	}
 	var ended []*Process
 	mutex.Lock()
 	for p := range children {

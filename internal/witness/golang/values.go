@@ -27,6 +27,7 @@ func describe(values []reflect.Value) (found []string) {
 	for _, value := range values {
 		queue, limit := []part{{Value: value}}, len(found)+48
 		for i := 0; i < len(queue) && len(found) < limit; i++ {
+			queue[i].Value = private(queue[i].Value)
 			if text, isText := textOf(queue[i]); isText && text != "" {
 				found = append(found, text)
 			} else if !isText && len(queue) < 256 {
@@ -87,19 +88,29 @@ func partsOf(p part) (parts []part) {
 	return parts
 }
 
+// behind is what pointers and interfaces lead to.
+func behind(value reflect.Value) reflect.Value {
+	for value = private(value); value.Kind() == reflect.Pointer || value.Kind() == reflect.Interface; {
+		value = private(value.Elem())
+	}
+	return value
+}
+
 // follow goes from a value along ".field" and "[key" steps, as far as they lead. A method uses its receiver.
 func follow(value reflect.Value, steps []string) reflect.Value {
 	for _, step := range steps {
-		for value.Kind() == reflect.Pointer || value.Kind() == reflect.Interface {
-			value = value.Elem()
-		}
+		value = behind(value)
 		switch kind := value.Kind(); {
 		case step[0] == '.' && kind == reflect.Struct:
 			field, found := value.Type().FieldByName(step[1:])
 			if !found {
 				return value
 			}
-			value, _ = value.FieldByIndexErr(field.Index)
+			for _, i := range field.Index {
+				if value = behind(value); value.IsValid() {
+					value = value.Field(i)
+				}
+			}
 		case step[0] == '[' && kind == reflect.Map && value.Type().Key().Kind() == reflect.String:
 			value = value.MapIndex(reflect.ValueOf(step[1:]).Convert(value.Type().Key()))
 		case kind == reflect.Map:
@@ -135,6 +146,9 @@ func holdsInput(values []string) bool {
 
 // fileText is the content of a small file. Reading a secret one would look like the effect.
 func fileText(name string) []string {
+	if Racing {
+		return nil
+	}
 	if status, err := os.Lstat(name); err != nil || !status.Mode().IsRegular() || status.Size() == 0 || status.Size() > 1<<20 || resolvesTo(name, watch.secrets) {
 		return nil
 	}
