@@ -11,8 +11,6 @@ import (
 	"path/filepath"
 	"strings"
 
-	"mvdan.cc/sh/v3/syntax"
-
 	"proofgate/internal/evidence"
 	"proofgate/internal/finding"
 	"proofgate/internal/link"
@@ -61,10 +59,7 @@ func foundProof(o Options, result *search.Result, names fileNames) link.Proof {
 	if strings.HasPrefix(id, "-") {
 		words = append(words, "--")
 	}
-	for _, word := range append(words, id) {
-		quoted, _ := syntax.Quote(word, syntax.LangBash) // An id holds no NUL.
-		result.Search.Keep = strings.TrimSpace(result.Search.Keep + " " + quoted)
-	}
+	result.Search.Keep = finding.ShellLine(append(words, id))
 	return link.Proof{Entry: repro.Parse(result.Search.Reproducer, result.Draft.YAML(), nil), Origin: evidence.OriginSearch}
 }
 

@@ -90,7 +90,7 @@ func run(ctx context.Context, o Options, tempDir string, r *evidence.Report) err
 	if err != nil {
 		return errors.Join(err, prover.close())
 	}
-	plan, results := searched.withoutMisses(results)
+	plan, results := searched.sift(results, rules.Policy)
 	if err = errors.Join(prover.searchBase(ctx, searched, plan, results), prover.close(), searched.write(o.Out)); err != nil {
 		return err
 	}

@@ -21,7 +21,7 @@ type searched struct {
 	remarks
 }
 
-// search looks for a proof of each of the part's findings that has none. whole is the plan before it was narrowed.
+// search looks for a proof of each of the part's findings that needs one. whole is the plan before it was narrowed.
 func (p *prover) search(ctx context.Context, o Options, linker link.Linker, whole link.Plan, part part) (searched, error) {
 	s := searched{plan: part.plan, results: map[*link.Item]*search.Result{}}
 	if !o.Search && !p.rules.Search.Enabled {
@@ -36,7 +36,7 @@ func (p *prover) search(ctx context.Context, o Options, linker link.Linker, whol
 	}
 	request := p.searchOn(p.revs.head)
 	request.Apps = runner.Apps
-	items := slices.DeleteFunc(slices.Clone(s.plan.Items), hasOwnProof)
+	items := slices.DeleteFunc(slices.Clone(s.plan.Items), needsNoSearch)
 	for _, it := range items {
 		request.Targets = append(request.Targets, search.Target{
 			Finding: it.Finding, Place: request.Sources.At(it.File, it.Line), Touched: p.revs.base != nil && !it.Untouched,
@@ -72,11 +72,9 @@ func (p *prover) searchOn(on *revision) search.Request {
 	return request
 }
 
-// hasOwnProof passes over a reproducer in a pull request's text, which could otherwise switch a finding's search off.
-func hasOwnProof(it *link.Item) bool {
-	return it.InBlock && len(it.Cases) > 0 || !it.Reported || slices.ContainsFunc(it.Cases, func(c *link.Case) bool {
-		return c.Versions()[0].Origin != evidence.OriginPullRequest
-	})
+// needsNoSearch leaves a finding that only its reproducer makes to the search for what no scanner flagged.
+func needsNoSearch(it *link.Item) bool {
+	return it.HasStandingProof() || !it.Reported || it.InBlock && len(it.Cases) > 0
 }
 
 // unflaggedScope leaves out the places of the findings that are proved, or searched by another shard.
@@ -90,10 +88,8 @@ func (p *prover) unflaggedScope(head *place.Sources, whole link.Plan, searchedHe
 	}
 	for _, it := range whole.Items {
 		target := search.Target{Finding: it.Finding, Place: head.At(it.File, it.Line)}
-		onlyInText := len(it.Cases) > 0 && !slices.ContainsFunc(it.Cases, func(c *link.Case) bool {
-			return c.Versions()[0].Origin != evidence.OriginPullRequest
-		})
-		if !slices.Contains(searchedHere, it) && !onlyInText && target.Place.HasStatement() && search.WhyNot(target, head) == "" {
+		accounted := it.HasStandingProof() || !needsNoSearch(it) && !slices.Contains(searchedHere, it)
+		if accounted && target.Place.HasStatement() && search.WhyNot(target, head) == "" {
 			scope.Covered = append(scope.Covered, target.Place)
 		}
 	}
@@ -111,37 +107,6 @@ func appRemarks(apps []evidence.App, onInconclusive policy.Action) (said remarks
 		}
 	}
 	return said
-}
-
-// withoutMisses drops each found proof that did not hold up, with its result: a search never refutes, and an effect
-// from other code is no hit. One that gave no answer stays, and leaves its finding undecided.
-func (s searched) withoutMisses(results []caseResult) (link.Plan, []caseResult) {
-	plan := s.plan
-	plan.Cases = nil
-	var kept []caseResult
-	for i, c := range s.plan.Cases {
-		if c.Head == nil || c.Head.Origin != evidence.OriginSearch || holdsUp(results[i].ofHead.Proof) {
-			plan.Cases, kept = append(plan.Cases, c), append(kept, results[i])
-			continue
-		}
-		it := c.Head.Item
-		result := s.results[it]
-		it.Cases = slices.DeleteFunc(it.Cases, func(other *link.Case) bool { return other == c })
-		if result.Search.Unflagged {
-			plan.Items = slices.DeleteFunc(slices.Clone(plan.Items), func(other *link.Item) bool { return other == it })
-		}
-		result.Draft, result.Search = nil, evidence.Search{
-			Result: evidence.SearchInputArrives, Entry: result.Search.Entry, Way: result.Search.Way, Attacks: result.Search.Attacks,
-			Reason: "an attack seemed to work, and its proof did not confirm that: " + results[i].ofHead.Proof.Reasons[0],
-		}
-	}
-	return plan, kept
-}
-
-func holdsUp(p *evidence.Proof) bool {
-	elsewhere := slices.Contains(p.ReasonCodes, string(finding.CodeFiredElsewhere))
-	missed := p.Attempts.Run > p.Attempts.Incomplete && p.Attempts.Successes == 0 && p.Reach != nil
-	return !elsewhere && !missed && p.Outcome != finding.NotReproduced && p.Outcome != finding.SelfFulfilling
 }
 
 // searchBase excuses a hit that only seems new: its request is harmless on the base, but another reaches the same
@@ -186,7 +151,8 @@ func (p *prover) searchBase(ctx context.Context, s searched, plan link.Plan, res
 // addTo gives the plan's findings their searches' results.
 func (s searched) addTo(findings []evidence.Assessment, plan link.Plan) {
 	for i, it := range plan.Items {
-		if result := s.results[it]; result != nil {
+		// Beside a reproducer that someone wrote, only a hit or a search that did not end is worth telling.
+		if result := s.results[it]; result != nil && (len(it.Cases) == 0 || result.Draft != nil || result.Search.Unfinished) {
 			findings[i].Search = &result.Search
 		}
 	}

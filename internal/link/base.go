@@ -67,12 +67,13 @@ func (l Linker) caseOf(pair Case, b *book) *Case {
 		head = newVersion(head.Proof, base.claim, l.Head.Tree)
 	}
 	if head.Item = b.enter(head.claim); base == nil {
-		return &Case{Head: head}
+		added := l.Change != nil && head.Origin == evidence.OriginCommitted
+		return &Case{Head: head, proposed: added || head.Origin == evidence.OriginPullRequest}
 	}
 	head.Item.raise(base.claim)
 	movesUnderWaiver := head.claim.ID != base.claim.ID && l.Waived(head.claim.ID)
 	if !runAlike(head, base) || movesUnderWaiver {
-		return &Case{Head: head, Base: l.asBaseVersion(base, b)}
+		return &Case{Head: head, Base: l.asBaseVersion(base, b), proposed: true}
 	}
 	if head.Path != base.Path {
 		message := fmt.Sprintf("the change renames the proof %s to %s", base.Path, head.Path)

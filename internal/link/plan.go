@@ -34,6 +34,16 @@ type Case struct {
 	Head, Base *Version
 	// Settled says that the proof is committed and unedited, and that the change touches neither its files nor their neighbours.
 	Settled bool
+	// proposed says that the head's version is the change's own word: it adds or edits it, or its text holds it.
+	proposed bool
+}
+
+// HasStandingProof reports whether a finding has a proof that the change did not write, and keeps.
+// Only such a one takes the place of a search, or a change could switch that off with a proof that does not work.
+func (it *Item) HasStandingProof() bool {
+	return slices.ContainsFunc(it.Cases, func(c *Case) bool {
+		return c.Head != nil && (c.Head.Item == it && !c.proposed || c.Base != nil && c.Base.Item == it)
+	})
 }
 
 // Versions lists those that the case has, the head's first.
