@@ -4,7 +4,7 @@ import (
 	"net/http"
 	"strings"
 
-	"mvdan.cc/sh/v3/syntax"
+	"proofgate/internal/finding"
 )
 
 // Curl writes the request as one shell command, for a person to read and repeat. Saved values stay placeholders,
@@ -49,7 +49,7 @@ func (r Request) Curl(address string, fill Fill) string {
 		words = append(words, "--data-raw", string(body))
 	}
 	for i, word := range words {
-		words[i] = shellWord(word)
+		words[i] = finding.ShellWord(strings.ReplaceAll(word, "\x00", "%00")) // No argument can hold a NUL.
 	}
 	return strings.Join(words, " ")
 }
@@ -67,13 +67,4 @@ func (p Part) curl(name string) []string {
 		field += ";type=" + p.Type
 	}
 	return []string{"-F", field}
-}
-
-// shellWord keeps the command on one line. No argument can hold a NUL byte, which is shown as %00.
-func shellWord(word string) string {
-	quoted, err := syntax.Quote(strings.ReplaceAll(word, "\x00", "%00"), syntax.LangBash)
-	if err != nil {
-		return "''"
-	}
-	return quoted
 }

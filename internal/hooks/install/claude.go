@@ -9,8 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"mvdan.cc/sh/v3/syntax"
-
+	"proofgate/internal/finding"
 	"proofgate/internal/hooks/claude"
 	"proofgate/internal/hooks/engine"
 	"proofgate/internal/hooks/places"
@@ -49,15 +48,14 @@ func (c Claude) Install(ctx context.Context) ([]Result, error) {
 		return nil, s.refuse(err)
 	}
 	program := c.program()
-	quoted, err := syntax.Quote(filepath.ToSlash(program), syntax.LangPOSIX)
-	if err != nil {
-		return nil, fmt.Errorf("the path of this program cannot stand in a command: %w\nmove it to a directory on PATH", err)
+	if finding.Printable(filepath.ToSlash(program)) != filepath.ToSlash(program) {
+		return nil, fmt.Errorf("the path of this program, %q, cannot stand in a command\nmove it to a directory on PATH", program)
 	}
 	if err := probeHook(ctx, program); err != nil {
 		return nil, err
 	}
 	for _, event := range claudeEvents {
-		s.register(event, quoted+" hook --agent "+claude.Agent)
+		s.register(event, finding.ShellWord(filepath.ToSlash(program))+" hook --agent "+claude.Agent)
 	}
 	changed, err := s.write(s.document.Pack())
 	if err != nil {

@@ -119,7 +119,7 @@ func (a *attacker) shotsThrough(c call, t *probed) (shots []shot) {
 			shots = append(shots, s)
 			s.form = asJSON
 			shots = append(shots, s)
-		case framed.input != s.input && (attack.Oracle.Type == oracle.PrototypePollution || slices.Contains(a.Attacks, attack.Text)):
+		case framed.input != s.input && (attack.Oracle.Mechanism() == oracle.ByPrototype || slices.Contains(a.Attacks, attack.Text)):
 			shots = append(shots, s, framed)
 		default:
 			shots = append(shots, framed)

@@ -127,7 +127,7 @@ func (a *attacker) ordinaries(s shot) (all []string) {
 	if a.Benign != "" {
 		all = append(all, a.Benign)
 	}
-	if s.attack.Oracle.Type == oracle.PrototypePollution {
+	if s.attack.Oracle.Mechanism() == oracle.ByPrototype {
 		harmless := strings.NewReplacer("__proto__", "a", "constructor", "a", "prototype", "b", "{{NONCE}}", "c")
 		return append(all, harmless.Replace(s.input))
 	}
