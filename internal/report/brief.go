@@ -192,9 +192,9 @@ func changePhrase(a *evidence.Assessment) string {
 	case a.Change == finding.Preexisting:
 		return "preexisting: the attack works on the base too"
 	case a.Change == finding.Fixed && a.State == finding.FixVerified:
-		return "fixed: the attack is blocked, and ordinary use still works"
+		return "fixed: the attack is blocked, and the benign input still works"
 	case a.Change == finding.Fixed:
-		return "fixed: the attack is blocked, but ordinary use was not shown to work"
+		return "fixed: the attack is blocked, but the benign input was not shown to work as before"
 	case a.Change == finding.Unknown && fires:
 		return "unknown, which counts as introduced"
 	case a.Change == finding.Absent:

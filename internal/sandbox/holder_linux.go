@@ -119,10 +119,10 @@ func (h *holder) spawn(loopbackOf *initProcess) (*initProcess, error) {
 	if loopbackOf == nil {
 		received, err = h.call(wire.KindSpawn, &h.inits, theirs)
 	} else if loopbackOf.withPidfd(func(other int) { received, err = h.call(wire.KindSpawn, &h.inits, theirs, other) }) != nil {
-		err = errors.New("the box whose loopback is to be shared has ended")
+		err = errors.New("the sandbox whose loopback is to be shared has ended")
 	}
 	if err == nil && len(received) != 1 {
-		err = fmt.Errorf("receiving a box's descriptor: %w", syscall.EMFILE)
+		err = fmt.Errorf("receiving a sandbox's descriptor: %w", syscall.EMFILE)
 	}
 	// A descriptor that does not block can be closed while it is being read.
 	if err == nil {

@@ -75,7 +75,7 @@ func capWatcher(events func() (cgroup.Events, error)) func() func() (Cap, error)
 		return func() (Cap, error) {
 			switch now, err := events(); {
 			case firstErr != nil || err != nil:
-				return "", fmt.Errorf("reading the box's cgroup: %w", cmp.Or(firstErr, err))
+				return "", fmt.Errorf("reading the sandbox's cgroup: %w", cmp.Or(firstErr, err))
 			case now.OOMKills > before.OOMKills:
 				return CapMemory, nil
 			case now.RefusedForks > before.RefusedForks:

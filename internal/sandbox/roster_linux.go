@@ -68,7 +68,7 @@ func (r *roster[T]) loopbackOwner(other Box) (T, error) {
 	b, _ := other.(*box)
 	kept, open := r.boxes[b]
 	if !open {
-		return kept, errors.New("the box whose loopback is to be shared is not open on this backend")
+		return kept, errors.New("the sandbox whose loopback is to be shared is not open on this backend")
 	}
 	return kept, nil
 }

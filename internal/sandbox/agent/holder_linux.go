@@ -72,7 +72,7 @@ func spawn(frame wire.Frame, descriptors []int) ([]int, error) {
 		channel := uintptr(descriptors[0])
 		_, err := syscall.ForkExec(request.Program, []string{"proofgate", InitArgument},
 			&syscall.ProcAttr{Dir: request.Dir, Env: Environment(), Files: []uintptr{channel, channel, 2}, Sys: attributes})
-		return wire.Fail("start a box's init", "", err)
+		return wire.Fail("start a sandbox's init", "", err)
 	}
 	var err error
 	if len(descriptors) > 1 {
@@ -93,7 +93,7 @@ func inNetworkOf(pidfd int, do func() error) error {
 	go func() {
 		runtime.LockOSThread()
 		if _, _, errno := syscall.RawSyscall(sysSetns, uintptr(pidfd), syscall.CLONE_NEWNET, 0); errno != 0 {
-			result <- wire.Fail("join another box's loopback", "", filetree.Check(errno))
+			result <- wire.Fail("join another sandbox's loopback", "", filetree.Check(errno))
 			return
 		}
 		result <- do()

@@ -24,7 +24,7 @@ func (s *server) reply(id int, result wire.Message, err error) {
 
 func (s *server) handle(frame wire.Frame) (wire.Message, error) {
 	if s.jail != nil && (frame.Kind == wire.KindListen || frame.Kind == wire.KindDial) {
-		return nil, &wire.Failure{Op: "this box has no loopback of its own"}
+		return nil, &wire.Failure{Op: "this sandbox has no loopback of its own"}
 	}
 	switch frame.Kind {
 	case wire.KindBuild:
