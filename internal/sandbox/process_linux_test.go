@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"syscall"
@@ -143,8 +144,9 @@ func runVictim(name string) {
 			panic(err)
 		}
 	}
-	dir, _, err := TempDir()
+	dir, remove, err := TempDir()
 	check(err)
+	defer runtime.KeepAlive(remove) // It holds the lock, which a garbage collection would release.
 	fmt.Println(dir)
 	all := variants("TestBackendLeavesNothingWhenKilled")
 	backend, err := all[slices.IndexFunc(all, func(v variant) bool { return v.name == name })].open(&testing.B{}, dir)
