@@ -71,7 +71,10 @@ func (a *App) setUp(ctx context.Context, stage *session.Stage) (*sandbox.Layer, 
 	}
 	for _, argv := range a.Setup {
 		name := "app.setup (" + strings.Join(argv, " ") + ")"
-		err := box.Run(ctx, session.Step{Name: name, Code: finding.CodeSetupFailed, Command: a.command(box, argv), Deadline: a.host.BuildDeadline()})
+		command := a.command(box, argv)
+		// Python leaves the bytecode of what it imports, so that no start compiles that again.
+		command.Env = append(command.Env, "PYTHONDONTWRITEBYTECODE=")
+		err := box.Run(ctx, session.Step{Name: name, Code: finding.CodeSetupFailed, Command: command, Deadline: a.host.BuildDeadline()})
 		// If the application needed what a guess failed to do, its own start or replies show that.
 		if _, failed := errors.AsType[*session.Failure](err); err != nil && (!failed || !a.guessedSetup) {
 			return nil, services.Blame(err)

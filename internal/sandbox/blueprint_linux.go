@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"path"
 	"slices"
 	"strconv"
 
@@ -90,6 +91,9 @@ func (n *namespaces) draw(spec Spec, copying bool) (*blueprint, error) {
 	}
 	for _, dir := range []string{boxHome, boxWork, n.ScratchDir(spec.Scratch)} {
 		b.add(wire.MakeDir, "", dir)
+	}
+	for name, dir := range spec.InScratch {
+		b.add(wire.BindReadOnly, dir, path.Join(n.ScratchDir(spec.Scratch), name))
 	}
 	for _, name := range shortcuts {
 		b.add(wire.MakeLink, boxDir, name)

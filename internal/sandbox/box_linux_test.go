@@ -148,3 +148,14 @@ func TestBackendSavesWhatIsOutsideTheWorkspace(t *testing.T) {
 		}
 	})
 }
+
+func TestScratchShowsDirectoriesThatNoBoxCanChangeForAnother(t *testing.T) {
+	eachBackend(t, func(r rig) {
+		dir := r.dir(map[string]string{"deep/file": "kept"})
+		for _, name := range []string{"first", "second"} {
+			box := r.open(Spec{Scratch: name, InScratch: map[string]string{"a/b": dir}})
+			script := `cd "$1"; cat a/b/deep/file; (echo changed >a/b/deep/file) 2>/dev/null; touch a/beside`
+			r.expect(box, sh(script, r.backend.ScratchDir(name)), "kept")
+		}
+	})
+}

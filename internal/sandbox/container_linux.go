@@ -230,7 +230,7 @@ func (c *container) open(ctx context.Context, spec Spec, from image) (*box, erro
 		err = m.send(limited, b.link)
 	}
 	if err == nil {
-		err = b.restore(ctx, spec)
+		err = cmp.Or(b.restore(ctx, spec), b.copyToScratch(ctx, c.ScratchDir(spec.Scratch), spec.InScratch))
 	}
 	if err == nil {
 		return b, nil

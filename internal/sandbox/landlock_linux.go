@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -153,7 +154,7 @@ func (l *landlock) open(ctx context.Context, spec Spec) (*box, error) {
 		err = c.furnish(ctx, b)
 	}
 	if err == nil {
-		err = b.restore(ctx, spec)
+		err = cmp.Or(b.restore(ctx, spec), b.copyToScratch(ctx, c.scratch, spec.InScratch))
 	}
 	if err != nil {
 		b.Close()

@@ -15,7 +15,7 @@ import (
 // Backend is one way to confine programs. It is safe for concurrent use.
 type Backend interface {
 	Info() Info
-	// ScratchDir is where a box opened with this Spec.Scratch has an empty writable
+	// ScratchDir is where a box opened with this Spec.Scratch has a writable
 	// directory outside its workspace. The path adds no character that a shell or URL would alter.
 	ScratchDir(name string) string
 	Open(ctx context.Context, spec Spec) (Box, error)
@@ -43,6 +43,8 @@ type Spec struct {
 	Workspace *Tree
 	// Scratch names the box's ScratchDir: letters and digits, used by one open box at a time.
 	Scratch string
+	// InScratch maps relative paths there to host directories to show, which must not change. Each is read-only, or a copy.
+	InScratch map[string]string
 	// Visible are host files and directories seen read-only at their own paths, beside the system's.
 	// It and Writable count only with Info.HostTools.
 	Visible []string

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"path"
 	"slices"
 	"sync"
 
@@ -88,6 +89,17 @@ func (s Spec) limitsOr(defaults Limits) Limits {
 	limits.DiskMB += saved
 	limits.MemoryMB += saved
 	return limits
+}
+
+// copyToScratch stands in for mounts there.
+func (b *box) copyToScratch(ctx context.Context, scratch string, dirs map[string]string) error {
+	for name, dir := range dirs {
+		entries := b.layers.flatten([]*Layer{{Dir: dir}}).beneath(path.Join(scratch, name))
+		if _, err := b.call(ctx, request{kind: wire.KindFlush, entries: entries}); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // restore gives a confined box what SnapshotAll saved beside the workspace.

@@ -20,7 +20,7 @@ type Opening struct {
 	// Fresh is nil for a box whose result several attempts share.
 	Fresh *Fresh
 	Turn  *Turn
-	// ForBuild gives it more room, and the build caches.
+	// ForBuild gives it more room, and the build caches. No witness can run in it.
 	ForBuild bool
 	// Beside is a box whose loopback it shares. It gets a scratch directory of its own, without the canary and the secret.
 	Beside *Box
@@ -40,7 +40,7 @@ type Box struct {
 }
 
 // Open starts a box from the stage.
-func (s *Stage) Open(ctx context.Context, o Opening) (*Box, error) {
+func (s *Stage) Open(ctx context.Context, o Opening) (_ *Box, err error) {
 	h := s.Host
 	spec := sandbox.Spec{
 		Workspace: s.Tree, Scratch: token(8), Lang: s.Lang, Limits: h.Limits,
@@ -52,6 +52,8 @@ func (s *Stage) Open(ctx context.Context, o Opening) (*Box, error) {
 	if o.ForBuild {
 		spec.Throwaway, spec.Limits = append(spec.Throwaway, s.Kit.BuildThrowaway...), h.Limits.ForBuild()
 		env = slices.Concat(env, s.Kit.BuildEnv)
+	} else if spec.InScratch, err = s.witnessCode(ctx); err != nil {
+		return nil, err
 	}
 	spec.Throwaway = slices.Compact(slices.Sorted(slices.Values(spec.Throwaway)))
 	if o.Beside != nil {

@@ -10,7 +10,6 @@ import (
 	"proofgate/internal/concurrent"
 	"proofgate/internal/sandbox"
 	"proofgate/internal/toolchain"
-	"proofgate/internal/witness"
 	"proofgate/internal/workspace"
 )
 
@@ -34,8 +33,9 @@ type Config struct {
 // Host finds tools and builds revisions, each once. It is safe for concurrent use.
 type Host struct {
 	Config
-	bytecode witness.Bytecode
-	finder   *toolchain.Finder
+	// witnesses has the directory of the witness's code for each Python.
+	witnesses concurrent.Memo[string, string]
+	finder    *toolchain.Finder
 	// running bounds the attempts and builds that run programs. underWay also counts the attempts whose
 	// sandboxes are being opened or read meanwhile, so that no core waits for that.
 	running, underWay slots

@@ -128,10 +128,10 @@ func (h *Host) findKit(request toolchain.Request) (toolchain.Kit, error) {
 // warm ignores failure. A cache that cannot be warmed costs time only, and the build's own timeout reports that.
 func (s *Stage) warm(ctx context.Context) {
 	h := s.Host
-	if s.Kit.Compiles() {
-		defer h.running.take()()
+	if !s.Kit.Compiles() {
+		return
 	}
-	_ = h.bytecode.Prepare(ctx, h.Backend, h.finder, s.request, s.Kit)
+	defer h.running.take()()
 	request := s.request
 	if !s.Portable && len(s.Targets) > 0 {
 		request.Overlay = func(dir, root string, env []string) ([]sandbox.File, []string, []string) {

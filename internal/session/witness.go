@@ -1,6 +1,9 @@
 package session
 
 import (
+	"context"
+	"maps"
+	"path/filepath"
 	"slices"
 
 	"proofgate/internal/sandbox"
@@ -19,9 +22,29 @@ func (b *Box) NewWatch() witness.Watch {
 	return w
 }
 
+// witnessCode is for a box's Spec.InScratch.
+func (s *Stage) witnessCode(ctx context.Context) (map[string]string, error) {
+	h := s.Host
+	dir, err := h.witnesses.Get(s.Kit.HostPython, func() (string, error) {
+		files := witness.Code()
+		bytecode, _ := witness.Bytecode(ctx, h.Backend, h.finder, s.request, s.Kit) // It only saves time.
+		maps.Copy(files, bytecode)
+		layer, err := h.Repo.NewLayer(files, nil)
+		if err != nil {
+			return "", err
+		}
+		return layer.Dir, nil
+	})
+	dirs := map[string]string{}
+	for _, name := range witness.CodeDirs() {
+		dirs[name] = filepath.Join(dir, name)
+	}
+	return dirs, err
+}
+
 // InstallWitness starts an empty log. It watches the commands that pass through Witnessed.
 func (b *Box) InstallWitness(w witness.Watch) error {
-	return b.WriteFiles(append(witness.Install(w), b.Stage.Host.bytecode.Files(w)...))
+	return b.WriteFiles(witness.Install(w))
 }
 
 // Witnessed has every Python, Node and overlaid Go program under a command watched.

@@ -16,18 +16,29 @@ import (
 //go:embed python/*.py node/*.cjs golang/*.go
 var scripts embed.FS
 
-// Install gives the files for a box, which start an empty log: write them once. The first process that
-// runs with Env notes how the canaries start out, so a step that plants data must run without it.
+// Code gives the files that are the same for every watch, by their paths in its Dir.
+// Each lies in one of CodeDirs, which hold nothing else.
+func Code() map[string][]byte {
+	home := Watch{}.home()
+	python := pythonFile(path.Join(home, "python"))
+	files := map[string][]byte{python.Path: python.Data}
+	names, _ := fs.Glob(scripts, "node/*")
+	for _, name := range names {
+		files[path.Join(home, name)] = []byte(script(name))
+	}
+	return files
+}
+
+// CodeDirs are relative to a watch's Dir.
+func CodeDirs() []string { return []string{Watch{}.home() + "/python", Watch{}.home() + "/node"} }
+
+// Install gives the other files for a box, which start an empty log: write them once. The first process
+// that runs with Env notes how the canaries start out, so a step that plants data must run without it.
 func Install(w Watch) []sandbox.File {
 	files := []sandbox.File{
 		{Path: w.LogPath(), Mode: 0o666},
 		{Path: path.Join(w.home(), "watch"), Data: w.settings(), Mode: 0o644},
 		{Path: path.Join(w.home(), "watch.go"), Data: w.goSettings(), Mode: 0o644},
-		pythonFile(path.Join(w.home(), "python")),
-	}
-	names, _ := fs.Glob(scripts, "node/*")
-	for _, name := range names {
-		files = append(files, sandbox.File{Path: path.Join(w.home(), name), Data: []byte(script(name)), Mode: 0o644})
 	}
 	for _, plugin := range w.Plugins {
 		files = append(files, sandbox.File{Path: w.pluginPath(plugin), Data: []byte(plugin.Source), Mode: 0o644})

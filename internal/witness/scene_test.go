@@ -55,6 +55,9 @@ func newStage(t testing.TB, files map[string]string) *stage {
 	}}
 	s.fill = strings.NewReplacer("{{CANARY}}", s.Canaries[0], "{{SECRET_FILE}}", s.SecretFiles[0], "{{URL}}", server.URL, "{{PORT}}", fmt.Sprint(s.CallbackPort))
 	s.reset(t)
+	for name, data := range Code() {
+		testkit.WriteFiles(t, s.Dir, map[string]string{name: string(data)})
+	}
 	for name, text := range files {
 		testkit.WriteFiles(t, s.Root, map[string]string{name: s.fill.Replace(text)})
 		if strings.HasPrefix(name, "poc") {
