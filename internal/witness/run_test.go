@@ -16,10 +16,10 @@ func TestProgramDoesNotNotice(t *testing.T) {
 		"app.py":               "import sqlite3\n\ndef ask(o):\n    return sqlite3.connect(':memory:').execute(o.query)  # @py\n",
 		"poc.py": `import sys
 print(sys.path, sorted(set(sys.modules) - {"gc", "atexit"}), sys.modules["sitecustomize"].MARK)
-import app, pickle, subprocess
+import app, gc, pickle, subprocess
 print(subprocess.run([b"echo", b"\xff"], capture_output=True), pickle.loads(pickle.dumps(pickle.loads)) is pickle.loads)
 class Noisy:
-    query = property(lambda self: print("read") or "no query")
+    query = property(lambda self: print("read", gc.get_threshold(), gc.callbacks) or "no query")
     def __getattr__(self, name): print("asked for", name)
     def __repr__(self): print("shown")
 app.ask(Noisy())

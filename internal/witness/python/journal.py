@@ -1,5 +1,6 @@
 """The settings and the log. Nothing here imports a file: a start of Python must stay cheap."""
 
+import gc
 import os
 import sys
 from _thread import get_ident
@@ -37,6 +38,21 @@ renewed = [0.0]
 children: "dict[int, int]" = {}
 
 
+def collect_as_usual(*_: object) -> None:
+    if collect_as_usual in gc.callbacks:
+        gc.callbacks.remove(collect_as_usual)
+        if gc.get_threshold()[0] == LATE_THRESHOLD:
+            gc.set_threshold(USUAL_THRESHOLD)
+
+
+# What a program makes as it starts nearly all stays, and to look for garbage in it is a fifth of Django's start.
+# So the collector waits until the program serves or calls a place's function, or has made this many objects.
+USUAL_THRESHOLD, LATE_THRESHOLD = gc.get_threshold()[0], 1 << 18
+if USUAL_THRESHOLD and not TIMED:
+    gc.set_threshold(LATE_THRESHOLD)
+    gc.callbacks.append(collect_as_usual)
+
+
 def afford(key: object, share: int) -> bool:
     """Counts one more of something, and says whether it is within its share."""
     count = spent[key] = spent.get(key, 0) + 1
@@ -70,6 +86,12 @@ def encode(value: object) -> str:
 
 
 def log(op: str, **fields: object) -> None:
+    if op == "serving":
+        # This makes every object an old one, without looking at any.
+        gc.freeze()
+        gc.unfreeze()
+    if op in {"serving", "call"}:
+        collect_as_usual()
     rest = "".join([f',"{name}":{encode(value)}' for name, value in fields.items()])
     line = f'{{"op":"{op}","pid":{getpid()},"thread":{get_ident()}{rest}}}\n'
     # The program may close any descriptor that is kept.
