@@ -28,7 +28,7 @@ func (a *App) awaitAddress(ctx context.Context, box *session.Box, server *sessio
 	const interval, knocksPerLook = 10 * time.Millisecond, 25
 	deadline, expected := box.Stage.Host.RunDeadline(), cmp.Or(a.lastSeen.Load(), &a.Options)
 	var opened []netip.AddrPort
-	for round, end := 1, time.Now().Add(deadline.Limit); time.Now().Before(end) && ctx.Err() == nil; round++ {
+	for round, mayStart := 1, patience(deadline.Limit, server.CPU); mayStart() && ctx.Err() == nil; round++ {
 		time.Sleep(interval)
 		exit, ended := server.Exit()
 		every := knocksPerLook / 5
@@ -66,6 +66,41 @@ func (a *App) awaitAddress(ctx context.Context, box *session.Box, server *sessio
 		return "", 0, server.Failure(fmt.Sprintf("listens on port %d and not on %d: correct app.port in the policy, or leave it out", opened[0].Port(), server.Port))
 	}
 	return "", 0, server.Failure(fmt.Sprintf("listened on no port within %s: check app.run, or raise %s in the policy", deadline.Limit, deadline.Key))
+}
+
+// patience lasts for a limit, and a few times as long while the server computes: a large application loads for
+// longer than a proof runs, and a slow runner must give the same answer.
+func patience(limit time.Duration, used func() time.Duration) func() bool {
+	const maxLimits, looksPerLimit = 5, 10
+	began, next, last := time.Now(), limit-limit/looksPerLimit, -limit
+	return func() bool {
+		if waited := time.Since(began); waited >= next {
+			before := last
+			last, next = used(), waited+limit/looksPerLimit
+			return last-before > limit/1000 && waited < maxLimits*limit
+		}
+		return true
+	}
+}
+
+// awaitRest waits until the servers compute no more. Node's applications often listen before they have made their
+// tables, which takes longer in another server.
+func (a *App) awaitRest(servers session.Servers) {
+	const interval, noise = 20 * time.Millisecond, time.Millisecond
+	rest := 2 * interval
+	if len(servers) > 1 {
+		rest = 10 * interval
+	} else if a.Lang() != "javascript" {
+		return
+	}
+	busy, used := time.Now(), servers.CPU()
+	for end := busy.Add(a.host.Timeout / 4); time.Since(busy) < rest && time.Now().Before(end); {
+		time.Sleep(interval)
+		before := used
+		if used = servers.CPU(); used-before > noise {
+			busy = time.Now()
+		}
+	}
 }
 
 // advised gives a failed start the general remedy, unless it has a better one.

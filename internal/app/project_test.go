@@ -5,6 +5,8 @@ import (
 	"strings"
 	"testing"
 	"testing/fstest"
+	"testing/synctest"
+	"time"
 )
 
 const (
@@ -27,7 +29,8 @@ func TestTheLikeliestStart(t *testing.T) {
 		{"a package's main", "rota/a.py", []string{"rota/__init__.py", "", "rota/__main__.py", flaskApp + "app.run()\n"}, "{{PYTHON}} -m rota"},
 		{"fastapi in a bare package", "q/a.py", []string{"q/service.py", "from . import a\napi = FastAPI()\n"}, "{{PYTHON}} -m uvicorn q.service:api"},
 		{"django", "web/shop/views.py", []string{"web/manage.py", "import django", "web/seed.py", ""},
-			"in web {{PYTHON}} manage.py runserver --noreload 8000 after [[{{PYTHON}} manage.py migrate --noinput --run-syncdb] [{{PYTHON}} seed.py]]"},
+			"in web {{PYTHON}} manage.py runserver --noreload 8000 after [[{{PYTHON}} manage.py migrate --noinput --run-syncdb] [{{PYTHON}} seed.py] " +
+				"[{{PYTHON}} manage.py shell -c " + addMember + "]]"},
 		{"the nearer of two", "good/lib.py", []string{"bad/app.py", flaskApp + "app.run()", "good/app.py", flaskApp + "app.run()"}, "in good {{PYTHON}} app.py"},
 		{"a library's example", "lib/a.py", []string{"examples/app.py", flaskApp, "tests/app.py", flaskApp}, ""},
 		{"the example itself", "examples/app.py", []string{"examples/app.py", flaskApp + "app.run()"}, "in examples {{PYTHON}} app.py"},
@@ -112,4 +115,18 @@ func TestListenersAndTheBlock(t *testing.T) {
 	if block != "app:\n  run: [\"{{PYTHON}}\", -m, a, \"8000\", \"true\"]\n  host: 127.0.1.1\n" {
 		t.Error(block)
 	}
+}
+
+func TestOnlyABusyServerGetsMoreTimeToStart(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		for busyFor, want := range map[time.Duration]time.Duration{time.Second: 20, 30 * time.Second: 32, time.Hour: 100} {
+			began := time.Now()
+			for mayStart := patience(20*time.Second, func() time.Duration { return min(time.Since(began), busyFor) }); mayStart(); {
+				time.Sleep(time.Second)
+			}
+			if got := time.Since(began); got != want*time.Second {
+				t.Errorf("busy for %s: waited %s", busyFor, got)
+			}
+		}
+	})
 }

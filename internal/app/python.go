@@ -12,6 +12,18 @@ import (
 
 const python = "{{PYTHON}}"
 
+// Member is an account with no privileges that set-up adds to a Django site, since few let a visitor register.
+// Password is its password, and that of every account that a search makes: it is like no name of theirs.
+const Member, Password = "member@example.com", "Zy7!Kwix-Jub4vQ"
+
+const addMember = "from django.contrib.auth import get_user_model; u = get_user_model()(); " +
+	"setattr(u, u.USERNAME_FIELD, '" + Member + "'); u.set_password('" + Password + "'); u.save()"
+
+// HasMember reports whether set-up adds that account.
+func (o Options) HasMember() bool {
+	return slices.ContainsFunc(o.Setup, func(argv []string) bool { return slices.Contains(argv, addMember) })
+}
+
 func pythonStarts(p project) (starts []start) {
 	var (
 		object  = regexp.MustCompile(`(?m)^(\w+)(?:\s*:\s*[\w.]+)?\s*=\s*(?:\w+\.)?(Flask|FastAPI|Starlette|create_app|make_app)\(`)
@@ -102,11 +114,14 @@ func pythonSetup(p project, o Options) (commands [][]string) {
 	if i := slices.Index(o.Run, "--app"); i >= 0 && i+1 < len(o.Run) {
 		flask = append(flask, o.Run[i:i+2]...)
 	}
-	switch manage := slices.IndexFunc(o.Run, func(word string) bool { return path.Base(word) == "manage.py" }); {
-	case manage >= 0 && strings.Contains(p.text(in(o.Run[manage])), "django"):
-		add(o.Run[manage], "migrate", "--noinput", "--run-syncdb")
-	case strings.Contains(p.text(in("manage.py")), "django"):
-		add("manage.py", "migrate", "--noinput", "--run-syncdb")
+	manage := "manage.py"
+	if i := slices.IndexFunc(o.Run, func(word string) bool { return path.Base(word) == manage }); i >= 0 {
+		manage = o.Run[i]
+	}
+	isDjango := strings.Contains(p.text(in(manage)), "django")
+	switch {
+	case isDjango:
+		add(manage, "migrate", "--noinput", "--run-syncdb")
 	case p.has(in("alembic.ini")):
 		add("-m", "alembic", "upgrade", "head")
 	case p.has(in("migrations/alembic.ini")):
@@ -128,6 +143,9 @@ func pythonSetup(p project, o Options) (commands [][]string) {
 	}
 	// Rows go in once their tables are there.
 	slices.SortStableFunc(commands, func(a, b []string) int { return fillsRows(a) - fillsRows(b) })
+	if isDjango && !o.HasLogin() && o.Before == nil {
+		add(manage, "shell", "-c", addMember)
+	}
 	return commands
 }
 

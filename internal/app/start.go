@@ -75,6 +75,7 @@ func (a *App) serve(ctx context.Context, box *session.Box, watch *witness.Watch)
 	if running.Host, running.Port, err = a.awaitAddress(ctx, box, server, taken); err != nil {
 		return nil, servers.Blame(err)
 	}
+	a.awaitRest(running.Servers)
 	running.Server = request.Server{Dial: box.Dial, Address: running.Address(), Name: a.name, Timeout: a.host.Timeout}
 	return running, nil
 }

@@ -54,7 +54,8 @@ and a GitHub workflow that only reports. A file that exists is left as it is.`,
 Next:
   1. Land the policy first, on its own: a pull request is judged by its base's policy.
   2. In the workflow, replace OWNER and add your scanner. It starts in report-only.
-  3. Write a reproducer: proofgate new --findings FILE
+  3. See that your application starts: proofgate doctor
+  4. Try the gate here: proofgate run --findings FILE
 `)
 		}
 		return err

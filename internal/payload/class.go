@@ -71,6 +71,10 @@ func For(f finding.Finding) (classes []Class) {
 		}
 	}
 	rule := f.Rule[strings.LastIndex(f.Rule, "/")+1:]
+	// These rules are about a missing time limit, which no input shows, and share their CWE with slow inputs.
+	if slices.Contains([]string{"B113", "S113", "G112", "G114"}, rule) {
+		return nil
+	}
 	add(func(c Class) bool { return slices.Contains(strings.Fields(c.rules), rule) })
 	for _, name := range f.Classes {
 		number, isCWE := strings.CutPrefix(name, "CWE-")

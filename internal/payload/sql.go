@@ -46,13 +46,16 @@ func sqlAttacksIn(n nesting, c Context, counts []int) []Attack {
 	union := func(columns int, value string) string {
 		return start + q + n.closers + " UNION SELECT " + strings.Repeat(value+",", columns-1) + value + " -- "
 	}
-	texts := []string{union(counts[0], "{{EXPRESSION}}"), within(failsUnless), within("({{EXPRESSION}})")}
-	for _, columns := range counts[1:] {
-		texts = append(texts, union(columns, "{{EXPRESSION}}"))
-	}
 	tail := ""
 	if q != "" {
 		tail = " AND " + q + "a" + q + " LIKE " + q + "a"
+	}
+	// A condition of its own is worked out before any row is read, and so in an empty table too.
+	texts := []string{
+		union(counts[0], "{{EXPRESSION}}"), start + q + " AND " + failsUnless + "=1" + tail, within(failsUnless), within("({{EXPRESSION}})"),
+	}
+	for _, columns := range counts[1:] {
+		texts = append(texts, union(columns, "{{EXPRESSION}}"))
 	}
 	texts = append(texts,
 		start+q+" AND {{CONDITION}}"+tail, start+q+n.closers+" AND {{CONDITION}} -- ",

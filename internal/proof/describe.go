@@ -5,6 +5,7 @@ import (
 	"encoding/hex"
 	"fmt"
 	"slices"
+	"strings"
 
 	"proofgate/internal/attempt"
 	"proofgate/internal/evidence"
@@ -117,7 +118,15 @@ func (t *trial) copiesNote(code finding.Code) string {
 	if code != finding.CodeKnockoutFired && code != finding.CodeNotExercised {
 		return ""
 	}
-	return attempt.CopiesNote(t.revision, t.version.Subject.TargetsOn(t.revision))
+	var copies []string
+	for _, target := range t.version.Subject.TargetsOn(t.revision) {
+		copies = append(copies, t.revision.Copies(target)...)
+	}
+	if len(copies) == 0 {
+		return ""
+	}
+	return "; the workspace has another copy of the target, which may be what was loaded: " + strings.Join(copies[:min(3, len(copies))], ", ") +
+		"; install the project as a link or in editable mode"
 }
 
 // lead makes a reason the first, and the one that says what to do next.

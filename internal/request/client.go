@@ -2,6 +2,7 @@ package request
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -28,8 +29,9 @@ type Client struct {
 	Server
 	// Logins counts the times that it has logged in.
 	Logins int
-	// Fetched is called when it has fetched a page or logged in of its own accord. It may be nil.
-	Fetched func()
+	// Fetched is called when it has fetched a page or logged in of its own accord, and Redirected before it follows
+	// a request's first redirect. Either may be nil.
+	Fetched, Redirected func()
 
 	visit *visit
 	saved map[string]string
@@ -79,7 +81,10 @@ func (c *Client) Do(ctx context.Context, r Request, fill Fill) (*Reply, error) {
 	}
 	for _, name := range sortedKeys(r.Save) {
 		value, found := r.Save[name].find(reply)
-		if !found {
+		// A series of conditions repeats the request that made a row, which may be made only once.
+		if _, saved := c.saved[name]; !found && saved && reply.First().Status/100 == 4 {
+			continue
+		} else if !found {
 			return reply, &UnsavedError{fmt.Sprintf("%s was answered with %s, which has no %s to save", r, reply.Summary(), r.Save[name])}
 		}
 		c.saved[name] = value
@@ -107,6 +112,7 @@ func (c *Client) send(ctx context.Context, r Request, fill Fill) (*Reply, error)
 	case r.Form != nil || r.Multipart != nil:
 		c.openForm(ctx, r)
 	}
+	r.Headers = withDefaults(r.Headers, map[string]string{"Referer": "http://" + cmp.Or(c.Name, c.Address) + c.visit.pageOf(r)})
 	reply, err := c.follow(ctx, c.visit.withTokens(r))
 	if err != nil || !wantsToken(reply.First()) {
 		return reply, err
@@ -189,7 +195,7 @@ func (c *Client) Login(ctx context.Context, login Login) error {
 			return &LoginError{fmt.Sprintf("%s was answered with %s", r, reply.First().Summary())}
 		case err != nil:
 			return &LoginError{err.Error()}
-		case decides && asksAgain(r, reply):
+		case decides && AsksAgain(r, reply):
 			return &LoginError{fmt.Sprintf("%s was answered with the same form again: %s", r, reply.Summary())}
 		}
 	}
@@ -197,8 +203,8 @@ func (c *Client) Login(ctx context.Context, login Login) error {
 	return nil
 }
 
-// asksAgain recognises the usual answer to a wrong password.
-func asksAgain(r Request, reply *Reply) bool {
+// AsksAgain recognises the usual answer to a wrong password.
+func AsksAgain(r Request, reply *Reply) bool {
 	return changes(r.Method) && slices.ContainsFunc(reply.Page.Forms, func(form Form) bool {
 		return form.AsksPassword() && route(form.Action) == route(r.Path)
 	})

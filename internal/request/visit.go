@@ -108,6 +108,14 @@ func (v *visit) formFor(r Request) (best Form, found bool) {
 	return best, found
 }
 
+// pageOf is the page from which a browser would send a request: the one that shows its form, or else the front page.
+func (v *visit) pageOf(r Request) string {
+	if _, shown := v.formFor(r); shown {
+		return route(v.last.Path)
+	}
+	return "/"
+}
+
 // withTokens adds to a filled request what a page would: its form's hidden fields, or else the last tokens seen.
 func (v *visit) withTokens(r Request) Request {
 	r = r.Map(verbatim)

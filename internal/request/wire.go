@@ -95,6 +95,9 @@ func (c *Client) follow(ctx context.Context, r Request) (*Reply, error) {
 		if r.Path, r.Query = path, nil; reply.Status != http.StatusTemporaryRedirect && reply.Status != http.StatusPermanentRedirect {
 			r = Request{Method: "GET", Path: path, Cookies: r.Cookies, Headers: withoutContentType(r.Headers)}
 		}
+		if c.Redirected != nil && reply.Earlier == nil {
+			c.Redirected()
+		}
 		next, err := c.exchange(ctx, r)
 		if err != nil {
 			return reply, err

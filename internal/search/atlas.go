@@ -30,10 +30,15 @@ type atlas struct {
 	// cookies holds the first value that the application gave each, and cookiePage is the first page that gave one.
 	cookies    map[string]string
 	cookiePage string
+	// spoilers are the fields whose guessed value only gets a request refused, such as a framework's ?format=.
+	spoilers map[field]bool
 }
 
 func newAtlas() *atlas {
-	return &atlas{byName: map[string]*way{}, followed: map[string]bool{}, tokens: map[string]bool{}, cookies: map[string]string{}}
+	return &atlas{
+		byName: map[string]*way{}, followed: map[string]bool{}, tokens: map[string]bool{}, cookies: map[string]string{},
+		spoilers: map[field]bool{},
+	}
 }
 
 // way finds or adds one. Past the limit on guesses, it is one that nothing lists.

@@ -15,6 +15,7 @@ import (
 	"proofgate/internal/repro"
 	"proofgate/internal/request"
 	"proofgate/internal/session"
+	"proofgate/internal/witness"
 )
 
 // What one target's attacks may take.
@@ -119,7 +120,8 @@ func (s *siege) down(ctx context.Context, l lead) (hit, bool) {
 	for _, form := range forms {
 		attacks := s.attacksFor(l, form, benign, patterns)
 		// The line's own call was watched, and the marker was not in its text: most likely it is a bound parameter.
-		if l.strength < inSink && s.hunt.calledWithout {
+		// A guard that stopped the marker is passed by few attacks but those that name a file which exists.
+		if l.strength < inSink && s.hunt.called || l.strength == stoppedShort && !s.hunt.takes(witness.ReadFile) {
 			attacks = attacks[:min(len(attacks), fewAttacks)]
 		}
 		for i, attack := range attacks {
@@ -127,7 +129,7 @@ func (s *siege) down(ctx context.Context, l lead) (hit, bool) {
 				if next.benign = benign; s.spent() {
 					return hit{}, false
 				}
-				if s.attacks++; s.fires(ctx, &next) {
+				if s.attacks++; s.fires(ctx, &next) && s.firesAfresh(ctx, &next) {
 					return s.shortened(ctx, next), true
 				}
 				// The effect of a call that is not awaited comes after the reply.
@@ -174,7 +176,7 @@ func (s *siege) fires(ctx context.Context, h *hit) bool {
 	var failure error
 	broke := false
 	tried, err := attempt.Try(ctx, scene, attempt.Sending(func(ctx context.Context, out io.Writer) error {
-		failure = s.do(ctx, client, requests(h.calls()...), box, func(reply *request.Reply) {
+		failure = s.do(ctx, client, requests(s.renamed(h.calls())...), box, func(reply *request.Reply) {
 			_, _ = io.WriteString(out, reply.Text()) // A stream takes everything.
 			scene.Visit.Replies, broke = append(scene.Visit.Replies, reply), reply.Status >= 500
 		})
@@ -189,6 +191,9 @@ func (s *siege) fires(ctx context.Context, h *hit) bool {
 			s.err = err
 		}
 		return false
+	}
+	if s.limited {
+		return s.fires(ctx, h)
 	}
 	fired := tried.Answer == oracle.Fired
 	here := fired && tried.Trace.From(s.hunt.index, s.hunt.Place, false)
@@ -208,6 +213,15 @@ func (s *siege) fires(ctx context.Context, h *hit) bool {
 		s.recoverFrom(ctx, failure)
 	}
 	return here
+}
+
+// firesAfresh doubts a query's answer once rows have been written, which a reproducer will not find.
+func (s *siege) firesAfresh(ctx context.Context, h *hit) bool {
+	if !s.written || !s.hunt.takes(witness.SQL) || h.before != nil || h.after != nil {
+		return true
+	}
+	s.restore(ctx)
+	return s.fires(ctx, h)
 }
 
 // shortened leaves out the fields that the attack does without.

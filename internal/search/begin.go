@@ -41,7 +41,7 @@ func (s *study) begin(ctx context.Context) (best state) {
 	}
 	for i := 0; i < len(w.encodings); i++ {
 		if !slices.Contains(tried, w.encodings[i]) {
-			if next := seed(w.encodings[i]); best.way == nil || len(next.features) > len(best.features) {
+			if next := seed(w.encodings[i]); best.way == nil || next.progress() > best.progress() {
 				best = next
 			}
 		}
@@ -53,6 +53,11 @@ func (s *study) begin(ctx context.Context) (best state) {
 		})
 	}
 	return best
+}
+
+// progress counts what a call did. Of two that did as much, one whose body was understood got further.
+func (st state) progress() int {
+	return 2*len(st.features) + oneIf(st.status < http.StatusInternalServerError && st.status != http.StatusUnsupportedMediaType)
 }
 
 // pageFor is one that a visitor may have to see first, for its token or its cookie, or "".
@@ -97,6 +102,11 @@ func (s *study) guessNames(ctx context.Context, first state) {
 		for _, found := range regexp.MustCompile(`["'](\w{2,30})\\?["'](?:\s*(?:\]|:\s*\[\s*")| is)`).FindAllSubmatch(first.reply.Body, maxNames/2) {
 			names = append(names, string(found[1]))
 		}
+	}
+	// What is sent to make or change a row is much like the row.
+	if first.reply != nil && s.way.hasBody() && first.status < http.StatusBadRequest {
+		keys := sortedKeys(object(first.reply.JSON()))
+		names = append(names, keys[:min(len(keys), maxNames/2)]...)
 	}
 	names = distinct(append(names, s.code.names(s.functions)...))
 	for _, name := range names[:min(len(names), maxNames)] {

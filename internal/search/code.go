@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 
 	"proofgate/internal/app"
@@ -24,11 +25,16 @@ type code struct {
 	paths map[string][]finding.Frame
 	// byName has the functions under the last part of their names.
 	byName map[string][]finding.Place
+	// named remembers the names in each function.
+	named map[finding.Place][]string
 }
 
 func readCode(tree fs.FS, sources *place.Sources, languages []place.Language) *code {
 	const maxFiles, maxBytes = 2000, 256 << 10
-	c := &code{sources: sources, byName: map[string][]finding.Place{}, folders: map[string][]string{}, paths: map[string][]finding.Frame{}}
+	c := &code{
+		sources: sources, byName: map[string][]finding.Place{}, folders: map[string][]string{},
+		paths: map[string][]finding.Frame{}, named: map[finding.Place][]string{},
+	}
 	for _, name := range app.SourceFiles(tree) {
 		if folder := path.Base(path.Dir(name)); len(c.folders[folder]) < 2 && place.LanguageOf(name) == "" && path.Base(name)[0] != '.' {
 			c.folders[folder] = append(c.folders[folder], path.Base(name))
@@ -185,17 +191,30 @@ func (c *code) endings(function finding.Place) (endings []string) {
 // names lists the words of some functions that may name a request's fields.
 func (c *code) names(functions []finding.Place) (names []string) {
 	const maxNames = 64
-	isName := regexp.MustCompile(`^[A-Za-z_][\w-]{0,30}$`)
-	member := regexp.MustCompile(`\b(?:query|body|params|data|payload|input|fields|cookies|args|form)\??\.(\w+)|\{([\w\s,]+)\}\s*=`)
 	for _, function := range functions {
-		file := c.sources.File(function.File)
-		for _, found := range member.FindAllStringSubmatch(file.Text(function.Lines), -1) {
-			names = append(names, strings.Fields(strings.ReplaceAll(found[1]+found[2], ",", " "))...)
+		if _, known := c.named[function]; !known {
+			c.named[function] = namesIn(c.sources.File(function.File), function.Lines)
 		}
-		names = append(names, slices.DeleteFunc(file.Strings(function.Lines), func(text string) bool { return !isName.MatchString(text) })...)
+		names = append(names, c.named[function]...)
 	}
 	names = distinct(names)
 	return names[:min(len(names), maxNames)]
+}
+
+var memberName = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`\b(?:query|body|params|data|payload|input|fields|cookies|args|form)\??\.(\w+)|\{([\w\s,]+)\}\s*=`)
+})
+
+func namesIn(file *place.File, lines finding.Span) (names []string) {
+	for _, found := range memberName().FindAllStringSubmatch(file.Text(lines), -1) {
+		names = append(names, strings.Fields(strings.ReplaceAll(found[1]+found[2], ",", " "))...)
+	}
+	for _, text := range file.Strings(lines) {
+		if text != "" && len(text) <= 31 && wordPattern().FindString(text) == text && !strings.Contains(digits, text[:1]) {
+			names = append(names, text)
+		}
+	}
+	return names
 }
 
 // routes guesses them from the literals that look like paths, for a server that has no list of them.

@@ -87,7 +87,13 @@ func (s *siege) ordinaryInput(ctx context.Context, l lead) (best string, pattern
 			inputs = append(inputs, text)
 		}
 	}
-	switch inputs = append(inputs[:min(len(inputs), 4)], "a"); l.sink.Kind {
+	// Attacks begin with it, so one that could end a string or a command comes last.
+	inputs = append(inputs[:min(len(inputs), 4)], "a")
+	isOdd := func(text string) int {
+		return oneIf(strings.ContainsAny(text, punctuation[1:]) && !strings.ContainsAny(text[:1], "{[<"))
+	}
+	slices.SortStableFunc(inputs, func(a, b string) int { return isOdd(a) - isOdd(b) })
+	switch l.sink.Kind {
 	case witness.Deserialise:
 		inputs = append(inputs, "I1\n.", "{}", "[]")
 	case witness.XML:

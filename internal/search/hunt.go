@@ -26,8 +26,8 @@ type hunt struct {
 	lastLine         int
 	// effort counts the requests that were sent to ways near it.
 	effort int
-	// calledWithout says that the line made a call of its class's kind whose text lacked a marker that the line had.
-	calledWithout bool
+	// called says that the line was seen to make a call of its class's kind, whose text shows what gets into it.
+	called bool
 	// closed says which way may lead to it, and turned the search away.
 	closed string
 	leads  []lead
@@ -71,13 +71,17 @@ type arrival struct {
 	sighting
 }
 
-// calls puts a value in the lead's field.
-func (l lead) calls(value string) []call {
+// with puts a value in the lead's field, and in those that must repeat it.
+func (l lead) with(value any) call {
 	carrier := l.carrier.with(l.field, value)
 	for _, twin := range twins(carrier.way, l.field) {
 		carrier = carrier.with(twin, value)
 	}
-	return slices.Concat(l.before, []call{carrier}, l.after)
+	return carrier
+}
+
+func (l lead) calls(value string) []call {
+	return slices.Concat(l.before, []call{l.with(value)}, l.after)
 }
 
 // sending is calls for a text that has no placeholder.
@@ -178,6 +182,13 @@ func (h *hunt) holds(sink witness.Sink, visit witness.Visit) bool {
 	}
 	return slices.Contains(sink.Running, h.index) ||
 		slices.ContainsFunc(visit.Made, func(value string) bool { return holdsMarker(value) && strings.Contains(sink.Text, value) })
+}
+
+func (h *hunt) madeItsCall(log witness.Log) bool {
+	withText := []witness.Kind{witness.SQL, witness.Template, witness.Shell, witness.ReadFile, witness.WriteFile}
+	return h.classes != nil && slices.ContainsFunc(log.Sinks, func(sink witness.Sink) bool {
+		return slices.Contains(withText, sink.Kind) && h.takes(sink.Kind) && h.holds(sink, h.visit(log))
+	})
 }
 
 func passesThrough(sink witness.Sink, place finding.Place) bool {

@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"net/http"
+	"slices"
 	"time"
 
 	"proofgate/internal/app"
@@ -20,10 +22,10 @@ import (
 const (
 	// missingPath is one that no application has.
 	missingPath = "/proofgate-missing"
-	// requestTimeout is short, since a marker may make a handler wait for ever.
-	requestTimeout = 5 * time.Second
 	// A box is replaced before the witness's log fills its disk, or listing its canaries slows each request.
 	maxLogBytes, maxArmed = 16 << 20, 300
+	// A new start lifts a rate limit. It is not worth that for one which allows fewer requests than leastRate.
+	leastRate = 40
 	// maxRestores ends the search of an application that hardly a request leaves sound.
 	maxRestores = 200
 )
@@ -67,7 +69,12 @@ type bench struct {
 	reader  *witness.Reader
 	// loggedIn is the user as the login left them, or nil before that.
 	loggedIn *request.Client
-	armed    int
+	// sent counts the requests, and armed the attacks.
+	sent, armed int
+	// written says that a request has changed a table or a file, and limited that a rate limit has set in.
+	written, limited bool
+	// uses counts the calls of each way that has unique fields.
+	uses map[*way]int
 }
 
 type knownCall struct {
@@ -81,8 +88,8 @@ type observation struct {
 	// reply is the last one's, and nil if there was none.
 	reply *request.Reply
 	witness.Log
-	// stuck says that the application did not answer.
-	stuck bool
+	// stuck says that the application did not answer, and broke that it had to be started again.
+	stuck, broke bool
 }
 
 func (o observation) status() int {
@@ -106,7 +113,7 @@ func (l *lab) start(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	b := &bench{box: box, watch: box.NewWatch()}
+	b := &bench{box: box, watch: box.NewWatch(), uses: map[*way]int{}}
 	b.watch.Places, b.watch.Explore, b.watch.Plugins = l.places, true, probe.Plugins()
 	b.watch.Canaries, b.watch.SecretFiles, b.watch.CallbackPort = []string{fresh.Canaries()}, []string{fresh.Dir + "/secret"}, fresh.Port
 	if err = errors.Join(box.InstallWitness(b.watch), box.WriteFiles(probe.Files(b.watch)), box.Listen(fresh.Port)); err == nil {
@@ -143,7 +150,7 @@ func (l *lab) ready(ctx context.Context) bool {
 		l.err = ctx.Err()
 	case time.Now().After(l.deadline):
 		l.err = errBudget
-	case l.reader.Offset() > maxLogBytes || l.armed > maxArmed || l.running.Servers[len(l.running.Servers)-1].Died():
+	case l.limited || l.reader.Offset() > maxLogBytes || l.armed > maxArmed || l.running.Servers[len(l.running.Servers)-1].Died():
 		l.restore(ctx)
 	}
 	return l.err == nil
@@ -181,17 +188,30 @@ func (l *lab) visit(ctx context.Context, who visitor) *request.Client {
 		}
 		client = l.loggedIn.Clone()
 	}
-	client.Fetched, client.Timeout = nil, min(client.Timeout, requestTimeout)
+	client.Fetched, client.Timeout = nil, l.requestTimeout()
 	return client
+}
+
+// requestTimeout is short, since a marker may make a handler wait for ever. A slow runner raises it with proof.timeout.
+func (l *lab) requestTimeout() time.Duration {
+	const usual = 5 * time.Second
+	ofAProof := l.running.Server.Timeout
+	return max(min(ofAProof, usual), ofAProof/4)
 }
 
 // readLog gives what the witness has logged since it was last asked.
 func (l *lab) readLog() witness.Log {
+	log := l.reader.Read(l.unread())
+	l.written = l.written || l.sent > 0 && slices.ContainsFunc(log.Sinks, writes)
+	return log
+}
+
+func (l *lab) unread() []byte {
 	data, err := l.box.ReadFrom(l.watch.LogPath(), l.reader.Offset(), witness.MaxLogBytes)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		l.err = cmp.Or(l.err, err)
 	}
-	return l.reader.Read(data)
+	return data
 }
 
 // do sends requests until one gets no reply.
@@ -205,7 +225,8 @@ func (l *lab) do(ctx context.Context, client *request.Client, all []request.Requ
 	for _, r := range all {
 		l.tried()
 		reply, err := client.Do(ctx, r, app.Fill(box))
-		if reply != nil {
+		if l.sent++; reply != nil {
+			l.limited = l.limited || reply.Status == http.StatusTooManyRequests && l.sent > leastRate
 			each(reply)
 		}
 		if err != nil {
@@ -221,15 +242,27 @@ func (l *lab) send(ctx context.Context, client *request.Client, wait time.Durati
 		seen.Visits = make([]witness.Visit, len(l.places))
 		return seen
 	}
-	// What the form's page ran says nothing of the way that the form is sent to.
+	// What the form's page ran says nothing of the way, and nor does what is read on the page that it redirects to.
+	all, restores, ownNotes := requests(l.renamed(calls)...), l.restores, -1
+	forget := func() {}
 	if len(calls) == 1 {
-		client.Fetched = func() { l.readLog() }
-		defer func() { client.Fetched = nil }()
+		forget = func() { _, ownNotes = l.readLog(), -1 }
+		client.Fetched, client.Redirected = forget, func() { ownNotes = len(witness.Read(l.watch, l.unread()).Notes) }
+		defer func() { client.Fetched, client.Redirected = nil, nil }()
 	}
-	err := l.do(ctx, client, requests(calls...), l.box, func(reply *request.Reply) { seen.reply = reply })
+	left := len(all)
+	err := l.do(ctx, client, all, l.box, func(reply *request.Reply) {
+		if seen.reply, left = reply, left-1; left > 0 {
+			seen.reply = nil
+			forget()
+		}
+	})
 	time.Sleep(wait)
-	seen.Log, seen.stuck = l.readLog(), errors.Is(err, request.ErrTimeout)
+	if seen.Log = l.readLog(); ownNotes >= 0 {
+		seen.Notes = seen.Notes[:min(ownNotes, len(seen.Notes))]
+	}
 	l.recoverFrom(ctx, err)
+	seen.stuck, seen.broke = errors.Is(err, request.ErrTimeout), l.restores > restores
 	return seen
 }
 
@@ -244,7 +277,7 @@ func (l *lab) recoverFrom(ctx context.Context, err error) {
 		return
 	}
 	client := l.running.Stranger()
-	client.Timeout = requestTimeout
+	client.Timeout = l.requestTimeout()
 	if _, err := client.Do(ctx, request.Request{Method: "GET", Path: missingPath}, nil); err != nil {
 		l.restore(ctx)
 	}

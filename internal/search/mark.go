@@ -21,6 +21,9 @@ func (s *study) markFields(ctx context.Context, st state, isFirst bool) {
 			continue
 		}
 		marked, inSink := s.markField(ctx, st, f, dress{})
+		if st.status < http.StatusBadRequest && marked.status != st.status {
+			s.way.picky = append(s.way.picky, f)
+		}
 		if inSink || marked.status != st.status || s.arrivedBy(f) {
 			s.telling = append(s.telling, f)
 		}
@@ -51,9 +54,9 @@ func (s *study) markFields(ctx context.Context, st state, isFirst bool) {
 	}
 }
 
-// isDull picks a hunch that has made no difference.
+// isDull picks an ambient field, or a hunch that has made no difference.
 func (s *study) isDull(f field) bool {
-	return slices.Contains(s.way.hunches, f) && !slices.Contains(s.telling, f)
+	return s.isAmbient(f) || slices.Contains(s.way.hunches, f) && !slices.Contains(s.telling, f)
 }
 
 func (s *study) arrivedBy(f field) bool {

@@ -184,3 +184,16 @@ func TestWhatNoSearchCanShow(t *testing.T) {
 		}
 	}
 }
+
+func TestARefusalGivesValues(t *testing.T) {
+	for body, want := range map[string]string{
+		`{"width":["Ensure this value is greater than or equal to 4."]}`: "[4 5 aaaa]",
+		`{"message":"\"mode\" must be one of [soft, hard]"}`:             "[soft]",
+		`{"detail":[{"msg":"Input should be 'asc' or 'desc'"}]}`:         "[asc]",
+		`{"status":400,"error":"no"}`:                                    "[]",
+	} {
+		if got := fmt.Sprint(valuesIn(state{status: http.StatusBadRequest, reply: &request.Reply{Body: []byte(body)}})); got != want {
+			t.Errorf("%s: got %s", body, got)
+		}
+	}
+}

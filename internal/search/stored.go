@@ -51,13 +51,13 @@ func (s *survey) followStored(ctx context.Context) {
 		for _, writer := range round {
 			marked := writer.call
 			for _, f := range writer.sent() {
-				if _, isText := writer.values[f].(string); isText && f.in != inPath && len(writer.way.choices[f]) < 2 && guess(f) != ordinaryEmail {
+				if _, isText := writer.values[f].(string); isText && f.in != inPath && len(writer.way.choices[f]) < 2 && !slices.Contains(writer.way.picky, f) {
 					marked = marked.with(f, s.newMarker(lead{who: writer.who, carrier: writer.call, field: f}).word())
 				}
 			}
 			seen := s.tryAs(ctx, client, who, -1, marked)
 			for _, reader := range readers {
-				if _, id := createdID(seen); id != "" && strings.HasPrefix(reader.way.path, strings.TrimSuffix(writer.way.path, "/")+"/{") {
+				if _, id := createdID(seen, reader.way); id != "" && strings.HasPrefix(reader.way.path, strings.TrimSuffix(writer.way.path, "/")+"/{") {
 					s.tryAs(ctx, client, who, -1, reader.withID(id))
 				}
 			}
@@ -69,9 +69,10 @@ func (s *survey) followStored(ctx context.Context) {
 	}
 }
 
-// createdID finds the id in a JSON reply, and the dotted path to it.
-func createdID(seen observation) (path, id string) {
-	if !seen.accepted() {
+// createdID finds in a JSON reply the id that a way's path takes, and the dotted path to it.
+func createdID(seen observation, user *way) (path, id string) {
+	i := slices.IndexFunc(user.fields, func(f field) bool { return f.in == inPath })
+	if !seen.accepted() || i < 0 {
 		return "", ""
 	}
 	members := object(seen.reply.JSON())
@@ -80,7 +81,7 @@ func createdID(seen observation) (path, id string) {
 		if outer == "" {
 			inner = members
 		}
-		for _, key := range []string{"id", "_id", "pk", "uuid", "slug"} {
+		for _, key := range []string{user.fields[i].name, "id", "_id", "pk", "uuid", "slug"} {
 			if inner[key] != nil {
 				return strings.TrimPrefix(outer+"."+key, "."), textOf(inner[key])
 			}
@@ -110,7 +111,7 @@ func (s *survey) confirmRumours(ctx context.Context) {
 			}
 			_, seen := s.mark(ctx, lead{who: rumour.who, carrier: rumour.carrier, field: rumour.field, dress: rumour.dress})
 			forms := []lead{rumour}
-			if path, _ := createdID(seen); path != "" && strings.Contains(rumour.after[0].way.path, "{") {
+			if path, _ := createdID(seen, rumour.after[0].way); path != "" {
 				byID := rumour
 				byID.carrier.saves, byID.after = path, []call{rumour.after[0].withID(savedSlot)}
 				forms = []lead{byID, rumour}
@@ -130,29 +131,6 @@ func (s *survey) arrives(ctx context.Context, h *hunt, l lead) bool {
 	wanted := l.strength
 	l.arrival = arrival{}
 	m, seen := s.mark(ctx, l)
-	return slices.ContainsFunc(h.arrivals(seen.Log, m), func(a arrival) bool { return a.marker == m && a.strength >= wanted })
-}
-
-// findNeeds checks a lead on an application that has just started. If it relied on a row that the survey made,
-// it gets the request that makes one.
-func (s *survey) findNeeds(ctx context.Context, h *hunt, l lead) lead {
-	const maxWriters = 24
-	if s.arrives(ctx, h, l) {
-		return l
-	}
-	for _, writer := range s.writers[:min(len(s.writers), maxWriters)] {
-		if writer.way == l.carrier.way {
-			continue
-		}
-		needy := l
-		needy.before, needy.who = []call{writer.call}, max(l.who, writer.who)
-		if path, _ := createdID(s.try(ctx, needy.who, writer.call)); path != "" && strings.Contains(l.carrier.way.path, "{") && l.field.in != inPath {
-			needy.before[0].saves, needy.carrier = path, l.carrier.withID(savedSlot)
-		}
-		if s.arrives(ctx, h, needy) {
-			s.restore(ctx) // The next lead may need the same row.
-			return needy
-		}
-	}
-	return l
+	return wanted == lineRan && h.visit(seen.Log).StatementRan ||
+		slices.ContainsFunc(h.arrivals(seen.Log, m), func(a arrival) bool { return a.marker == m && a.strength >= wanted })
 }

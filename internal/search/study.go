@@ -36,7 +36,8 @@ type study struct {
 	queue      []state
 	firstTrail string
 	spent      int
-	stuck      int
+	// stuck counts the requests that got no answer, and broke those after which the application was started again.
+	stuck, broke int
 	// read says that a probe saw the handler read its request, and wrote that the way changed a file or a table,
 	// which it may have destroyed.
 	read, wrote, destroyed bool
@@ -57,6 +58,14 @@ type state struct {
 	features map[string]bool
 	// ran are the hunts whose functions ran.
 	ran []*hunt
+}
+
+// text is the reply's body, without the path that it may repeat.
+func (st state) text() string {
+	if st.reply == nil {
+		return ""
+	}
+	return strings.ReplaceAll(string(st.reply.Body), st.way.path, "")
 }
 
 func (s *survey) newStudy(who visitor, w *way) *study {
@@ -88,8 +97,8 @@ func (s *study) seeking() bool {
 }
 
 func (s *study) isAlive() bool {
-	const maxStuck = 2
-	return s.err == nil && s.stuck < maxStuck
+	const maxStuck, maxBroke = 2, 6
+	return s.err == nil && s.stuck < maxStuck && s.broke < maxBroke
 }
 
 func (s *study) mayGoOn() bool {
@@ -105,13 +114,18 @@ func (s *study) run(ctx context.Context) bool {
 	}
 	s.unrun = slices.DeleteFunc(slices.Clone(s.near), func(h *hunt) bool { return h.ran })
 	first := s.begin(ctx)
+	spent := s.spent
+	if repaired, changed := s.repair(ctx, first); changed {
+		s.isNew(repaired)
+		first, s.queue = repaired, slices.Insert(s.queue, 0, repaired)
+	}
+	s.spent = spent
 	s.visited[s.way] = append(earlier, state{call: first.call, who: s.who, status: first.status, features: first.features})
-	idle := !s.read && len(first.ran) == 0
 	if s.way.guessed && s.isNowhere(first) {
 		return false
 	}
 	switch s.way.answered = true; {
-	case idle && turnedAway(first.reply):
+	case s.isClosed(first):
 		s.noteClosed(first)
 		return true
 	case len(earlier) > 0 && maps.Equal(earlier[0].features, first.features) && !s.seeking():
@@ -119,7 +133,7 @@ func (s *study) run(ctx context.Context) bool {
 	case s.way.hasBody() && s.isLikeGet():
 		return true
 	}
-	if s.deep() && s.readsUnseen(first) {
+	if s.findUnique(ctx, first); s.deep() && s.readsUnseen(first) {
 		s.guessNames(ctx, first)
 	}
 	if s.seeking() || s.own.looksAt(s.functions) {
@@ -142,7 +156,7 @@ func (s *study) run(ctx context.Context) bool {
 	}
 	for _, h := range s.near {
 		if !s.isAlive() {
-			h.closed = fmt.Sprintf("%s may lead there, but did not answer within %s", s.way, requestTimeout)
+			h.closed = fmt.Sprintf("%s may lead there, but ended the application or did not answer within %s", s.way, s.requestTimeout())
 		}
 	}
 	s.keepForStored()
@@ -155,6 +169,10 @@ func (s *study) isNowhere(first state) bool {
 		return true
 	}
 	nowhere := s.nowhere[s.way.hasBody()]
+	// Its fields may be those of another service's description.
+	if !s.read && !strings.Contains(s.way.path, "{") && s.firstTrail == nowhere.trail && first.text() == nowhere.text {
+		return first.status == http.StatusNotFound
+	}
 	return first.status == http.StatusNotFound && s.firstTrail == nowhere.trail &&
 		!slices.ContainsFunc(s.way.fields, func(f field) bool {
 			return f.in != inCookie && !slices.Contains(nowhere.fields, f) && (f.in != inPath || len(s.near) > 0 || s.firstTrail != "[]")
@@ -181,20 +199,6 @@ func (s *study) actsLate() bool {
 	return slices.ContainsFunc(s.unrun, func(h *hunt) bool { return h.ran && !h.isGuide() && h.leads == nil && h.rumours == nil })
 }
 
-func turnedAway(reply *request.Reply) bool {
-	return reply != nil && (reply.First().Status == http.StatusUnauthorized || reply.First().Status == http.StatusForbidden ||
-		reply.Earlier != nil && slices.ContainsFunc(reply.Page.Forms, request.Form.AsksPassword))
-}
-
-func (s *study) noteClosed(first state) {
-	for _, h := range s.near {
-		h.closed = fmt.Sprintf("%s may lead there, but needs a login: give one under app.login in the policy", s.way)
-		if s.who == user {
-			h.closed = fmt.Sprintf("%s may lead there, but answered the user with %d: give app.login an account that may use it", s.way, first.status)
-		}
-	}
-}
-
 // grow sends a call, and again with each field that the handler then turns out to read. It queues the steps that did
 // something new, and a seed's last step in any case.
 func (s *study) grow(ctx context.Context, c call, isSeed bool) state {
@@ -205,9 +209,10 @@ func (s *study) grow(ctx context.Context, c call, isSeed bool) state {
 		if len(next.values) == len(c.values) || s.stuck > 0 {
 			break
 		}
-		c = next
-		steps = append(steps, s.send1(ctx, c))
-		s.askInside(ctx, c, steps[len(steps)-2].call)
+		last := steps[len(steps)-1]
+		step := s.withoutSpoilers(ctx, last, s.send1(ctx, next))
+		c, steps = step.call, append(steps, step)
+		s.askInside(ctx, c, last.call)
 	}
 	for i, step := range slices.Backward(steps) {
 		if s.isNew(step) || isSeed && i == len(steps)-1 {
@@ -217,10 +222,36 @@ func (s *study) grow(ctx context.Context, c call, isSeed bool) state {
 	return steps[len(steps)-1]
 }
 
+// withoutSpoilers leaves out of a step the new fields of its query that bring a refusal, and nothing else.
+func (s *study) withoutSpoilers(ctx context.Context, last, step state) state {
+	lackedAField := slices.Contains([]int{0, http.StatusBadRequest, http.StatusUnprocessableEntity, http.StatusInternalServerError}, last.status)
+	for _, f := range step.sent() {
+		worse := step.status >= http.StatusBadRequest && (step.status != last.status || len(step.features) < len(last.features))
+		if lackedAField || !worse || f.in != inQuery || last.values[f] != nil || len(s.way.choices[f]) > 0 {
+			continue
+		}
+		trimmed := step.call
+		trimmed.values = maps.Clone(step.values)
+		delete(trimmed.values, f)
+		without := s.send1(ctx, trimmed)
+		lost := slices.ContainsFunc(sortedKeys(step.features), func(feature string) bool { return !without.features[feature] })
+		if !lost && (without.status != step.status || len(without.features) > len(step.features)) {
+			step, s.atlas.spoilers[f], s.way.unsent[f] = without, true, true
+		}
+	}
+	return step
+}
+
+// isAmbient picks a field that the way's code does not name, and that is a spoiler or a header which is read for any path.
+func (s *study) isAmbient(f field) bool {
+	return (s.atlas.spoilers[f] || f.in == inHeader && slices.Contains(s.nowhere[false].fields, f)) &&
+		!slices.ContainsFunc(s.code.names(s.functions), func(name string) bool { return strings.EqualFold(name, f.name) })
+}
+
 // askInside offers an object in each new field of JSON whose type is not known, to see if the handler reads on into it.
 func (s *study) askInside(ctx context.Context, c, before call) {
 	for _, f := range c.sent() {
-		if _, old := before.values[f]; !old && f.in == inBody && c.body == asJSON && s.read && len(s.way.choices[f]) == 0 && s.mayGoOn() {
+		if _, old := before.values[f]; !old && f.in == inBody && c.body == asJSON && s.read && len(s.way.choices[f]) == 0 && s.mayGoOn() && s.broke == 0 {
 			s.send1(ctx, c.with(f, map[string]any{}))
 			if s.deep() {
 				s.send1(ctx, c.with(f, []any{map[string]any{}}))
@@ -248,16 +279,16 @@ func (s *study) learn(c call, seen observation) state {
 	for _, h := range s.near {
 		h.effort++
 	}
-	if s.spent++; seen.stuck {
-		s.stuck++
-	}
+	s.spent, s.stuck, s.broke = s.spent+1, s.stuck+oneIf(seen.stuck), s.broke+oneIf(seen.broke)
 	if seen.accepted() && !turnedAway(seen.reply) {
 		st.features[fmt.Sprint("status ", st.status)] = true
 	}
 	reads := probe.FactsIn(seen.Notes).Reads
 	s.atlas.addReads(s.way, reads)
 	for _, read := range reads {
-		if read.In != "header" && read.In != "cookie" {
+		if f := (field{inQuery, strings.Join(read.Name, nesting)}); read.In == "query" && s.isAmbient(f) {
+			s.way.unsent[f] = true
+		} else if read.In != "header" && read.In != "cookie" && !request.IsToken(f.name) {
 			s.read, st.features["read "+read.In] = true, true
 		}
 		s.readWhole = s.readWhole || len(read.Name) == 0 && read.In != "file" && (read.In != "json" || len(reads) == 1)

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"proofgate/internal/finding"
 	"proofgate/internal/request"
 	"proofgate/internal/sandbox"
 	"proofgate/internal/search/probe"
@@ -33,26 +34,37 @@ type survey struct {
 	nowhere map[bool]absence
 	// crawled has the trail of a bare GET of each path.
 	crawled map[string]string
+	// stocked is the start of the application that has the writers' rows.
+	stocked *bench
+	// cut says why the survey did not get to its end, if it did not.
+	cut error
+	// closed are calls that turned a stranger away, those that only read first.
+	closed []call
 	// writers were accepted and may have stored something; readers may use it at a place.
 	writers, readers []state
 }
 
 // absence is what the application reads and runs for any request.
 type absence struct {
-	fields []field
-	trail  string
+	fields      []field
+	trail, text string
 }
 
 // run leaves what it learns in the hunts. An error stays in the lab.
 func (s *survey) run(ctx context.Context) {
+	s.stocked = s.bench
 	s.chart(ctx)
 	s.tour(ctx, stranger)
 	if s.account == nil {
 		s.register(ctx)
 	}
 	if s.account != nil {
+		for _, h := range s.hunts {
+			h.effort, h.closed = 0, ""
+		}
 		s.tour(ctx, user)
 	}
+	s.restock(ctx)
 	s.followStored(ctx)
 	s.confirmRumours(ctx)
 }
@@ -64,6 +76,9 @@ func (s *survey) chart(ctx context.Context) {
 	for _, route := range facts.Routes {
 		for i := range route.Handlers {
 			route.Handlers[i].File = strings.TrimPrefix(route.Handlers[i].File, s.box.Root()+"/")
+		}
+		for _, function := range s.code.byName[route.Function] {
+			route.Handlers = append(route.Handlers, finding.Frame{File: function.File, Line: function.Lines.First})
 		}
 		s.listed = s.listed || !route.Guessed
 		s.atlas.addRoute(route)
@@ -83,8 +98,8 @@ func (s *survey) chart(ctx context.Context) {
 	}
 	for _, method := range []string{"GET", "POST"} {
 		missing := s.newStudy(stranger, newAtlas().way(method, missingPath, true))
-		missing.begin(ctx)
-		s.nowhere[missing.way.hasBody()] = absence{missing.way.fields, missing.firstTrail}
+		first := missing.begin(ctx)
+		s.nowhere[missing.way.hasBody()] = absence{missing.way.fields, missing.firstTrail, first.text()}
 	}
 	if s.atlas.way("GET", "/", true); !s.listed {
 		for _, route := range s.code.routes() {
@@ -139,10 +154,17 @@ func (s *survey) tour(ctx context.Context, who visitor) {
 		studied = len(s.atlas.ways)
 		slices.SortStableFunc(batch, func(a, b *study) int { return a.turn() - b.turn() })
 		for _, next := range batch {
+			if next.deep() && next.turn() > 0 {
+				s.restock(ctx)
+			}
 			studied := next.run(ctx)
 			if studied && next.actsLate() {
 				next.way.wait, s.visited[next.way] = lateWait, nil
 				s.newStudy(who, next.way).run(ctx)
+			}
+			// It may have ended the session, which no public page would show.
+			if isRisky(next.way) && next.way.method != "DELETE" {
+				s.loggedIn = nil
 			}
 			if next.destroyed {
 				s.restore(ctx)

@@ -27,7 +27,15 @@ func destroys(sink witness.Sink) bool {
 
 // try makes some calls as a new visitor, and takes in what they show.
 func (s *survey) try(ctx context.Context, who visitor, calls ...call) observation {
-	return s.tryAs(ctx, s.visit(ctx, who), who, -1, calls...)
+	return s.tryAnew(ctx, who, -1, calls)
+}
+
+func (s *survey) tryAnew(ctx context.Context, who visitor, sent marker, calls []call) observation {
+	seen := s.tryAs(ctx, s.visit(ctx, who), who, sent, calls...)
+	if s.limited {
+		return s.tryAs(ctx, s.visit(ctx, who), who, sent, calls...)
+	}
+	return seen
 }
 
 // tryAs is given the marker that the calls carry, or -1.
@@ -52,7 +60,7 @@ func (s *survey) tryAs(ctx context.Context, client *request.Client, who visitor,
 // mark sends a new marker down a lead.
 func (s *survey) mark(ctx context.Context, l lead) (marker, observation) {
 	m := s.newMarker(l)
-	return m, s.tryAs(ctx, s.visit(ctx, l.who), l.who, m, l.sending(l.dress.carrying(m))...)
+	return m, s.tryAnew(ctx, l.who, m, l.sending(l.dress.carrying(m)))
 }
 
 func (s *survey) newMarker(origin lead) marker {
@@ -71,7 +79,7 @@ func (s *survey) notice(log witness.Log, who visitor, sent marker, during []call
 		if sent >= 0 && visit.FunctionRan && s.origins[sent].dress == (dress{}) && !s.origins[sent].isHunch(h) {
 			near := s.origins[sent]
 			if visit.StatementRan {
-				near.strength = lineRan
+				near.strength, h.called = lineRan, h.called || h.madeItsCall(log)
 			}
 			h.add(near)
 		}
@@ -81,9 +89,6 @@ func (s *survey) notice(log witness.Log, who visitor, sent marker, during []call
 			}
 			found := s.origins[arrived.marker]
 			if found.arrival = arrived; arrived.marker == sent {
-				h.calledWithout = h.calledWithout || h.open() && slices.ContainsFunc(log.Sinks, func(sink witness.Sink) bool {
-					return (sink.Kind == witness.SQL || sink.Kind == witness.Template) && h.takes(sink.Kind) && h.holds(sink, visit) && !holdsMarker(sink.Text)
-				})
 				h.add(found)
 				continue
 			}

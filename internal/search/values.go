@@ -5,16 +5,17 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"proofgate/internal/app"
 )
 
 const digits = "0123456789"
 
 // The ordinary values of the kinds that applications check. Nothing listens on the URL's port.
 const (
-	ordinaryUUID     = "00000000-0000-4000-8000-000000000001"
-	ordinaryEmail    = "visitor@example.com"
-	ordinaryURL      = "http://127.0.0.1:9/"
-	ordinaryPassword = "Gate-w4y-Proof!x"
+	ordinaryUUID  = "00000000-0000-4000-8000-000000000001"
+	ordinaryEmail = "visitor@example.com"
+	ordinaryURL   = "http://127.0.0.1:9/"
 )
 
 func sortedKeys[M ~map[string]V, V any](members M) []string { return slices.Sorted(maps.Keys(members)) }
@@ -27,7 +28,7 @@ func typicalOf(kind string) any {
 	case "url", "uri":
 		return ordinaryURL
 	case "password":
-		return ordinaryPassword
+		return app.Password
 	case "uuid":
 		return ordinaryUUID
 	case "date":
@@ -62,7 +63,7 @@ func guess(f field) any {
 		return "a.txt"
 	case f.in == inFile, f.in == inPath:
 	case isPassword(name):
-		return ordinaryPassword
+		return app.Password
 	case mentions(name, "email") || name == "mail":
 		return ordinaryEmail
 	case mentions(name, "url", "website", "webhook") || name == "uri" || name == "link":
@@ -125,7 +126,7 @@ func (p *pool) add(name string, value any) {
 		}
 		if len(p.byName[key]) < perName && len(p.byName) < maxNames {
 			p.byName[key] = append(p.byName[key], value)
-			if len(p.texts) < maxTexts && !strings.Contains(text, " ") && !slices.Contains(p.texts, value) {
+			if len(p.texts) < maxTexts && !strings.ContainsAny(text, " /") && !slices.Contains(p.texts, value) {
 				p.texts = append(p.texts, value)
 			}
 		}

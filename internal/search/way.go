@@ -86,6 +86,9 @@ type way struct {
 	choices map[field][]any
 	// unsent are the fields that an ordinary request leaves to the client or the application.
 	unsent map[field]bool
+	// unique has the values that the application takes only once, and picky are the fields that refuse a bare marker.
+	unique map[field]string
+	picky  []field
 	// hunches are the fields that only the code's words suggest.
 	hunches []field
 }

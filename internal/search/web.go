@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"proofgate/internal/app"
 	"proofgate/internal/evidence"
@@ -73,9 +74,15 @@ func (r run) overHTTP(ctx context.Context, a *app.App, targets []Target) ([]Resu
 		return nil, summary
 	}
 	r.progress.step("finding the ways in")
+	// A survey that is cut short leaves time to attack what it has found.
+	s.deadline = time.Now().Add(time.Until(r.deadline) * 3 / 4)
 	s.run(ctx)
+	if s.deadline = r.deadline; errors.Is(s.err, errBudget) || errors.Is(s.err, errFrail) {
+		s.cut, s.err, s.restores = s.err, nil, 0
+	}
 	r.progress.step("attacking")
 	results := s.attackAll(ctx, r.progress)
+	s.err = cmp.Or(s.err, s.cut)
 	summary.Routes, summary.Requests = s.waysFound(), r.progress.tries()-sent
 	if s.err != nil && s.own != nil && summary.Error == "" {
 		summary.Error, summary.Undecided = "the search for bugs that no scanner flagged did not end: "+s.err.Error(), len(s.own.Changed) > 0
@@ -112,13 +119,7 @@ func (s *survey) attackAll(ctx context.Context, progress *tracker) (results []Re
 	if s.own = s.own.closed(); slices.ContainsFunc(hunts, func(h *hunt) bool { return h.leads != nil }) {
 		s.restore(ctx)
 	}
-	for _, h := range hunts {
-		for i, l := range slices.Clone(h.leads) {
-			if best := h.best(); l.strength == best.strength && l.strength > lineRan && i < 6 {
-				h.leads[i] = s.findNeeds(ctx, h, l)
-			}
-		}
-	}
+	s.supplyNeeds(ctx, hunts)
 	for _, h := range hunts {
 		siege := &siege{survey: s, hunt: h}
 		found, worked := siege.run(ctx)
@@ -142,8 +143,8 @@ func (s *survey) attackAll(ctx context.Context, progress *tracker) (results []Re
 func (s *siege) miss() evidence.Search {
 	h, found := s.hunt, evidence.Search{Result: evidence.SearchNotReached, Attacks: s.attacks}
 	switch best := h.best(); {
-	case s.err != nil:
-		return unfinished(s.err)
+	case s.err != nil || s.cut != nil:
+		return unfinished(cmp.Or(s.err, s.cut))
 	case s.noBrowser != nil && s.attacks == 0:
 		found.Result, found.Reason = evidence.SearchNotAttempted, s.noBrowser.Error()
 	case best.strength > lineRan:

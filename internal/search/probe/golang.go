@@ -155,6 +155,10 @@ func (f goFile) call(call *ast.CallExpr, receiver ast.Expr, method string) {
 		read("field")
 	case is("PostFormValue"), context && is("PostForm DefaultPostForm GetPostForm PostFormArray"):
 		read("form")
+	case is("ParseMultipartForm"):
+		f.wrap(args[0], "pgprobeMultipart(", ")")
+	case is("ReadAll Copy NewDecoder") && slices.Contains([]string{"io", "ioutil", "xml", "yaml"}, owner) && isBody(args[len(args)-1]):
+		f.wrap(args[len(args)-1], "pgprobeBody(", ")")
 	case is("FormFile"):
 		read("file")
 	case is("Cookie") && len(args) == 1 && (context || len(owner) <= 3 || strings.Contains(owner, "equest")):
@@ -167,17 +171,24 @@ func (f goFile) call(call *ast.CallExpr, receiver ast.Expr, method string) {
 		read(part)
 	case part == "decoder" && is("Decode"), context && is("BindJSON ShouldBindJSON ShouldBindBodyWith ShouldBindBodyWithJSON"):
 		shape("json", args[0])
-	case owner == "json" && is("Unmarshal") && len(args) == 2, owner == "render" && is("DecodeJSON") && len(args) == 2:
+	case owner == "json" && is("Unmarshal") && len(args) == 2, owner == "render" && is("Bind Decode DecodeJSON") && len(args) == 2:
 		shape("json", args[1])
+	case is("Decode") && len(args) == 2 && slices.Contains([]string{"query", "form", "field"}, f.partOf(args[1])):
+		shape(f.partOf(args[1]), args[0])
 	case context && is("BindQuery ShouldBindQuery"):
 		shape("query", args[0])
-	case context && is("Bind ShouldBind"):
+	case context && is("Bind ShouldBind ShouldBindWith BindWith"):
 		shape("posted", args[0])
 	case len(args) == 2 && is("Handle HandleFunc") && (owner == "http" || isPattern(args[0])):
 		f.wrap(args[0], `pgprobeRoute("", `, ")")
 	case len(args) == 2 && is("GET POST PUT PATCH DELETE"):
 		f.wrap(args[0], fmt.Sprintf("pgprobeRoute(%q, ", method), ")")
 	}
+}
+
+func isBody(argument ast.Expr) bool {
+	text := types.ExprString(argument)
+	return text == "r.Body" || text == "req.Body" || strings.HasSuffix(text, "equest.Body") || strings.HasSuffix(text, "Request().Body")
 }
 
 // isPattern tells a route from the first argument of another method named Handle.

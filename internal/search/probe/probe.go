@@ -57,6 +57,8 @@ type Route struct {
 	Path string
 	// Handlers are lines of the functions that serve it, or of the call that added it. Their files are absolute.
 	Handlers []finding.Frame
+	// Function is the last part of the handler's name, where its line is not known.
+	Function string
 	// Guessed says that the path may lack a prefix, or be only the start of one.
 	Guessed bool
 }

@@ -6,8 +6,10 @@ package probe
 
 import (
 	pgjson "encoding/json"
+	pgio "io"
 	pgos "os"
 	pgreflect "reflect"
+	pgruntime "runtime"
 	pgstrings "strings"
 	pgtime "time"
 )
@@ -23,6 +25,16 @@ func pgprobeNote(name string, data map[string]interface{}) {
 func pgprobeRead(where, name string) string {
 	pgprobeNote("read", map[string]interface{}{"in": where, "name": []string{name}})
 	return name
+}
+
+func pgprobeMultipart(limit int64) int64 {
+	pgprobeNote("read", map[string]interface{}{"in": "file"})
+	return limit
+}
+
+func pgprobeBody(body pgio.Reader) pgio.Reader {
+	pgprobeNote("read", map[string]interface{}{"in": "body"})
+	return body
 }
 
 // pgprobeRoute takes down a pattern as it is registered. It lacks the prefix of a router's group.
@@ -54,7 +66,11 @@ func pgprobeFields(where string, t pgreflect.Type, path []string) {
 		pgprobeFields(where, t.Elem(), append(path[:len(path):len(path)], "[]"))
 	case t.Kind() == pgreflect.Struct:
 		for i := 0; i < t.NumField(); i++ {
-			pgprobeField(where, t.Field(i), path)
+			field := t.Field(i)
+			if field.Type.Kind() == pgreflect.Ptr && field.Type.Elem() != t {
+				field.Type = field.Type.Elem()
+			}
+			pgprobeField(where, field, path)
 		}
 	case t.Kind() == pgreflect.Bool:
 		leaf(true, false)
@@ -100,8 +116,19 @@ func pgprobeRouter(router interface{}) interface{} {
 	return router
 }
 
-func pgprobeListed(methods []string, path string) {
-	pgprobeNote("route", map[string]interface{}{"methods": methods, "path": path, "guessed": true})
+// pgprobeListed takes a handler, or its name.
+func pgprobeListed(methods []string, path string, handler pgreflect.Value) {
+	name := ""
+	if handler.Kind() == pgreflect.Interface {
+		handler = handler.Elem()
+	}
+	if handler.Kind() == pgreflect.String {
+		name = handler.String()
+	} else if handler.Kind() == pgreflect.Func {
+		name = pgruntime.FuncForPC(handler.Pointer()).Name()
+	}
+	name = pgstrings.TrimSuffix(name[pgstrings.LastIndex(name, ".")+1:], "-fm")
+	pgprobeNote("route", map[string]interface{}{"methods": methods, "path": path, "function": name, "guessed": true})
 }
 
 // pgprobeList knows Routes of gin, echo and chi, and Walk of gorilla/mux.
@@ -110,7 +137,8 @@ func pgprobeList(router pgreflect.Value, prefix string) {
 		visit := walk.Type().In(0)
 		walk.Call([]pgreflect.Value{pgreflect.MakeFunc(visit, func(args []pgreflect.Value) []pgreflect.Value {
 			methods, _ := args[0].MethodByName("GetMethods").Call(nil)[0].Interface().([]string)
-			pgprobeListed(methods, args[0].MethodByName("GetPathTemplate").Call(nil)[0].String())
+			path := args[0].MethodByName("GetPathTemplate").Call(nil)[0].String()
+			pgprobeListed(methods, path, args[0].MethodByName("GetHandler").Call(nil)[0])
 			return []pgreflect.Value{pgreflect.Zero(visit.Out(0))}
 		})})
 		return
@@ -119,14 +147,18 @@ func pgprobeList(router pgreflect.Value, prefix string) {
 	for i := 0; i < routes.Len(); i++ {
 		route := pgreflect.Indirect(routes.Index(i))
 		if !route.FieldByName("Pattern").IsValid() {
-			pgprobeListed([]string{route.FieldByName("Method").String()}, route.FieldByName("Path").String())
+			handler := route.FieldByName("Handler")
+			if !handler.IsValid() {
+				handler = route.FieldByName("Name")
+			}
+			pgprobeListed([]string{route.FieldByName("Method").String()}, route.FieldByName("Path").String(), handler)
 		} else if pattern, inner := route.FieldByName("Pattern").String(), route.FieldByName("SubRoutes"); !inner.IsNil() {
 			pgprobeList(inner.Elem(), prefix+pgstrings.TrimSuffix(pattern, "/*"))
 		} else if handlers := route.FieldByName("Handlers").MapKeys(); len(handlers) > 5 {
-			pgprobeListed(nil, prefix+pattern)
+			pgprobeListed(nil, prefix+pattern, route.FieldByName("Handlers").MapIndex(handlers[0]))
 		} else {
 			for _, method := range handlers {
-				pgprobeListed([]string{method.String()}, prefix+pattern)
+				pgprobeListed([]string{method.String()}, prefix+pattern, route.FieldByName("Handlers").MapIndex(method))
 			}
 		}
 	}

@@ -52,7 +52,7 @@ function watchRequest(request) {
   for (const name of ["file", "files"].filter((name) => !(name in request))) {
     Object.defineProperty(request, name, {
       configurable: true,
-      get: () => noteRead("file", []),
+      get: () => (witness().calledByRepository() ? noteRead("file", []) : undefined),
       set(value) {
         set(name, value);
       },

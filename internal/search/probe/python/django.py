@@ -62,7 +62,9 @@ def typical(field: "Any") -> "list[object]":
     """Values that a form's or a serializer's field accepts."""
     kinds: dict[str, object] = {
         "Email": "user@example.com", "URL": "http://127.0.0.1/", "DateTime": "2024-01-02T03:04:05", "Date": "2024-01-02",
-        "Time": "03:04", "IPAddress": "127.0.0.1", "UUID": "00000000-0000-4000-8000-000000000001",
+        "Time": "03:04", "Boolean": True,
+        "Integer": getattr(field, "min_value", None) or 1, "Char": "a" * (getattr(field, "min_length", None) or 0),
+        "IPAddress": "127.0.0.1", "UUID": "00000000-0000-4000-8000-000000000001",
     }
     choices = getattr(field, "_choices", ())
     listed = [choice[0] if isinstance(choice, (list, tuple)) else choice for choice in choices]

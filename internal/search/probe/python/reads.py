@@ -22,10 +22,13 @@ def begin_request(length: object) -> None:
 
 
 def note_route(methods: "list[str]", path: str, view: "Any") -> None:
+    actions = getattr(view, "actions", {}).values()
     view = getattr(view, "view_class", None) or getattr(view, "cls", None) or view
     for _ in range(16):
         view = getattr(view, "__wrapped__", None) or getattr(view, "func", None) or view
     parts = [part for base in getattr(view, "__mro__", ()) for part in vars(base).values()] or [view]
+    # A view set's extra actions have routes of their own.
+    parts = [part for part in parts if not hasattr(part, "mapping") or getattr(part, "__name__", "") in actions]
     codes = [part.__code__ for part in parts if isinstance(part, type(note_route))]
     handlers = [{"file": code.co_filename, "line": code.co_firstlineno} for code in codes if "-packages/" not in code.co_filename]
     witness.note("route", {"methods": methods, "path": path, "handlers": handlers[:12]})
