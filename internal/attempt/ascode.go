@@ -24,11 +24,7 @@ func (t Trace) ranAsCode(sink witness.Sink) bool {
 
 // asCode finds a call of the repository's that ran the attack as code.
 func (t Trace) asCode() (witness.Sink, bool) {
-	i := slices.IndexFunc(t.Sinks, func(sink witness.Sink) bool { return sink.ByRepository() && t.ranAsCode(sink) })
-	if i < 0 {
-		return witness.Sink{}, false
-	}
-	return t.Sinks[i], true
+	return find(t.Sinks, func(sink witness.Sink) bool { return sink.ByRepository() && t.ranAsCode(sink) })
 }
 
 func (t Trace) inQuery() bool {

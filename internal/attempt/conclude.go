@@ -33,6 +33,7 @@ func conclude(scene Scene, seen sight) Result {
 		Status: Completed, Judgement: oracle.Judge(r.Oracle, seen.Observation), Exit: seen.Exit, CPU: seen.cpu, Wall: seen.exit.Wall,
 		TimedOut: seen.exit.Stopped == sandbox.StopTimeout, Call: seen.call, Stack: seen.stack, Reach: seen.trace.Reach,
 		Served: scene.job.Benign && seen.Fault == nil && served(scene, seen), LeftWork: seen.late.alive,
+		Waiting:      seen.late.waiting,
 		OutputCapped: seen.Capped, Survivors: seen.exit.Survivors, StdoutSuffices: r.Oracle.StdoutSuffices(seen.stdout.String(), seen.Assert),
 	}
 	secretInEnv := repro.UsesIn(r.Oracle, slices.Collect(maps.Values(clientEnv(r)))).Has("SECRET")
@@ -48,7 +49,9 @@ func conclude(scene Scene, seen sight) Result {
 		result.Elsewhere = seen.trace.elsewhere(scene.stage.places, result.Stack, scene.job)
 	case !scene.job.Knockout:
 		result.Weak, result.MissingModules = weakness(scene, seen), missingModules(r, seen, log)
-		result.InQuery = seen.trace.inQuery()
+		if result.InQuery = seen.trace.inQuery(); !r.SinkInReproducer {
+			result.FakeSink = seen.trace.fakeSink()
+		}
 	}
 	return withOutput(result, scene.Target.Redactor(), seen.stdout.String(), seen.errors(), log)
 }
@@ -67,11 +70,13 @@ func served(scene Scene, seen sight) bool {
 func attribute(scene Scene, seen sight) (call string, stack []finding.Frame, own string) {
 	call, stack, own = seen.call, seen.stack, seen.own
 	var byScript finding.Frame
+	var misused bool
 	if cause := seen.trace.cause(); cause != nil {
 		call, stack = cause.Call, scene.owned(cause.Stack)
 		if frame, isOwn := ownFrame(stack, scene.stage.Located); isOwn && !cause.Uncertain {
 			byScript = frame
 		}
+		misused = seen.trace.misused(cause.Sink)
 	} else if suspects := seen.trace.suspects(); len(stack) == 0 && len(suspects) > 0 {
 		call, stack = suspects[0].Call, scene.owned(suspects[0].Stack)
 	}
@@ -85,6 +90,8 @@ func attribute(scene Scene, seen sight) (call string, stack []finding.Frame, own
 		own = "the reproducer itself evaluated the attack, so the value does not come from the repository's code"
 	case stoodIn:
 		own = "the attack went through the reproducer's own stand-in for " + standIn.Name + ", so the effect is not the repository's"
+	case misused:
+		own = "a function that the reproducer passed in called " + cmp.Or(call, "the system") + ", with a text that the repository did not build"
 	case seen.trace.outside:
 		own = "the effect came while none of the repository's code was running, so the reproducer's own shell caused it"
 	}
@@ -110,10 +117,8 @@ func libraryNote(stage *session.Stage, stack []finding.Frame) string {
 	if i < 0 {
 		return ""
 	}
-	for _, target := range stage.Targets {
-		if slices.Contains(stage.Revision.Copies(target), stack[i].File) {
-			return fmt.Sprintf("; it went through %s, a copy of the target: install the project as a link or in editable mode", stack[i].File)
-		}
+	if slices.Contains(copiesOf(stage.Revision, stage.Targets), stack[i].File) {
+		return CopiesNote(stage.Revision, stage.Targets)
 	}
 	return fmt.Sprintf("; it went through %s: if the bug is in that dependency, name the file under targets", stack[i].File)
 }
@@ -122,11 +127,11 @@ func withOutput(result Result, redactor *strings.Replacer, stdout, stderr, log s
 	stdout, stderr = redactor.Replace(stdout), redactor.Replace(stderr)
 	result.Stdout, result.Stderr, result.Log = session.Excerpt(stdout), session.Excerpt(stderr), session.Excerpt(redactor.Replace(log))
 	result.Output, result.LastError = lineHashes(stdout), finding.Clip(output.LastError(stderr, stdout), maxLineBytes)
-	texts := []*string{&result.Text, &result.Call, &result.OwnEffect, &result.Elsewhere}
+	texts := []*string{&result.Text, &result.Call, &result.OwnEffect, &result.Elsewhere, &result.Reach.Constant}
 	if result.Weak != nil {
 		texts = append(texts, &result.Weak.Text)
 	}
-	for _, list := range [][]string{result.MissingModules, result.Reach.Given, result.Reach.Used} {
+	for _, list := range [][]string{result.MissingModules, result.Reach.Given, result.Reach.Used, result.Reach.Near} {
 		for i := range list {
 			texts = append(texts, &list[i])
 		}

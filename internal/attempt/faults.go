@@ -90,6 +90,6 @@ func missingModules(r *repro.Reproducer, seen sight, log string) []string {
 	if len(r.Attacks) > 0 {
 		return missing
 	}
-	script := strings.Join(slices.Concat(repro.TextsOf(r.Files), r.Run), "\n")
+	script := scriptText(r)
 	return slices.DeleteFunc(missing, func(name string) bool { return strings.Contains(script, path.Base(name)) })
 }

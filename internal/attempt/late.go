@@ -15,6 +15,8 @@ import (
 const (
 	// lateTime is the wait for what the attack may not have started, such as a script's own background server.
 	lateTime = 2 * time.Second
+	// lingerTime is how long a script's end waits for the repository's threads, unless the attempt is patient.
+	lingerTime = time.Second
 	// busyCPU, used within one SettleTime, shows a target that is still at work.
 	busyCPU             = 10 * time.Millisecond
 	quickPoll           = 10 * time.Millisecond
@@ -27,6 +29,26 @@ type lateWork struct {
 	alive, carrying bool
 	// busy says that the target went on computing after the run had ended.
 	busy bool
+	// waiting says that work which the code had put off was still to come, or was lost with its process.
+	waiting bool
+}
+
+// putOff reports whether work that may have the effect is not done at some time.
+func putOff(spec oracle.Spec, log witness.Log, now time.Time) bool {
+	pending := func(timer witness.Timer) bool { return !timer.Routine && timer.Due.After(now) }
+	return (spec.Mechanism() == oracle.ByFile || spec.Mechanism() == oracle.ByCallback) &&
+		(log.Abandoned || slices.ContainsFunc(log.Timers, pending))
+}
+
+// lastTimer is when the last timer is due that can be waited for, unless the input has already come to a sink.
+func (s Scene) lastTimer(deadline time.Time) (last time.Time) {
+	trace := s.newTrace()
+	for _, timer := range trace.Timers {
+		if timer.Due.After(last) && timer.Due.Before(deadline) && !trace.Reach.Acted {
+			last = timer.Due
+		}
+	}
+	return last
 }
 
 // MayComeLate reports whether a reproducer's effect can come after its server has answered.
@@ -103,6 +125,12 @@ func (s Scene) awaitEffect(ctx context.Context, ran run, started func() []int, a
 			patience = s.stage.Host.Timeout
 		}
 		idle := len(ids) == 0 && used-before < busyCPU
+		if deadline := begin.Add(s.stage.Host.Timeout); s.job.Subject.Patient && len(s.Servers) > 0 && time.Since(begin) > patience {
+			if !idle && !s.newTrace().Reach.Acted {
+				patience = s.stage.Host.Timeout
+			}
+			patience = max(patience, s.lastTimer(deadline).Sub(begin)+lingerTime)
+		}
 		if idle && !s.job.Subject.Patient || time.Since(begin) > patience {
 			return late
 		}

@@ -88,3 +88,7 @@ func holdsSecret(r *repro.Reproducer, text string) bool {
 func names(argv []string, file string) bool {
 	return slices.ContainsFunc(argv, func(word string) bool { return strings.Contains(word, path.Base(file)) })
 }
+
+func scriptText(r *repro.Reproducer) string {
+	return strings.Join(slices.Concat(r.Run, repro.TextsOf(r.Files)), "\n")
+}

@@ -68,14 +68,17 @@ func (s Scene) newTrace() Trace {
 		t.Reach = t.reach(s.watching.Places, len(s.Servers) > 0)
 		t.Reach.Entered = t.Reach.Entered || s.Visit != nil && s.Visit.delivered ||
 			(t.Reach.FunctionRan || t.Reach.AsProgram) && len(s.Servers) == 0 && inheritsInput(s.reproducer)
-		t.Reach.Seen = t.Reach.Seen && (t.Reach.Ran || !s.stage.onlyData)
+		if t.place.HasFunction() && len(s.Servers) == 0 {
+			t.Reach.Constant, t.Reach.Near = t.constant(scriptText(s.reproducer))
+		}
+		t.Reach.Seen = t.Reach.Seen && (t.Reach.Ran || !s.stage.onlyData) && !slices.ContainsFunc(t.Copies, s.wasInstalled)
 	}
 	return t
 }
 
 // inheritsInput reports whether the input is in a variable that the script never names, and so leaves to the code.
 func inheritsInput(r *repro.Reproducer) bool {
-	script := strings.Join(slices.Concat(r.Run, repro.TextsOf(r.Files)), "\n")
+	script := scriptText(r)
 	for name, value := range r.Env {
 		mention := regexp.MustCompile(`["'$.{]` + regexp.QuoteMeta(name) + `\b`)
 		if repro.UsesIn(r.Oracle, []string{value}).Has("INPUT", "INPUT_FILE") && !mention.MatchString(script) {
@@ -101,6 +104,12 @@ type Reach struct {
 	Used     []string
 	Arrived  bool
 	LastLine int
+	// Acted says that a real sink got the input, or was called by the statement.
+	Acted bool
+	// Constant is a value that the statement got from the script, by calls that held nothing of the input.
+	// Near are all the values of those calls, and the statement's.
+	Constant string
+	Near     []string
 }
 
 func (t Trace) reach(places []finding.Place, served bool) (r Reach) {
@@ -122,12 +131,45 @@ func (t Trace) reach(places []finding.Place, served bool) (r Reach) {
 		r.Arrived = r.Arrived || t.Arrived(i, place)
 		r.LastLine = cmp.Or(visit.LastLine, r.LastLine)
 	}
+	r.Acted = t.acts()
 	r.Whole = t.Input != "" && witness.Values(r.Given).Hold(t.Input)
 	// An attack that is written into the script has no input to follow.
 	r.Entered = r.Entered || t.inAny(r.Given) || t.Input == "" && (r.FunctionRan || r.AsProgram)
 	// Whether the input entered is then not known.
 	r.Seen = r.Seen && (r.Entered || !t.Partial)
 	return r
+}
+
+func (t Trace) acts() bool {
+	return slices.ContainsFunc(t.Sinks, func(sink witness.Sink) bool {
+		return !slices.Contains([]witness.Kind{witness.Regexp, witness.Respond, witness.Redirect}, sink.Kind) &&
+			sink.ByRepository() && (t.inSink(sink) || t.place.HasStatement() && actsAtPlace(sink))
+	})
+}
+
+// constant looks at the script's calls that led to the place, since the input may have gone to another function.
+func (t Trace) constant(script string) (constant string, near []string) {
+	visit := t.Visits[0]
+	for _, entry := range t.Entries {
+		into := entry.Into
+		isPlace := into.File == t.place.File && t.place.Lines.Holds(into.Line)
+		if isCall(entry) && (isPlace || slices.ContainsFunc(visit.Callers, func(caller finding.Frame) bool {
+			return caller.File == into.File && lastName(caller.Function) == lastName(into.Function)
+		})) {
+			near = append(near, entry.Values...)
+		}
+	}
+	used := visit.Values
+	if !t.place.HasStatement() {
+		used = visit.Arguments
+	}
+	constant, _ = find(near, func(value string) bool {
+		return len(value) >= shortestInput && strings.Contains(script, value) && used.Hold(value)
+	})
+	if near = slices.Concat(near, visit.Arguments, visit.Values); t.inAny(near) {
+		return "", nil
+	}
+	return constant, near
 }
 
 func isCall(entry witness.Entry) bool { return entry.Via == witness.ViaCall }

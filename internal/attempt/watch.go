@@ -53,7 +53,9 @@ func (s Scene) watch(ctx context.Context, attack Attack) (seen sight, err error)
 		return seen, err
 	}
 	seen.late = s.awaitWork(ctx, seen.run, idle, look.appeared)
+	ended := time.Now()
 	seen.trace = s.newTrace()
+	seen.late.waiting = putOff(s.reproducer.Oracle, seen.trace.Log, ended)
 	seen.Observation = oracle.Observation{
 		Exit: exitOf(s, seen.exit, s.reproducer.Run), Armed: s.job.Benign || observer.armed == nil || observer.armed(s.reproducer, s.used),
 		Output: seen.stdout.String() + "\n" + seen.errors(), Capped: seen.stdout.Capped() || seen.stderr.Capped(),

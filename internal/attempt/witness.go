@@ -22,6 +22,9 @@ func installWitness(scene Scene) (*witness.Watch, error) {
 	}
 	w := box.NewWatch()
 	w.Places, w.Input = scene.stage.places, box.Input()
+	if w.Linger = lingerTime; scene.job.Subject.Patient {
+		w.Linger = scene.stage.Host.Timeout * 3 / 4
+	}
 	if observer.watch != nil {
 		observer.watch(scene, &w)
 	}
@@ -42,7 +45,10 @@ func logFromNow(scene Scene) func() witness.Log {
 		reader := witness.NewReader(w)
 		start, all := reader.Read(before), readLog(box, w)
 		log := reader.Read(all[min(len(all), int(reader.Offset())):])
-		log.Loaded = append(start.Loaded, log.Loaded...)
+		log.Loaded, log.Copies = append(start.Loaded, log.Loaded...), append(start.Copies, log.Copies...)
+		for _, timer := range start.Timers {
+			log.Timers = append(log.Timers, witness.Timer{Due: timer.Due, Routine: true})
+		}
 		return log
 	}
 }

@@ -72,7 +72,7 @@ func (c *catalogue) resolve(p Proof, l *locator, on *revision) claim {
 	} else if a.file == "" && len(targets) == 1 {
 		a.file = targets[0]
 	}
-	f := finder{c, l, p.Link, a, w, l.own(a, w)}
+	f := finder{c, l, p.Link, a, w, l.own(a, w), p.Reproducer}
 	result := f.find()
 	// An advisory lies in a lockfile, and its bug in the package that the proof names.
 	inCode := targets == nil || slices.Contains(targets, result.File) || result.at.narrow()

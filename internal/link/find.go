@@ -18,6 +18,8 @@ type finder struct {
 	written written
 	// own is the place that the proof gives.
 	own location
+	// reproducer is nil if the proof cannot be parsed.
+	reproducer *repro.Reproducer
 }
 
 func (f finder) placeOf(reported finding.Finding) location {
@@ -98,7 +100,7 @@ func (f finder) byMatch(index *ingest.Index, all []finding.Finding) claim {
 		return claim{err: err}
 	}
 	c := claim{Finding: all[i], linked: true, at: f.placeOf(all[i])}
-	if !byPlace && (f.locator.isNewerThan(c.at, f.written) || f.outlivesAFix(c.at)) {
+	if !byPlace && (f.locator.isNewerThan(c.at, f.written) || f.outlivesAFix(c.at) || f.callsAFixedNeighbour(c.Finding)) {
 		return claim{}
 	}
 	// One that the place does not vouch for may be a milder neighbour, so its severity is nothing to go by.

@@ -189,3 +189,27 @@ func TestAStaleLineIsFollowedBeforeItIsExcused(t *testing.T) {
 		t.Errorf("with no base it is at line %d", it.Line)
 	}
 }
+
+func TestAMatchWithNoLineFollowsItsScript(t *testing.T) {
+	const script = "match: {rule: R1, file: %s}\nrun: [sh, -c, 'ping {{INPUT}} {{CANARY}}']\nattacks: [x]\noracle: {type: command_execution}\n"
+	const helper = "def run(text):\n    return os.popen(text)\ndef ping(host):\n    return run(%s)\n"
+	const ruby = "def ping(h)\n  %s\nend\ndef trace(h)\n  `t #{h}`\nend\n"
+	for name, c := range map[string]struct {
+		file, before, after string
+		line                int
+		wantLinked          bool
+	}{
+		"an older neighbour is left": {"app.py", pingBug + traceBug, pingSafe + traceBug, 5, false},
+		"the fix is still flagged":   {"app.py", pingBug + traceBug, pingSafe + traceBug, 3, true},
+		"its helper is flagged":      {"app.py", fmt.Sprintf(helper, "host"), fmt.Sprintf(helper, "quote(host)"), 2, true},
+		"a neighbour in Ruby":        {"a.rb", fmt.Sprintf(ruby, "`p #{h}`"), fmt.Sprintf(ruby, "system('p', h)"), 5, false},
+	} {
+		base := tree{c.file: c.before, "p.yml": fmt.Sprintf(script, c.file)}
+		head := base.with(tree{c.file: c.after, scanned: reported("f1", "low", c.file, c.line)})
+		for _, in := range []link.Input{compared(t, base, head), compared(t, nil, base, head), alone(t, base, head)} {
+			if plan := planOf(in); len(plan.Items[0].Cases) == 1 != c.wantLinked {
+				t.Errorf("%s:\n%s", name, describe(plan))
+			}
+		}
+	}
+}

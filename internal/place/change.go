@@ -3,6 +3,7 @@ package place
 import (
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
 
 	"proofgate/internal/finding"
@@ -94,6 +95,24 @@ func (c Change) Touched(name string) []finding.Place {
 		return nil
 	}
 	return slices.DeleteFunc(file.Functions(), func(p finding.Place) bool { return !back.Follow(p).Changed })
+}
+
+// FormerNames maps the names that are new on To to those that the same functions and classes have on From.
+func (c Change) FormerNames(language Language) map[string]string {
+	names, back := map[string]string{}, c.Reverse()
+	for _, arrival := range c.arrivals(language) {
+		was, found := back.renamed(arrival)
+		if !found {
+			continue
+		}
+		now, before := strings.Split(arrival.function.name, "."), strings.Split(was.function.name, ".")
+		for i := 1; i <= min(len(now), len(before)); i++ {
+			if name, former := now[len(now)-i], before[len(before)-i]; name != former && name != "" && former != "" {
+				names[name] = former
+			}
+		}
+	}
+	return names
 }
 
 // Touches reports whether the change touches a line of To: its function or, at module level, its statement or one

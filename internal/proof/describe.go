@@ -5,7 +5,6 @@ import (
 	"encoding/hex"
 	"fmt"
 	"slices"
-	"strings"
 
 	"proofgate/internal/attempt"
 	"proofgate/internal/evidence"
@@ -118,15 +117,7 @@ func (t *trial) copiesNote(code finding.Code) string {
 	if code != finding.CodeKnockoutFired && code != finding.CodeNotExercised {
 		return ""
 	}
-	var copies []string
-	for _, target := range t.version.Subject.TargetsOn(t.revision) {
-		copies = append(copies, t.revision.Copies(target)...)
-	}
-	if len(copies) == 0 {
-		return ""
-	}
-	return "; the workspace has another copy of the target, which may be what was loaded: " + strings.Join(copies[:min(3, len(copies))], ", ") +
-		"; install the project as a link or in editable mode"
+	return attempt.CopiesNote(t.revision, t.version.Subject.TargetsOn(t.revision))
 }
 
 // lead makes a reason the first, and the one that says what to do next.

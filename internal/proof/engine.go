@@ -54,6 +54,8 @@ type Version struct {
 	Subject *attempt.Subject
 	// Unusable stands in for every attempt of a version that must not run.
 	Unusable *attempt.Result
+	// OnBase, if it is set, runs on the base: the same proof, with the names that the code has there.
+	OnBase *Version
 }
 
 // Result is what one version of a proof showed.
@@ -94,7 +96,7 @@ func (e *Engine) ProveOn(ctx context.Context, c Case, revision *workspace.Revisi
 // with returns the version under a reproducer that builds alike.
 func (v *Version) with(r *repro.Reproducer) *Version {
 	derived := *v
-	derived.Subject = v.Subject.With(r)
+	derived.Subject, derived.OnBase = v.Subject.With(r), nil
 	return &derived
 }
 
@@ -103,5 +105,6 @@ func (v *Version) blocked() bool { return v.Unusable != nil && v.Unusable.Status
 func (v *Version) release() {
 	if v != nil && v.Subject != nil {
 		v.Subject.Release()
+		v.OnBase.release()
 	}
 }

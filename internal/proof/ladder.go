@@ -2,6 +2,7 @@ package proof
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 
 	"proofgate/internal/evidence"
@@ -30,13 +31,22 @@ func Assess(f finding.Finding, results []*Result) evidence.Assessment {
 	}
 	outcome := worst.Proof.Outcome
 	// A new bug goes before an old one, and does not undo the old one's confirmation.
-	if slices.ContainsFunc(results, func(r *Result) bool { return r.counts() && r.Proof.Outcome == finding.Confirmed }) {
-		outcome = finding.Confirmed
+	confirmed := slices.IndexFunc(results, func(r *Result) bool { return r.counts() && r.Proof.Outcome == finding.Confirmed })
+	if confirmed >= 0 && outcome != finding.Confirmed {
+		outcome, a.Proof = finding.Confirmed, besideConfirmed(*worst.Proof, results[confirmed].Proof)
 	}
 	a.Ladder = climb(f.Corroborated, outcome, worst.Fix)
 	a.State = a.Ladder[len(a.Ladder)-1]
 	a.Verdict, a.Tier = verdictOf(outcome), tierOf(a.State, f.Corroborated)
 	return a
+}
+
+// besideConfirmed has the proof that is shown say first which other one earned the verdict.
+func besideConfirmed(shown evidence.Proof, confirmed *evidence.Proof) *evidence.Proof {
+	shown.Reasons, shown.ReasonCodes = slices.Clone(shown.Reasons), slices.Clone(shown.ReasonCodes)
+	lead(&shown, finding.CodeConfirmed,
+		fmt.Sprintf("%s confirms it: %s; the attack of %s works too", confirmed.Path, confirmed.Reasons[0], shown.Path))
+	return &shown
 }
 
 func notRun() *evidence.Proof {

@@ -25,7 +25,7 @@ type pair struct {
 }
 
 func (e *Engine) runPair(ctx context.Context, c Case, version *Version) pair {
-	return e.against(ctx, c, e.settleOn(ctx, c, version, e.Head), version)
+	return e.against(ctx, c, e.settleOn(ctx, c, version, e.Head), cmp.Or(version.OnBase, version))
 }
 
 // press tries harder before a proof is called refuted or fixed.

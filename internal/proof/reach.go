@@ -18,6 +18,27 @@ func (r *record) placeRan() bool {
 	return r.anyRun(func(run attempt.Result) bool { return run.Reach.Ran })
 }
 
+// acted reports whether some input came to a real sink, so that the way there is known to be whole.
+func (r *record) acted() bool {
+	return r.anyRun(func(run attempt.Result) bool { return run.Reach.Acted })
+}
+
+// waits reports whether an input's runs ended before work that may yet take it to a sink.
+func (r *record) waits(e exercise) bool {
+	return !r.acted() && slices.ContainsFunc(e.runs, func(run attempt.Result) bool { return run.Waiting })
+}
+
+// constantUnder is a value that the script gives the place where the input belongs, or "".
+func (r *record) constantUnder(attack attackRecord) string {
+	near := func(run attempt.Result) []string { return run.Reach.Near }
+	ordinary := r.ordinary()
+	if len(attack.input.Data) == 0 || r.anyRun(func(run attempt.Result) bool { return run.Reach.Arrived }) ||
+		ordinary != nil && (ordinary.Reach.Constant == "" || attack.unlike(*ordinary, near)) {
+		return ""
+	}
+	return attack.runs[0].Reach.Constant
+}
+
 // anyRun looks at the attacks' runs and the benign input's. It reads no control, since those may be under way.
 func (r *record) anyRun(fits func(attempt.Result) bool) bool {
 	for i := range r.attacks {
@@ -52,7 +73,8 @@ func (r *record) entered(attack attackRecord) bool {
 	}
 	// Code may fetch its input by itself, as from a variable or its standard input. A server may have had other requests.
 	fetched := !r.hasService && !r.byRequests && attack.turnedAway(*ordinary)
-	return fetched || attack.givenUnlike(*ordinary) || attack.runs[0].Reach.AsProgram && attack.behavesUnlike(*ordinary)
+	given := func(run attempt.Result) []string { return run.Reach.Given }
+	return fetched || attack.unlike(*ordinary, given) || attack.runs[0].Reach.AsProgram && attack.behavesUnlike(*ordinary)
 }
 
 // turnedAway reports whether the function always stopped short of the statement at which the benign input arrives.
@@ -61,12 +83,12 @@ func (e exercise) turnedAway(ordinary attempt.Result) bool {
 	return ordinary.Reach.Arrived && stopped == len(e.runs)
 }
 
-// givenUnlike reports whether the code got a value that it did not get in another run. A time or a token differs from
+// unlike reports whether the code got a value that it did not get in another run. A time or a token differs from
 // run to run, and keeps its length. So does an encoded canary, which the benign input has not.
-func (e exercise) givenUnlike(other attempt.Result) bool {
-	return slices.ContainsFunc(e.runs[0].Reach.Given, func(value string) bool {
-		steady := count(e.runs, func(run attempt.Result) bool { return slices.Contains(run.Reach.Given, value) }) == len(e.runs)
-		return !slices.ContainsFunc(other.Reach.Given, func(usual string) bool {
+func (e exercise) unlike(other attempt.Result, values func(attempt.Result) []string) bool {
+	return slices.ContainsFunc(values(e.runs[0]), func(value string) bool {
+		steady := count(e.runs, func(run attempt.Result) bool { return slices.Contains(values(run), value) }) == len(e.runs)
+		return !slices.ContainsFunc(values(other), func(usual string) bool {
 			return usual == value || !steady && isLike(usual, value)
 		})
 	})

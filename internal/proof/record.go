@@ -63,6 +63,9 @@ func (b baseFacts) confirmed(attack attackRecord) bool {
 	return slices.ContainsFunc(b.attacks, attack.is)
 }
 
+// vouchesFor reports whether this very script was seen to deliver the attack.
+func (b baseFacts) vouchesFor(attack attackRecord) bool { return b.sameScript && b.confirmed(attack) }
+
 type attackRecord struct {
 	input repro.Input
 	// clean is how many misses it takes to say not reproduced.

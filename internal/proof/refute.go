@@ -58,6 +58,14 @@ func (r *record) whyWeak(attack attackRecord) (verdict, bool) {
 	if slices.ContainsFunc(attack.runs, leftWork) && !slices.ContainsFunc(r.benign.runs, leftWork) {
 		return inconclusive(finding.CodeStillAtWork, "a process that the attack started was still running when proof.timeout ended")
 	}
+	if r.waits(attack.exercise) {
+		return inconclusive(finding.CodeStillAtWork, "the code put work off, in a timer or a thread, and the run ended before it")
+	}
+	fake, found := first(attack.runs, func(run attempt.Result) bool { return run.FakeSink != "" })
+	if found && !r.acted() && !r.base.vouchesFor(attack) {
+		return inconclusive(finding.CodeStoodIn,
+			"the attack went to the %s that the script passed in, and no input came to a real sink", fake.FakeSink)
+	}
 	if missing := r.missingOnlyUnder(attack); missing != "" {
 		return inconclusive(finding.CodeCouldNotLoad,
 			"the attack missed, but its run could not load %s, and no benign input shows that the code does without it", missing)
@@ -92,8 +100,15 @@ func (r *record) whyNotReached(attack attackRecord) (verdict, bool) {
 	if !turnedAway && !r.anyRun(func(run attempt.Result) bool { return run.Reach.Ran || fixable && run.Reach.FunctionRan }) {
 		return inconclusive(finding.CodeNotExercised, "no input ran %s: %s", r.place, r.reach(attack).Summary)
 	}
-	if !r.entered(attack) && (!r.base.confirmed(attack) || !r.base.sameScript) {
+	if r.base.vouchesFor(attack) {
+		return verdict{}, false
+	}
+	if !r.entered(attack) {
 		return inconclusive(finding.CodeNotEntered, "the attack missed, but it was never passed into the repository's code")
+	}
+	if constant := r.constantUnder(attack); constant != "" {
+		return inconclusive(finding.CodeNotEntered,
+			"the script gives %s the constant %q, and the attack only to other code", r.place, finding.Clip(constant, 60))
 	}
 	return verdict{}, false
 }

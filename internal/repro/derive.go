@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"maps"
 	"reflect"
+	"strings"
 
 	"proofgate/internal/oracle"
 	"proofgate/internal/request"
@@ -38,6 +39,27 @@ func (r *Reproducer) WithRequests(requests []request.Request, ordinary string) *
 	changed := *r
 	changed.Requests, changed.Benign = requests, &Benign{Input: NewInput(ordinary)}
 	return changed.rewritten(map[string]any{"requests": requests, "benign": map[string]string{"input": ordinary}})
+}
+
+// WithNames returns a copy whose script has other words for some, such as the names that functions used to have.
+func (r *Reproducer) WithNames(rename func(text string) string) *Reproducer {
+	changed, files := *r, map[string]any{}
+	changed.Files, changed.Run = maps.Clone(r.Files), nil
+	recorded, _ := r.document["files"].(map[string]any)
+	for name, content := range recorded {
+		if text, isText := content.(string); isText {
+			content, changed.Files[name] = rename(text), []byte(rename(string(r.Files[name])))
+		}
+		files[name] = content
+	}
+	for _, word := range r.Run {
+		// Only inline code has a call in it. Another word may be a file's name.
+		if strings.Contains(word, "(") {
+			word = rename(word)
+		}
+		changed.Run = append(changed.Run, word)
+	}
+	return changed.rewritten(map[string]any{"files": files, "run": changed.Run})
 }
 
 // rewritten seals a changed copy, with some keys of its document set anew.

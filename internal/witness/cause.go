@@ -77,7 +77,8 @@ func (s *span) endsAt(e event) bool {
 		// A call that is logged again has only now really begun.
 		return (e.Op == "end" || e.Op == "sink") && e.ID == began.ID
 	case e.Op == "exit":
-		return true
+		// Another thread's child lives on.
+		return e.Thread == began.Thread || !s.sink.Kind.startsProcess()
 	case s.sink.Kind == Statement:
 		return (e.Op == "done" || e.Op == "broke") && e.Place != nil && *e.Place == *began.Place && e.Thread == began.Thread
 	default:

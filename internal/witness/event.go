@@ -19,10 +19,13 @@ import (
 //	statement  Place, Values, Stack     its statement began; uses: Place, Values; done: Place, Values that it made
 //	broke      Place                    its statement ended with an error of types or names
 //	entry      Kind, Stack, Values
-//	sink       ID, Kind, Call, Text, Values, Stack, Named, Direct, Rearmed, Lasting
+//	sink       ID, Kind, Call, Text, Values, Stack, Named, Direct, Rearmed, Lasting, Through
 //	child      ID, Child                the sink started that process; end: ID, it is over
-//	standin    Call, Stack, Values
-//	load       Text; polluted: Values; uncaught: Text, Stack; note: Text, Data; begin: Text
+//	standin    Call, Stack, Values      the repository called a function of the script's in another's place
+//	handed     Call, Stack, Values      or one that it was passed
+//	timer      ID, Due, Stack           it put work off; cancel: ID; abandoned: the process ended before such work
+//	load       Text, Values             a source, and the file that was read for it
+//	polluted   Values; uncaught: Text, Stack; note: Text, Data; begin: Text
 type event struct {
 	Op          string
 	PID, Thread int
@@ -35,9 +38,11 @@ type event struct {
 	Place            *int
 	Line, ID         int
 	Kind, Call, Text string
-	Values           []string
-	Stack            []frame
-	Data             json.RawMessage
+	Values, Through  []string
+	// Due is in milliseconds since 1970.
+	Due   int64
+	Stack []frame
+	Data  json.RawMessage
 	// Named says that the sink was given the name of something watched, and Direct which
 	// of "canary", "secret" and "callback" it opened itself.
 	Named  bool

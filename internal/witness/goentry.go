@@ -5,6 +5,7 @@ import (
 	"go/token"
 	"hash/crc32"
 	"slices"
+	"strings"
 )
 
 // watchEntries marks where a program begins and ends, and the functions that a reproducer or a server calls.
@@ -19,7 +20,11 @@ func (s *goSource) watchEntries(calls []string) {
 		case isMain:
 			s.insert(at, "defer @Exit(); @Program(); ")
 		case s.own && replaced[f.Node] != "":
-			s.insert(at, "if @Wanted(%d) { @StandIn(%q%s) }; ", key, replaced[f.Node], f.arguments())
+			s.insert(at, "if @Wanted(%d) { @StandIn(%q, %q%s) }; ", key, "standin", replaced[f.Node], f.arguments())
+		case s.own && strings.HasPrefix(f.name, "Test"):
+			s.insert(at, "defer @Linger(); ")
+		case s.own && f.arguments() != "":
+			s.insert(at, "if @Wanted(%d) { @StandIn(%q, %q%s) }; ", key, "handed", f.name, f.arguments())
 		case s.own:
 		case s.requestOf(f) != "":
 			s.insert(at, "@Served(%s); ", s.requestOf(f))

@@ -76,6 +76,8 @@ func (s *goSource) watchSinks() {
 				helper = fmt.Sprintf("_proofgateCommand%x", crc32.ChecksumIEEE([]byte(s.name)))
 				s.surround(call, ")", "%s(", helper)
 			}
+		case (name == "time.Sleep" || name == "time.AfterFunc" && len(call.Args) == 2) && !s.own:
+			s.surround(call.Args[0], ")", "@Timer(")
 		case name != "":
 			if kind, i := functionSink(name); kind != "" && i < len(call.Args) && isSingle(call, name) {
 				s.surround(call.Args[i], ")", "@Sink(%q, %q, ", kind, path.Base(name))

@@ -108,6 +108,7 @@ func (w Watch) settings() []byte {
 		"root": w.Root + "/", "own": own, "packages": append([]string{}, w.packages()...), "places": places,
 		"canaries": append([]string{}, w.Canaries...), "secrets": append([]string{}, w.SecretFiles...), "port": w.CallbackPort,
 		"names": w.names(), "input": start(w.Input), "mode": w.mode(), "plugins": plugins, "limit": logLimit,
+		"linger": w.Linger.Milliseconds(),
 	})
 	return data
 }
@@ -115,7 +116,7 @@ func (w Watch) settings() []byte {
 // pythonFile joins the Python modules into one, because each import would cost every process a third of a millisecond.
 func pythonFile(dir string) sandbox.File {
 	var text strings.Builder
-	for _, name := range strings.Fields("journal values stack entries statement places sinks libraries tracer boot") {
+	for _, name := range strings.Fields("journal values stack entries statement places later sinks libraries tracer boot") {
 		sibling := false
 		for line := range strings.Lines(script("python/" + name + ".py")) {
 			if sibling = sibling || strings.HasPrefix(line, "from ."); !sibling {

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"slices"
 	"strings"
+	"time"
 
 	"proofgate/internal/finding"
 )
@@ -24,6 +25,12 @@ type Log struct {
 	Visits   []Visit
 	Sinks    []Sink
 	StandIns []StandIn
+	// Handed are the repository's calls of functions that the reproducer passed to it.
+	Handed []StandIn
+	// Timers are those that the repository's code set and did not cancel. Abandoned says that a process ended before
+	// work that was put off once the input had come.
+	Timers    []Timer
+	Abandoned bool
 
 	// Changed, Read and Called are behind a canary's change, a secret file's read and the callback, if the
 	// runner saw that effect. They are nil where no watched call can have caused it.
@@ -38,7 +45,9 @@ type Log struct {
 	// Polluted are the names that the program added to Object.prototype.
 	Polluted []string
 	// Loaded are the source files that Python and Node loaded, but for the runtime's own.
-	Loaded   []string
+	Loaded []string
+	// Copies are the files that were loaded for a place's, and have its content.
+	Copies   []string
 	Uncaught *Uncaught
 	Notes    []Note
 }
@@ -78,6 +87,8 @@ type Visit struct {
 	Broke bool
 	// LastLine is the last line of the function that ran, or 0.
 	LastLine int
+	// Callers are the repository's functions that led to the statement, its own too.
+	Callers []finding.Frame
 	// Arguments are what the function was called with.
 	Arguments Values
 	// Values are what the statement used, and Made what it assigned or returned.
@@ -108,8 +119,10 @@ type Sink struct {
 	// Text is a shell's script, a program's name, a query without its bound parameters, a path, an address, and so on.
 	Text string
 	// Args is a process's whole command line.
-	Args  []string
-	Stack []finding.Frame
+	Args []string
+	// Through names the runtime's functions that led to the call. It is logged once a stand-in has been called.
+	Through []string
+	Stack   []finding.Frame
 	// Running are the indexes of the places that were running: the statement, or else the function or file.
 	Running []int
 }
@@ -153,13 +166,23 @@ type Cause struct {
 
 // StandIn is a call that went to the reproducer's function or mock, in place of the repository's or the runtime's.
 type StandIn struct {
-	// Name is what was replaced.
+	// Name is what was replaced, after its module if that is known, or what a function that was passed is called.
 	Name string
 	// Stack starts at the caller.
 	Stack  []finding.Frame
 	Values Values
 	// SinksBefore is how many of the log's Sinks came before it.
 	SinksBefore int
+	Running     []int
+}
+
+// Timer is work that is put off.
+type Timer struct {
+	Due time.Time
+	// Routine says that its line set timers before the input came, as a loop does that polls.
+	Routine bool
+
+	pid, id int
 }
 
 // Uncaught is an exception that ended a process.

@@ -180,6 +180,7 @@ func (m goModule) runtime(root string) map[string]string {
 // goSettings spares every program the linking of encoding/json.
 func (w Watch) goSettings() []byte {
 	fields := []string{"root", w.Root, "input", strings.ReplaceAll(start(w.Input), "\x00", ""), "mode", w.mode(), "limit", fmt.Sprint(logLimit)}
+	fields = append(fields, "linger", w.Linger.String())
 	if w.CallbackPort != 0 {
 		fields = append(fields, "port", fmt.Sprint(w.CallbackPort))
 	}

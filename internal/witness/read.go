@@ -4,6 +4,9 @@ import (
 	"bytes"
 	"encoding/json"
 	"slices"
+	"time"
+
+	"proofgate/internal/finding"
 )
 
 // MaxLogBytes is how much of the log to read. A little before it, the witnesses stop writing.
@@ -23,6 +26,9 @@ type Reader struct {
 	started       bool
 	seen, blind   []bool
 	family        family
+	// inputCame says that the input has entered, or may have. routine are the lines that set timers before that.
+	inputCame bool
+	routine   []frame
 }
 
 // NewReader starts at the beginning of a log.
@@ -94,6 +100,7 @@ func (r *Reader) tell(events []event) Log {
 }
 
 func (r *Reader) visit(visit *Visit, e event) {
+	r.inputCame = r.inputCame || e.Op == "call" || e.Op == "statement"
 	switch e.Op {
 	case "seen":
 		r.seen[*e.Place] = true
@@ -106,6 +113,9 @@ func (r *Reader) visit(visit *Visit, e event) {
 	case "statement":
 		visit.FunctionRan, visit.StatementRan = true, true
 		visit.LastLine, visit.Values = r.watch.Places[*e.Place].Statement.First, merge(visit.Values, e.Values)
+		visit.Callers = merge(visit.Callers, slices.DeleteFunc(r.frames(e.Stack), func(f finding.Frame) bool {
+			return f.Owner != finding.OwnerRepository
+		}))
 	case "uses":
 		visit.Values = merge(visit.Values, e.Values)
 	case "broke":
@@ -134,6 +144,7 @@ func (r *Reader) add(log *Log, e event) {
 			entry.Into = r.frames(e.Stack[:1])[0]
 		}
 		log.Entries = append(log.Entries, entry)
+		r.inputCame = r.inputCame || entry.Via == ViaSocket || entry.Values.Hold(r.watch.Input)
 	case "sink":
 		sink := r.sink(e)
 		log.Sinks = append(log.Sinks, sink)
@@ -149,10 +160,21 @@ func (r *Reader) add(log *Log, e event) {
 			}
 		}
 	case "standin":
-		standIn := StandIn{Name: e.Call, Stack: r.frames(e.Stack), Values: e.Values, SinksBefore: len(log.Sinks)}
-		log.StandIns = append(log.StandIns, standIn)
+		log.StandIns = append(log.StandIns, r.standIn(log, e))
+	case "handed":
+		log.Handed = append(log.Handed, r.standIn(log, e))
+	case "timer":
+		r.setTimer(log, e)
+	case "cancel":
+		log.Timers = slices.DeleteFunc(log.Timers, func(t Timer) bool { return t.pid == e.PID && t.id == e.ID })
+	case "abandoned":
+		log.Abandoned = true
 	case "load":
 		log.Loaded = merge(log.Loaded, []string{r.relative(e.Text)})
+		isPlace := func(p finding.Place) bool { return r.watch.absolute(p.File) == e.Text }
+		if len(e.Values) > 0 && e.Values[0] != e.Text && slices.ContainsFunc(r.watch.Places, isPlace) {
+			log.Copies = merge(log.Copies, []string{r.relative(e.Values[0])})
+		}
 	case "polluted":
 		log.Polluted = merge(log.Polluted, e.Values)
 	case "uncaught":
@@ -163,13 +185,36 @@ func (r *Reader) add(log *Log, e event) {
 }
 
 func (r *Reader) sink(e event) Sink {
-	return Sink{Kind: Kind(e.Kind), Call: e.Call, Text: e.Text, Args: e.Values, Stack: r.frames(e.Stack), Running: r.running(e.Stack)}
+	return Sink{
+		Kind: Kind(e.Kind), Call: e.Call, Text: e.Text, Args: e.Values, Through: e.Through,
+		Stack: r.frames(e.Stack), Running: r.running(e.Stack),
+	}
 }
 
-// merge keeps the order. Its bound is on what a forged log can cost.
-func merge[List ~[]string](list List, more []string) List {
+func (r *Reader) standIn(log *Log, e event) StandIn {
+	return StandIn{
+		Name: e.Call, Stack: r.frames(e.Stack), Values: e.Values, SinksBefore: len(log.Sinks), Running: r.running(e.Stack),
+	}
+}
+
+// setTimer keeps only the first of a routine's, or there would always be one to wait for.
+func (r *Reader) setTimer(log *Log, e event) {
+	if len(e.Stack) == 0 || slices.Contains(r.routine, e.Stack[0]) || len(log.Timers) >= maxValues {
+		return
+	}
+	if !r.inputCame {
+		r.routine = merge(r.routine, e.Stack[:1])
+	}
+	log.Timers = append(log.Timers, Timer{Due: time.UnixMilli(e.Due), Routine: !r.inputCame, pid: e.PID, id: e.ID})
+}
+
+// maxValues bounds what a forged log can cost.
+const maxValues = 8192
+
+// merge keeps the order.
+func merge[List ~[]T, T comparable](list List, more []T) List {
 	for _, value := range more {
-		if len(list) < 8192 && !slices.Contains(list, value) {
+		if len(list) < maxValues && !slices.Contains(list, value) {
 			list = append(list, value)
 		}
 	}

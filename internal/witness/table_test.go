@@ -24,6 +24,7 @@ func facts(log Log, place int, input string) string {
 	add("broke", visit.Broke)
 	add("arrived", visit.Values.Hold(input))
 	add("stand-in", len(log.StandIns) > 0)
+	add("handed", slices.ContainsFunc(log.Handed, func(s StandIn) bool { return s.Values.Hold(input) }))
 	add("secret", log.SecretRead)
 	cause := log.Changed
 	if strings.HasPrefix(input, "http") {
@@ -78,7 +79,7 @@ func TestEveryLanguageSeesTheSame(t *testing.T) {
 		{"later", "later", injection, "entered ran arrived here", nil},
 		{"own effect", "check", injection, "entered ran arrived own", nil},
 		{"stand-in", "careful", injection, "entered ran arrived stand-in here", nil},
-		{"each", "each", injection, "entered ran arrived", nil},
+		{"each", "each", injection, "entered ran arrived handed", nil},
 		{"count", "count", injection, "entered ran arrived", nil},
 		{"many", "length", injection, "entered ran arrived", nil},
 		{"file", "length", injection, "entered ran arrived", nil},

@@ -10,6 +10,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"time"
 
 	"proofgate/internal/finding"
 )
@@ -37,6 +38,9 @@ type Watch struct {
 	// Canaries and SecretFiles are absolute prefixes of paths. One that ends in "/" is all of a directory.
 	Canaries, SecretFiles []string
 	CallbackPort          int
+
+	// Linger is how long a program that is ending waits for threads that the repository's code has left at work.
+	Linger time.Duration
 
 	// Explore is for a search. Every sink is logged, and the limits start again with each request or try.
 	Explore bool

@@ -23,6 +23,8 @@ type checkout struct {
 	withheld []string
 	// unreadable are the directories that could not be listed.
 	unreadable []string
+	// hide are the host paths that the walk left out.
+	hide []string
 }
 
 // part is the files that one repository answers for.
@@ -96,7 +98,7 @@ func (c *checkout) partOf(name string) *part {
 
 func scanCheckout(ctx context.Context, root string, repo *repository, hide []string) (*checkout, error) {
 	top := &part{repo: repo}
-	s := scanner{checkout: &checkout{root: root, parts: []*part{top}}, hide: pathSet{}}
+	s := scanner{checkout: &checkout{root: root, parts: []*part{top}, hide: hide}, hide: pathSet{}}
 	for _, host := range hide {
 		if err := s.addHidden(top, host); err != nil {
 			return nil, err

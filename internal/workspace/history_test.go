@@ -80,11 +80,11 @@ func TestAlsoAt(t *testing.T) {
 }
 
 func TestEditedSince(t *testing.T) {
-	p := committed(t, files{"put back": "1", "removed": "1", "same": "1", "ahead": "1"})
+	p := committed(t, files{"put back": "1", "removed": "1", "same": "1", "ahead": "1", ".gitignore": "*.log"})
 	p.ok(os.Chtimes(p.path("ahead"), time.Time{}, time.Now().Add(time.Hour)))
 	head, start := p.head(), time.Now()
 	time.Sleep(20 * time.Millisecond) // The file system's clock is coarser than ours.
-	p.write(files{"put back": "1"})
+	p.write(files{"put back": "1", "new/added": "1", "ignored.log": "1"})
 	p.remove("removed")
-	wantList(t, head.EditedSince(t.Context(), start), "put back", "removed")
+	wantList(t, head.EditedSince(t.Context(), start), "new/added", "put back", "removed")
 }

@@ -21,6 +21,7 @@ type settings struct {
 	calls                         map[string]bool
 	explore, timed                bool
 	limit                         int64
+	linger                        time.Duration
 }
 
 var watch = readSettings()
@@ -56,6 +57,8 @@ func readSettings() (s settings) {
 			s.calls[value] = true
 		case "mode":
 			s.explore, s.timed = value == "explore", value == "timed"
+		case "linger":
+			s.linger, _ = time.ParseDuration(value)
 		case "limit":
 			s.limit, _ = strconv.ParseInt(value, 10, 64)
 		}
@@ -71,7 +74,10 @@ func init() {
 }
 
 // Exit is deferred by main.
-func Exit() { logState("exit") }
+func Exit() {
+	Linger()
+	logState("exit")
+}
 
 // Begin starts a driver's next try.
 func Begin(label string) {

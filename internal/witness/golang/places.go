@@ -167,9 +167,9 @@ func Served(request any) {
 	logEntry("socket", describe([]reflect.Value{follow(value, []string{".URL"}), follow(value, []string{".ContentLength"})}))
 }
 
-// StandIn follows Wanted.
-func StandIn(name string, arguments ...any) {
+// StandIn follows Wanted, in a function that the reproducer put in another's place or may have passed in.
+func StandIn(op, name string, arguments ...any) {
 	if frames := stack(); len(frames) > 1 && !startsInScript(frames[1:]) && afford(keyOf("stand-in "+name), 8) {
-		log("standin", text("call", name), list("stack", frames[1:]), texts(describeAll(arguments...)))
+		log(op, text("call", name), list("stack", frames[1:]), texts(describeAll(arguments...)))
 	}
 }

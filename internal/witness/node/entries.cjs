@@ -11,7 +11,7 @@ const {
   valueOf,
 } = require("./inspector.cjs");
 const { afford, explore, leaveOut, log } = require("./journal.cjs");
-const { noteOwnScript, noticeStandIns } = require("./standins.cjs");
+const { logCall, noteOwnScript, noticeStandIns } = require("./standins.cjs");
 const { sourceOf } = require("./stack.cjs");
 const { describe, fileText, holdsInput, lookUp } = require("./values.cjs");
 
@@ -41,8 +41,9 @@ function watchCalls(script, scriptId) {
   const lines = sourceLines(scriptId);
   known.set(scriptId, { ...script, lines });
   noteOwnScript(sourceText(scriptId));
-  const calls = locationsFrom({ scriptId, lineNumber: 0, columnNumber: 0 }).filter((location) =>
-    isCall(location, lines),
+  // Where a function returns, it shows whether the repository called it. The last return is the script's own.
+  const calls = locationsFrom({ scriptId, lineNumber: 0, columnNumber: 0 }).filter(
+    (location, i, all) => isCall(location, lines) || (location.type === "return" && i < all.length - 1),
   );
   if (calls.length > 1000) leaveOut();
   calls.slice(0, 1000).forEach((location) => setBreakpoint(location));
@@ -66,11 +67,9 @@ function isCall(location, lines) {
   );
 }
 
-/** @param {any} frame @param {import("./stack.cjs").Script} script */
-function entered(frame, script) {
+/** The arguments and variables of a paused function. @param {any} frame */
+function variablesOf(frame) {
   const local = frame.scopeChain.find((/** @type {any} */ scope) => scope.type === "local");
-  const { lineNumber, columnNumber } = frame.functionLocation || frame.location;
-  if (!local || (lineNumber === 0 && columnNumber === 0 && !frame.functionName)) return;
   const listed = valueOf(
     post("Debugger.evaluateOnCallFrame", { callFrameId: frame.callFrameId, expression: "arguments", silent: true })
       ?.result,
@@ -80,11 +79,16 @@ function entered(frame, script) {
     Object.prototype.toString.call(listed) === "[object Arguments]" && listed[2]?.exports === undefined
       ? [...listed]
       : [];
-  const variables = valueOf(local.object) || {};
-  const values = describe(
-    [...args, ...Object.keys(variables).map((name) => lookUp((key) => variables[key], name))],
-    true,
-  ).concat(describe([valueOf(frame.this)]));
+  const variables = valueOf(local?.object) || {};
+  return [...args, ...Object.keys(variables).map((name) => lookUp((key) => variables[key], name))];
+}
+
+/** @param {any} frame @param {import("./stack.cjs").Script} script */
+function entered(frame, script) {
+  const { lineNumber, columnNumber } = frame.functionLocation || frame.location;
+  const isModule = !frame.scopeChain.some((/** @type {any} */ scope) => scope.type === "local");
+  if (isModule || (lineNumber === 0 && columnNumber === 0 && !frame.functionName)) return;
+  const values = describe(variablesOf(frame), true).concat(describe([valueOf(frame.this)]));
   const files = values.slice(0, 16).flatMap((text) => (text.length < 512 ? fileText(text) : []));
   logEntry("call", values.concat(files), {
     ...sourceOf(script, lineNumber, columnNumber),
@@ -107,11 +111,12 @@ function pausedInCall(pause, stepping) {
     return "resume";
   }
   lastLine = `${scriptId}:${lineNumber}`;
+  const caller = known.get(pause.callFrames[1]?.location.scriptId);
+  if (caller && !caller.lines) logCall("handed", frame.functionName, describe(variablesOf(frame)), 1);
   if (!afford("pauses", 600)) leaveOut();
   else if (afford(`${lastLine}:${columnNumber}`, entering.has(lastLine) ? 16 : 2)) {
     // What a function of the script returns may be an argument of a call that has had its breakpoint.
-    const returnsToScript = known.get(pause.callFrames[1]?.location.scriptId)?.lines;
-    return isCall(frame.location, script.lines) || (returnsToScript && !isDull(frame.location, script.lines))
+    return isCall(frame.location, script.lines) || (caller?.lines && !isDull(frame.location, script.lines))
       ? "stepInto"
       : "resume";
   } else if (entering.has(lastLine)) leaveOut();

@@ -1,10 +1,10 @@
 // Text that the program compiles. The debugger hears of eval and Function, which cannot be wrapped.
 "use strict";
 
-const { sourceText } = require("./inspector.cjs");
-const { quietly, timed } = require("./journal.cjs");
+const { post, removeBreakpoint, sourceText } = require("./inspector.cjs");
+const { afford, quietly, timed } = require("./journal.cjs");
 const { sink } = require("./sinks.cjs");
-const { compilers, isFile, stack } = require("./stack.cjs");
+const { callSites, compilers, framesAt, isFile, isRepository, stack } = require("./stack.cjs");
 
 /** The stacks that made each vm.Script, by its text. The debugger hears of one only when it runs. @type {Map<string, import("./stack.cjs").Frame[]>} */
 const unbound = new Map();
@@ -37,4 +37,23 @@ function watchScripts() {
   Object.assign(vm, { Script: watched });
 }
 
-module.exports = { evaluated, watchScripts };
+/** @type {string | undefined} */
+let patternBreakpoint;
+
+/** A wrapper around RegExp would not be the constructor of its instances. */
+function watchPatterns() {
+  patternBreakpoint ??= post("Debugger.setBreakpointOnFunctionCall", {
+    objectId: post("Runtime.evaluate", { expression: "RegExp", silent: true })?.result.objectId,
+    condition: "globalThis.__proofgate?.compiledPattern(arguments[0])",
+  })?.breakpointId;
+}
+
+/** Libraries compile patterns all the time, and each call is slow while it is watched. @param {unknown} pattern */
+function compiledPattern(pattern) {
+  quietly(() => {
+    if (!afford("patterns", 300)) removeBreakpoint(patternBreakpoint);
+    else if (callSites(12).flatMap(framesAt).slice(0, 1).some(isRepository)) sink("regexp", "RegExp", pattern);
+  });
+}
+
+module.exports = { compiledPattern, evaluated, watchPatterns, watchScripts };

@@ -129,7 +129,8 @@ function quietly(observer) {
 /**
  * A proxy keeps the function's name, length and other properties.
  * @param {any} owner @param {string} name
- * @param {(args: any[], self: any) => void} before @param {(args: any[], self: any) => void} [after]
+ * @param {(args: any[], self: any) => void} before
+ * @param {(args: any[], self: any, result: any) => void} [after]
  */
 function wrap(owner, name, before, after) {
   if (typeof owner?.[name] !== "function") return;
@@ -137,7 +138,7 @@ function wrap(owner, name, before, after) {
     apply(target, self, args) {
       quietly(() => before(args, self));
       const result = Reflect.apply(target, self, args);
-      if (after) quietly(() => after(args, self));
+      if (after) quietly(() => after(args, self, result));
       return result;
     },
   });

@@ -138,6 +138,9 @@ function watchPlaces(script, scriptId) {
 /** @param {Place} place @param {number} line */
 const inStatement = (place, line) => place.start <= line && line <= place.end;
 
+/** @param {Stop} stop */
+const isEnd = (stop) => stop.location.type === "return";
+
 /** A function's first and last lines may hold code that is outside it. @param {Stop} stop */
 function learnRole(stop) {
   const { place, script, lines } = stop.copy;
@@ -171,19 +174,23 @@ function begin(stop, scope) {
   const { copy } = stop;
   copy.place.ran = true;
   copy.chains ||= chainsOf(copy.code).slice(0, 64);
+  /** @type {[string, Function][]} */
+  const called = [];
   const used = copy.chains
     .filter((chain) => !chain.assigned)
     .map((chain) => {
       const [value, owner] = evaluate(chain, scope);
       if (typeof owner === "string") return owner;
       if (typeof value !== "function") return value;
-      noteMock(chain.text, value);
+      called.push([chain.text, value]);
       // A method uses its object, but a module's function does not use the module.
       return owner && !Object.hasOwn(owner, chain.steps.at(-1)?.[2] || "") ? owner : undefined;
     });
+  const values = describe(used);
+  for (const [name, value] of called) noteMock(name, value, values);
   /** @type {import("./stack.cjs").Frame[]} */
   let frames = [];
-  if (logValues(copy.place, "statement", describe(used), () => ({ stack: (frames = stack()) }))) {
+  if (logValues(copy.place, "statement", values, () => ({ stack: (frames = stack()) }))) {
     copy.place.running = stop;
     if (!explore && !timed && afford("exceptions", 4)) pauseOnExceptions(true);
     if (postponed) postponed.frames.push(...frames);
@@ -238,8 +245,10 @@ function hit(number, scope) {
     noticeStandIns();
   }
   const isStatement = inStatement(place, stop.line) && stop.role === "body";
-  const isReturn = stop.location.type === "return";
-  if (isStatement && (place.running === stop || (!place.running && !(isReturn && place.ran)))) begin(stop, scope);
+  const isReturn = isEnd(stop);
+  // A function may end on the statement's line without having run it.
+  const onlyEnds = isReturn && stop.copy.stops.some((other) => !isEnd(other) && inStatement(place, other.line));
+  if (isStatement && !onlyEnds && (place.running === stop || !place.running)) begin(stop, scope);
   if (isStatement && isReturn && place.running && !explore) returning = stop;
   else if (!isStatement || isReturn) finish(place, assignedValues(stop, scope));
   if (!isStatement && place.last && !(isReturn && stop.line === place.last) && afford("line" + place.index, 200))

@@ -14,11 +14,12 @@ const {
   logState,
   noticeEnd,
   noticeEnds,
+  spent,
   watch,
   wrap,
 } = require("./journal.cjs");
 const { isRunning } = require("./places.cjs");
-const { callSites, isRepository, stack } = require("./stack.cjs");
+const { callSites, isRepository, runtimeCalls, stack } = require("./stack.cjs");
 const { fileText, textOf } = require("./values.cjs");
 
 const { O_CREAT, O_RDWR, O_WRONLY } = fs.constants;
@@ -79,7 +80,8 @@ function sink(kind, call, value, fields = {}) {
   // Two calls that were given the attack can be told apart only if one ends before the other begins.
   const isSuspect = named && watched.length > 0 && !isCommon;
   if (isSuspect) waitFor([...suspects], 700);
-  logState("sink", { id: ++sinks, kind, call, text, stack: frames, ...fields, named, rearmed: isSuspect && rearm() });
+  const more = { named, rearmed: isSuspect && rearm(), through: spent.has("stood in") ? runtimeCalls() : undefined };
+  logState("sink", { id: ++sinks, kind, call, text, stack: frames, ...fields, ...more });
   return sinks;
 }
 

@@ -76,12 +76,12 @@ function sourceOf(script, line, column) {
 }
 
 /** @returns {any[]} */
-function callSites() {
+function callSites(limit = 96) {
   const { prepareStackTrace, stackTraceLimit } = Error;
   try {
     Object.assign(Error, {
       prepareStackTrace: (/** @type {Error} */ _, /** @type {unknown[]} */ sites) => sites,
-      stackTraceLimit: 96,
+      stackTraceLimit: limit,
     });
     return /** @type {any} */ (new Error().stack);
   } finally {
@@ -120,6 +120,16 @@ function stack() {
   return frames.filter((frame) => ownerOf(frame.file) !== "own").concat(origin.getStore() || []);
 }
 
+/** The runtime's functions at the top of the stack, each after its module's name. */
+function runtimeCalls() {
+  const sites = callSites();
+  const end = sites.findIndex((site) => framesAt(site).length > 0);
+  return sites
+    .slice(0, Math.max(end, 0))
+    .filter((site) => site.getFileName()?.startsWith("node:"))
+    .map((site) => `${site.getFileName().slice(5)}.${site.getFunctionName()}`);
+}
+
 module.exports = {
   callSites,
   compilers,
@@ -129,6 +139,7 @@ module.exports = {
   isRepository,
   origin,
   ownerOf,
+  runtimeCalls,
   scriptAt,
   sourceOf,
   stack,

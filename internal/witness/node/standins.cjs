@@ -32,23 +32,30 @@ function isOwn(value) {
   return !text.includes("[native code]") && ownTexts.some((own) => own.includes(text));
 }
 
-/** @param {string} name @param {unknown[]} args */
-function logStandIn(name, args) {
-  const frames = afford("stand-in " + name, 8) ? stack() : [];
+/** @param {"standin" | "handed"} op @param {string} name @param {string[]} values @param {number} [depth] of the caller */
+function logCall(op, name, values, depth = 0) {
+  const frames = afford(`${op} ${name}`, 8) ? stack().slice(depth) : [];
   const caller = frames.find((frame) => ownerOf(frame.file) !== "dependency");
-  if (caller && isRepository(caller)) log("standin", { call: name, stack: frames, values: describe(args) });
+  if (!caller || !isRepository(caller)) return;
+  afford("stood in", 0);
+  log(op, { call: name, stack: frames, values });
 }
 
-/** A test runner keeps its modules to itself, but a mock shows when a statement is about to call it. @param {string} name @param {Function} value */
-function noteMock(name, value) {
-  if (!explore && !passed.has(value) && isMock(value) && !isProxy(value)) logStandIn(name, []);
+/**
+ * A test runner keeps its modules to itself, but a mock shows when a statement is about to call it.
+ * @param {string} name @param {Function} value @param {string[]} used by the statement
+ */
+function noteMock(name, value, used) {
+  if (explore || !isMock(value)) return;
+  if (passed.has(value)) logCall("handed", name, used);
+  else if (!isProxy(value)) logCall("standin", name, []);
 }
 
 /** @param {object} holder @param {string} key @param {string} name */
 function watchIfReplaced(holder, key, name) {
   const value = Object.getOwnPropertyDescriptor(holder, key)?.value;
   if (typeof value === "function" && !passed.has(value) && (isMock(value) || isOwn(value)))
-    wrap(holder, key, (args) => logStandIn(name, args));
+    wrap(holder, key, (args) => logCall("standin", name, describe(args)));
 }
 
 /** Looks through modules and their classes for what does not belong there, and watches it. */
@@ -63,9 +70,12 @@ function noticeStandIns() {
     watchIfReplaced(entry, "exports", require("path").basename(file));
   }
   const loaded = /** @type {string[]} */ (/** @type {any} */ (process).moduleLoadList);
+  const builtIn = new Map(
+    BUILT_IN.filter((name) => loaded.includes("NativeModule " + name)).map((name) => [require(name), name]),
+  );
   const modules = [
     globalThis,
-    ...BUILT_IN.filter((name) => loaded.includes("NativeModule " + name)).map((name) => require(name)),
+    ...builtIn.keys(),
     ...Object.entries(require.cache).flatMap(([file, module]) =>
       ["own", "runtime"].includes(ownerOf(file)) ? [] : [module?.exports],
     ),
@@ -80,8 +90,9 @@ function noticeStandIns() {
     typeof value === "function" && !isOwn(value) ? [property(value, "prototype")?.value] : [],
   );
   for (const holder of [...modules, ...prototypes].filter((holder) => holder && !isProxy(holder))) {
-    for (const name of ownNames) watchIfReplaced(holder, name, name);
+    const home = builtIn.get(holder);
+    for (const name of ownNames) watchIfReplaced(holder, name, home ? `${home}.${name}` : name);
   }
 }
 
-module.exports = { noteMock, noteOwnScript, noticeStandIns };
+module.exports = { logCall, noteMock, noteOwnScript, noticeStandIns };

@@ -3,14 +3,16 @@
 
 const Module = require("module");
 const { logEntry, pausedInCall, watchCalls } = require("./entries.cjs");
-const { evaluated, watchScripts } = require("./evaluated.cjs");
+const { compiledPattern, evaluated, watchPatterns, watchScripts } = require("./evaluated.cjs");
 const { post, session, sourceText, tray } = require("./inspector.cjs");
 const { explore, leaveOut, log, logState, noticePollution, quietly, threadId, timed, watch } = require("./journal.cjs");
 const { watchLibrary } = require("./libraries.cjs");
 const { watchNetwork } = require("./network.cjs");
 const { hit, isDone, lookAway, pausedAtPlace, postpone, renew, watchPlaces } = require("./places.cjs");
 const { watchFiles, watchProcesses } = require("./sinks.cjs");
+const { pathOf } = require("./sourcemap.cjs");
 const { callSites, framesAt, isFile, isInline, isRepository, scriptAt, sourceOf } = require("./stack.cjs");
+const { noticeAbandoned, watchTimers } = require("./timers.cjs");
 const { describe, property } = require("./values.cjs");
 
 /** @type {[string, (exported: any) => void][]} */
@@ -52,13 +54,15 @@ function loaded(parsed) {
   if (!isFile(parsed.url) && !isInline(parsed.url)) return evaluated(parsed);
   const script = scriptAt(parsed.url, parsed.sourceMapURL);
   if (script.owner === "runtime") return;
-  if (script.file !== "<inline>") log("load", { text: script.file });
+  if (script.file !== "<inline>") log("load", { text: script.file, values: [pathOf(parsed.url, "/")] });
   if (script.owner === "dependency" && ++dependencies === 64 && !explore) stepLess();
   if (script.owner === "dependency") return;
   watchPlaces(script, parsed.scriptId);
   watchCalls(script, parsed.scriptId);
+  const text = sourceText(parsed.scriptId);
+  if (script.owner === "repository" && /\bRegExp\(/.test(text)) watchPatterns();
   // Loading it for a program that does not would print a warning.
-  if (!sqlite && sourceText(parsed.scriptId).includes("node:sqlite") && Module.isBuiltin("node:sqlite")) {
+  if (!sqlite && text.includes("node:sqlite") && Module.isBuiltin("node:sqlite")) {
     sqlite = true;
     watchLibrary("node:sqlite", require("node:sqlite"));
   }
@@ -100,7 +104,8 @@ function startDebugger() {
   /** @param {number} number @param {import("./values.cjs").Scope} scope */
   const report = (number, scope) => quietly(() => (stepping ? postpone : hit)(number, scope));
   // Jest gives its contexts the globals that have names.
-  Object.defineProperty(globalThis, "__proofgate", { value: Object.assign(report, { tray }), configurable: true });
+  const value = Object.assign(report, { tray, compiledPattern });
+  Object.defineProperty(globalThis, "__proofgate", { value, configurable: true });
   session.connect();
   post("Debugger.enable");
   const tested = watch.packages
@@ -136,11 +141,11 @@ function noteProgram() {
 
 quietly(() => {
   logState("start", { lang: "node", parent: threadId ? process.pid : process.ppid });
-  process.on("exit", () => quietly(() => (noticePollution(), logState("exit"))));
+  process.on("exit", () => quietly(() => (noticePollution(), noticeAbandoned(), logState("exit"))));
   process.on("uncaughtExceptionMonitor", (error) => quietly(() => uncaught(error)));
   Object.defineProperty(globalThis, Symbol.for("proofgate"), { value: witness });
   if (!threadId && !explore) noteProgram();
-  if (!timed) [watchFiles, watchProcesses, watchModules, watchScripts].forEach((start) => start());
+  if (!timed) [watchFiles, watchProcesses, watchModules, watchScripts, watchTimers].forEach((start) => start());
   watchNetwork();
   Module.syncBuiltinESMExports();
   startDebugger();

@@ -6,6 +6,7 @@ import os
 import sys
 from _thread import get_ident
 
+from .entries import note_origins
 from .journal import (
     HERE,
     TIMED,
@@ -19,6 +20,7 @@ from .journal import (
     read_start,
     renew,
 )
+from .later import await_daemons
 from .libraries import NATIVE_SINKS, OBSERVERS, PYTHON_SINKS, watch_module
 from .sinks import CHANGES, SPAWNS, observe
 from .stack import (
@@ -119,7 +121,10 @@ def on_loaded(name: str) -> None:
     module: Any = sys.modules.get(name)
     file = getattr(module, "__dict__", {}).get("__file__")
     if isinstance(file, str) and source_of(file)[1] != RUNTIME:
-        log("load", text=source_of(file)[0])
+        path, owner = source_of(file)
+        log("load", text=path, values=[file])
+        if owner == REPOSITORY:
+            note_origins(name, vars(module))
     if name == "threading" and MONITORING is None:
         module.settrace(trace_call)
     watch_module(name, module)
@@ -148,6 +153,7 @@ def run_plugin(act: "Any", *args: object) -> None:
 
 
 def close() -> None:
+    await_daemons()
     end_tracing()
     log_state("exit")
     closed.append(True)
@@ -170,7 +176,7 @@ def start() -> None:
     vars(IMPORTLIB)["_verbose_message"] = verbose_message
     start_tracing()
     # A .pth file may have imported them.
-    for name in sys.modules.keys() & [*PYTHON_SINKS, *OBSERVERS, *NATIVE_SINKS, "subprocess"]:
+    for name in sys.modules.keys() & [*PYTHON_SINKS, *OBSERVERS, *NATIVE_SINKS, "subprocess", "time"]:
         on_loaded(name)
         monitor_loaded(sys.modules[name], [*PYTHON_SINKS.get(name, ()), *OBSERVERS.get(name, ())])
     sys.addaudithook(audit)

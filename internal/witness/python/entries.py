@@ -2,13 +2,12 @@
 
 import sys
 
-from .journal import EXPLORE, TYPE_CHECKING, afford, leave_out, log, renew
+from .journal import EXPLORE, TYPE_CHECKING, afford, leave_out, log, renew, spent
 from .stack import (
     DEPENDENCY,
     OWN,
     REPOSITORY,
     frame_fields,
-    locate,
     nearest,
     source_of,
     stack,
@@ -32,6 +31,8 @@ if TYPE_CHECKING:
 
 # The attributes and strings that the reproducer's code mentions, as it must to replace something.
 own_names: "set[str]" = set()
+# What those names stood for in each of the repository's modules when it had loaded.
+origins_of_names: "dict[tuple[object, str], str]" = {}
 # The ports that the program serves.
 accepted: "set[int]" = set()
 
@@ -45,7 +46,8 @@ def enter_repository(frame: "FrameType") -> None:
     caller, owner = nearest(frame.f_back, REPOSITORY)
     # A server that the repository started calls its handlers from outside too.
     through_library = caller is not frame.f_back and nearest(frame.f_back, DEPENDENCY)[0] is not caller
-    if owner != REPOSITORY or through_library:
+    through_mock = frame.f_back is not None and frame.f_back.f_code.co_name == "_execute_mock_call"
+    if owner != REPOSITORY or through_library or through_mock:
         key = code.co_filename, code.co_firstlineno
         if afford(("entry tried", key), 2000):
             log_entry("call", frame, arguments_of(frame), key, by_script=owner == OWN)
@@ -55,6 +57,8 @@ def log_entry(via: str, frame: "FrameType", arguments: "Any", key: object = None
     values = describe(arguments)
     if by_script:
         values += [text for path in values[:16] if len(path) < 512 for text in file_text(path)]
+    if holds_input(values):
+        spent["input seen"] = 1
     if afford(("entry", key), 16) or (holds_input(values) and afford("entry with input", 16)):
         log("entry", kind=via, stack=[frame_fields(frame)], values=values)
     elif by_script:
@@ -98,6 +102,12 @@ def note_names(code: "CodeType") -> None:
             note_names(constant)
 
 
+def note_origins(module: str, names: "dict[str, Any]") -> None:
+    for name in own_names.intersection(names):
+        if type(names[name]) in (FUNCTION, type(len), type):
+            origins_of_names[module, name] = f"{names[name].__module__}.{names[name].__name__}"
+
+
 def enter_own(frame: "FrameType") -> None:
     if frame.f_code.co_flags & 1:
         stand_in(frame, arguments_of(frame)[:1] if frame.f_code.co_varnames[:1] == ("self",) else [])
@@ -113,9 +123,10 @@ def enter_mock(frame: "FrameType") -> None:
 
 
 def stand_in(frame: "FrameType", objects: "list[object]") -> None:
-    """Logs the call if its caller found the function, or one of the objects, where something else belongs."""
-    if nearest(frame.f_back, REPOSITORY)[1] != REPOSITORY:
-        return
+    """Logs a call from the repository: as a stand-in's if it found the function where something else belongs."""
+    nearest_caller, owner = nearest(frame.f_back, REPOSITORY)
+    if nearest_caller is None or owner != REPOSITORY:
+        return None
 
     def is_called(value: "Any") -> bool:
         if type(value) in (METHOD, staticmethod, classmethod):
@@ -124,18 +135,24 @@ def stand_in(frame: "FrameType", objects: "list[object]") -> None:
             return True
         return any(value is one or (type(value) is FUNCTION and attribute(value, "mock") is one) for one in objects)
 
+    def log_call(op: str, name: object, caller: "FrameType") -> None:
+        spent["stood in"] = 1
+        log(op, call=name, stack=stack(caller), values=describe(arguments_of(frame)[bool(objects) :]))
+
     caller = frame.f_back
     # An autospecced mock, or a decorator, puts a frame between.
     for _ in range(3):
         if caller is None or not afford(("stand-in", frame.f_code.co_firstlineno, caller.f_lineno), 4):
-            return
+            return None
         for name, value in replaceable(caller):
             if is_called(value):
-                log("standin", call=name, stack=stack(caller), values=describe(arguments_of(frame)[bool(objects) :]))
-                return
-        if locate(caller)[1] == REPOSITORY:
-            return
+                return log_call("standin", origins_of_names.get((caller.f_globals.get("__name__"), name), name), caller)
+        if caller is nearest_caller:
+            break
         caller = caller.f_back
+    names = [name for name, value in nearest_caller.f_locals.items() if is_called(value)]
+    names += [name for name in [attribute(mock, "_mock_new_name") for mock in objects] if type(name) is str and name]
+    return log_call("handed", [*names, frame.f_code.co_name][0], nearest_caller)
 
 
 def replaceable(caller: "FrameType") -> "list[tuple[str, object]]":
@@ -153,7 +170,11 @@ def replaceable(caller: "FrameType") -> "list[tuple[str, object]]":
         home = getattr(sys.modules.get(str(kind.__module__)), "__dict__", {}).get("__file__")
         is_module = kind is MODULE or (holder is not None and any(sys.modules.get(name) is holder for name in wanted))
         if is_module:
-            found += [(name, attribute(holder, name)) for name in wanted]
+            home = attribute(holder, "__name__") if kind is MODULE else ""
+            found += [
+                (origins_of_names.get((home, name), f"{home}.{name}".lstrip(".")), attribute(holder, name))
+                for name in wanted
+            ]
         if is_module or kind.__module__ in ("__main__", "unittest.mock") or (home and source_of(home)[1] == OWN):
             continue
         # An object's field is meant to be set. Its method is not.

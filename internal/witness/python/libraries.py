@@ -4,7 +4,8 @@ import sys
 from gc import get_referents
 
 from .entries import accept, enter_mock, received
-from .journal import TYPE_CHECKING, quietly
+from .journal import TIMED, TYPE_CHECKING, quietly
+from .later import call_later, set_timer, start_thread
 from .sinks import sink, spawned
 from .stack import DEPENDENCY, REPOSITORY, getframe, hand_over, nearest
 from .values import MISSING, attribute, describe, text_of
@@ -55,9 +56,9 @@ PYTHON_SINKS: "dict[str, dict[str, tuple[str, str]]]" = {
 
 # Other functions whose start says something.
 OBSERVERS: "dict[str, dict[str, Callable[[FrameType], None]]]" = {
-    "threading": {"start": lambda frame: hand_over(frame, "self")},
+    "threading": {"start": start_thread},
     "concurrent.futures.thread": {"__init__": lambda frame: hand_over(frame, "self")},
-    "asyncio.base_events": {"create_task": lambda frame: hand_over(frame, "coro")},
+    "asyncio.base_events": {"create_task": lambda frame: hand_over(frame, "coro"), "call_later": call_later},
     "socket": {"accept": accept},
     "unittest.mock": {"__call__": enter_mock},
     "mock.mock": {"__call__": enter_mock},
@@ -176,5 +177,7 @@ def watch_module(name: str, module: "Any") -> None:
     elif name == "socket" and hasattr(module, "SocketIO"):
         for method in ("recv", "recv_into"):
             setattr(module.socket, method, Native(getattr(module.socket, method), None, after_receive))
+    elif name == "time" and not TIMED:
+        module.sleep = Native(module.sleep, lambda frame, args: args and set_timer(frame, args[0]))
     elif name == "subprocess" and hasattr(module, "Popen"):
         module.Popen._child_created = ChildCreated()

@@ -16,9 +16,10 @@ from .journal import (
     log,
     log_state,
     notice_ends,
+    spent,
 )
 from .places import running
-from .stack import DEPENDENCY, REPOSITORY, locate, nearest, stack
+from .stack import DEPENDENCY, REPOSITORY, locate, nearest, runtime_calls, stack
 from .values import text_of
 
 if TYPE_CHECKING:
@@ -87,6 +88,10 @@ def sink(frame: "FrameType", kind: str, call: str, value: object, named: bool = 
     if named and WATCHED and kind not in COMMON:
         wait_for(suspects, 700)
         fields["rearmed"] = rearm()
+    if owner == REPOSITORY and (named or running) and kind not in ("regexp", "redirect", "respond"):
+        spent["acted"] = 1
+    if "stood in" in spent:
+        fields["through"] = runtime_calls(frame)
     number = next(sink_ids)
     log_state("sink", id=number, kind=kind, call=call, text=text, stack=stack(frame), named=named, **fields)
     return number

@@ -114,6 +114,15 @@ def stack(frame: "FrameType | None") -> "list[dict[str, object]]":
     return frames
 
 
+def runtime_calls(frame: "FrameType | None") -> "list[str]":
+    """The runtime's functions at the top of a stack."""
+    names = []
+    while frame is not None and locate(frame)[1] == RUNTIME:
+        names.append(f"{frame.f_globals.get('__name__')}.{frame.f_code.co_name}")
+        frame = frame.f_back
+    return names
+
+
 def inheritor(this: object, method: str) -> "list[dict[str, object]]":
     """An inherited method acts for the class that inherits it."""
     module = sys.modules.get(str(type(this).__module__))
