@@ -43,15 +43,30 @@ func (c *checkout) ownFiles() (names []string) {
 	return names
 }
 
+// changedSince goes by directory, since to look up a file's whole path takes twice as long.
 func (c *checkout) changedSince(ctx context.Context, names []string, start time.Time) []string {
-	changed := make([]string, len(names))
+	within := map[string][]string{}
+	for _, name := range names {
+		dir, _ := path.Split(name)
+		within[dir] = append(within[dir], name)
+	}
+	dirs := slices.Collect(maps.Keys(within))
+	changed := make([][]string, len(dirs))
 	// A run that is interrupted decides nothing anyway.
-	_ = concurrent.Each(ctx, len(names), runtime.GOMAXPROCS(0), func(i int) {
-		// A time in the future is another machine's clock.
-		info, err := os.Lstat(hostPath(c.root, names[i]))
-		if os.IsNotExist(err) || err == nil && changeTime(info).After(start) && !changeTime(info).After(time.Now()) {
-			changed[i] = names[i]
+	_ = concurrent.Each(ctx, len(dirs), runtime.GOMAXPROCS(0), func(i int) {
+		dir, err := os.OpenRoot(hostPath(c.root, dirs[i]+"."))
+		if err != nil {
+			changed[i] = within[dirs[i]]
+			return
+		}
+		defer dir.Close()
+		for _, name := range within[dirs[i]] {
+			// A time in the future is another machine's clock.
+			info, err := dir.Lstat(name[len(dirs[i]):])
+			if os.IsNotExist(err) || err == nil && changeTime(info).After(start) && !changeTime(info).After(time.Now()) {
+				changed[i] = append(changed[i], name)
+			}
 		}
 	})
-	return slices.DeleteFunc(changed, func(name string) bool { return name == "" })
+	return slices.Concat(changed...)
 }

@@ -103,15 +103,21 @@ func (h *history) findUncommitted() ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	output, err := h.repo.Run(h.ctx, "diff-index", "-z", "--numstat", "--relative", "--no-renames", "--no-ext-diff",
-		"--no-textconv", "--ignore-submodules=all", h.of.ID, "--", ".")
-	names := numstatPaths(output)
+	var names []string
+	vouched := 0
 	for _, file := range files {
 		if file.id == "" && !h.of.repo.Tracked(file.path) {
 			names = append(names, file.path)
+		} else if file.id != "" && file.source == h.repo {
+			vouched++
 		}
 	}
-	return sortedSet(names), err
+	args := []string{"diff-index", "-z", "--numstat", "--relative", "--no-renames", "--no-ext-diff", "--no-textconv", "--ignore-submodules=all"}
+	if index, err := h.repo.index(); err == nil && vouched == len(index) {
+		args = append(args, "--cached") // Every file is as the index has it, so git need not look at each again.
+	}
+	output, err := h.repo.Run(h.ctx, append(args, h.of.ID, "--", ".")...)
+	return sortedSet(append(names, numstatPaths(output)...)), err
 }
 
 // logged is what one commit did to one file. from is the old path of a rename.
