@@ -28,15 +28,21 @@ func (a *App) awaitAddress(ctx context.Context, box *session.Box, server *sessio
 	const interval, knocksPerLook = 10 * time.Millisecond, 25
 	deadline, expected := box.Stage.Host.RunDeadline(), cmp.Or(a.lastSeen.Load(), &a.Options)
 	var opened []netip.AddrPort
+	// A start is left alone for most of the time that the last one took, and looked at only if it takes much longer.
+	usual := int(a.knocks.Load())
 	for round, mayStart := 1, patience(deadline.Limit, server.CPU); mayStart() && ctx.Err() == nil; round++ {
 		time.Sleep(interval)
 		exit, ended := server.Exit()
+		if round < usual*3/4 && !ended {
+			continue
+		}
 		every := knocksPerLook / 5
 		if expected.Port != 0 {
 			if connection, err := box.Dial(ctx, expected.Address()); err == nil {
+				a.knocks.Store(int64(round))
 				return expected.Host, expected.Port, connection.Close()
 			}
-			every = knocksPerLook
+			every = max(knocksPerLook, 2*usual)
 		}
 		if round%every != 0 && !ended {
 			continue

@@ -53,6 +53,8 @@ type App struct {
 	guessedSetup bool
 	// lastSeen has the host and port of its last start.
 	lastSeen atomic.Pointer[Options]
+	// knocks is how many rounds of awaitAddress its last start took, if a knock found it.
+	knocks atomic.Int64
 	// name is the host's name that it answers to, where its address will not do.
 	name   string
 	layers concurrent.Memo[string, *sandbox.Layer]

@@ -108,7 +108,7 @@ func (h *Host) withTools(plan Plan) (s *Stage, err error) {
 	texts := slices.Concat(slices.Concat(plan.Commands...), plan.Texts, slices.Collect(maps.Values(h.Workspace.Env)))
 	s.request = toolchain.Request{
 		Root: plan.Revision.DependencyDir(), Lang: plan.Lang, Placeholders: repro.ToolsIn(texts), Programs: h.Workspace.Tools,
-		Commands: plan.Commands, Files: plan.Files, Limits: h.Limits,
+		Commands: plan.Commands, Texts: texts, Files: plan.Files, Limits: h.Limits,
 	}
 	if plan.Portable {
 		s.request.Root, s.request.Absent = "", s.request.Root

@@ -18,9 +18,13 @@ func configureGo(a *assembly, found *installation) error {
 		}
 		a.setenv("CGO_ENABLED=1")
 	}
+	// Debug tables are half of a link. Go's own stacks need none, but those of a sanitizer in C do.
+	debugTables := "-compressdwarf=false"
+	if use.direct && !strings.Contains(fmt.Sprint(a.request.Commands, a.request.Texts), "san") {
+		debugTables = "-w"
+	}
 	a.setenv("GOTOOLCHAIN=local", "GOPROXY=off", "GOSUMDB=off", "GORACE=atexit_sleep_ms=0",
-		// Compressing the debug tables is a quarter of a link, and the binary is thrown away.
-		"GOFLAGS=-buildvcs=false -vet=off -ldflags=-compressdwarf=false",
+		"GOFLAGS=-buildvcs=false -vet=off -ldflags="+debugTables,
 		// Telemetry has no switch in the environment. These keep it from writing counters and starting its uploader.
 		"GO_TELEMETRY_CHILD=2", "TEST_TELEMETRY_DIR="+os.DevNull)
 	// Races need more than one thread, and a thread for each of the host's cores would pass the process limit.

@@ -13,7 +13,8 @@ import (
 // writes to the shared cache, so only plain package names and a few known flags get in.
 type goUse struct {
 	flags, packages []string
-	tests           bool
+	// direct says that a command names the go command itself, and tests that it is to test.
+	direct, tests bool
 }
 
 func readGoUse(request Request) goUse {
@@ -45,7 +46,7 @@ func (u *goUse) readCommand(verb string, args []string) {
 	if !slices.Contains([]string{"build", "run", "test", "install"}, verb) {
 		return
 	}
-	u.tests = u.tests || verb == "test"
+	u.direct, u.tests = true, u.tests || verb == "test"
 	named := false
 	for i := 0; i < len(args); i++ {
 		arg := args[i]

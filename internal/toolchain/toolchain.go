@@ -27,8 +27,9 @@ type Request struct {
 	Placeholders []string
 	// Programs must exist. Offered are added if they do.
 	Programs, Offered []string
-	// Commands holds every argv that will run, with its placeholders unfilled.
+	// Commands holds every argv that will run, with its placeholders unfilled, and Texts what else they are given.
 	Commands [][]string
+	Texts    []string
 	// Files are the reproducer's.
 	Files  map[string][]byte
 	Limits sandbox.Limits
