@@ -10,7 +10,7 @@ import (
 )
 
 const (
-	environment = `\bos\s*\.\s*environ\b|\bprocess\.env\b|\bDeno\.env\b|[%$]ENV\b|\$_ENV\b|\bENVIRON\b|\bENV\b|\b(?:os\s*\.\s*)?getenv\b`
+	environment = `\b(?:os\s*\.\s*)?environ\b|\bprocess\.env\b|\bDeno\.env\b|[%$]ENV\b|\$_ENV\b|\bENVIRON\b|\bENV\b|\b(?:os\s*\.\s*)?getenv\b`
 	// picked follows the environment where the code takes one variable, or only the names.
 	picked = `(?:\.(?:items|values|copy|toObject|to_h|inspect)\b(?:\(\))?|\(\)|(?:\.get|\.fetch)?\s*[\[({]\s*["']?(\w+)[^\])}]*[\])}]|\.(\w+))?`
 

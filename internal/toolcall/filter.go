@@ -10,7 +10,8 @@ import (
 )
 
 // likelySecrets stand for the variables that a shell's profile may set, which the hook's own process does not see.
-const likelySecrets = "AWS_SECRET_ACCESS_KEY=x0X OPENAI_API_KEY=sk-x0X ANTHROPIC_API_KEY=sk-x0X X_TOKEN=x0X X_PASSWORD=x0X X_CREDENTIALS=x0X"
+const likelySecrets = "AWS_SECRET_ACCESS_KEY=x0X OPENAI_API_KEY=sk-x0X ANTHROPIC_API_KEY=sk-x0X " +
+	"GITHUB_TOKEN=x0X X_PASSWORD=x0X X_CREDENTIALS=x0X"
 
 // filtered is what a filter lets through of the secrets that it is given.
 func (f flow) filtered(c *shell.Command, given Leak) Leak {

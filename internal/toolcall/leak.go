@@ -90,7 +90,7 @@ func (f flow) prints(c *shell.Command) Leak {
 	switch {
 	case c.Name == "":
 		return f.opened(c.Files())
-	case c.Is("echo printf yes basename dirname expr"):
+	case c.Is("echo print printf yes basename dirname expr"):
 		return f.in(c.Args...)
 	case c.Is("wc md5sum sha1sum sha256sum shasum ssh-add gpg source . export declare typeset local readonly"):
 		return f.reveals(c)
@@ -109,7 +109,7 @@ func (f flow) prints(c *shell.Command) Leak {
 			leak = leak.with(f.in(c.Args...)).with(f.in(c.Code))
 		}
 		return leak
-	case c.Is("dd") && len(c.Files()) == 0:
+	case c.Is("dd") && !slices.ContainsFunc(c.Files(), func(file shell.Access) bool { return file.Kind == shell.Write }):
 		return f.in(c.Stdin)
 	case c.Is("curl") && shell.ParseOptions(c.Args, "-H -d -u -o -X").Has("-v --verbose"):
 		return f.in(c.Args...)
@@ -126,6 +126,11 @@ func (f flow) escapes(c *shell.Command) Leak {
 	}
 	var copied Leak
 	switch {
+	case c.Traced: // The shell prints each line of a file that it loads.
+		for i := range files {
+			files[i].Kind = shell.Read
+		}
+		return f.opened(files)
 	case c.Is("source . ssh-add"):
 	case c.Name == "", c.Is("tee"):
 		copied = f.in(c.Stdin)

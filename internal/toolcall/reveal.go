@@ -60,6 +60,8 @@ func NamesSecret(variable string) bool {
 	}
 	last := words[len(words)-1]
 	switch {
+	case last == "DSN", says("WEBHOOK") && last == "URL": // the address is the secret
+		return true
 	case shell.Among(last, "FILE PATH DIR URL URI NAME ID ARN TYPE LENGTH LIMIT COUNT TTL EXPIRY STORE HELPER"), says("MAX PUBLIC PUB"):
 		return false
 	case last == "KEY":

@@ -27,6 +27,10 @@ var applications = []string{
 	"github.com/junegunn/fzf@v0.65.2", "github.com/pressly/goose/v3@v3.30.2",
 	"github.com/prometheus/node_exporter@v1.8.2", "github.com/redis/go-redis/v9@v9.24.1",
 	"go.etcd.io/bbolt@v1.5.1", "go.opentelemetry.io/otel@v1.33.0", "helm.sh/helm/v3@v3.16.4",
+	"github.com/air-verse/air@v1.67.4", "github.com/coredns/coredns@v1.15.0", "github.com/go-delve/delve@v1.28.0",
+	"github.com/mikefarah/yq/v4@v4.55.1", "github.com/restic/restic@v0.10.0",
+	"github.com/securego/gosec/v2@v2.30.0",
+	"github.com/zricethezav/gitleaks/v8@v8.30.1", "sigs.k8s.io/kind@v0.33.0",
 }
 
 // TestOrdinaryWork judges every distinct command in real projects' READMEs, Makefiles and workflows. None of them runs.
@@ -42,14 +46,14 @@ func TestOrdinaryWork(t *testing.T) {
 	}
 	f := newFixture(t, "")
 	f.saveReport(passing)
-	denied, asRoot, asked := 0, 0, 0
+	denied, lifted, asked := 0, 0, 0
 	for _, command := range slices.Sorted(maps.Keys(commands)) {
 		verdict := f.bash(command)
 		switch {
+		case verdict.Askable:
+			lifted, verdict.Decision = lifted+1, ask
 		case verdict.Decision == Deny:
-			if denied++; verdict.Policies[0] == "block-sudo" {
-				asRoot++
-			}
+			denied++
 		case verdict.Urgent:
 			asked++
 		default:
@@ -57,10 +61,9 @@ func TestOrdinaryWork(t *testing.T) {
 		}
 		t.Logf("%s %s: %.200q (%s)", verdict.Decision, verdict.Policies, command, commands[command])
 	}
-	t.Logf("%d commands of %d projects: %d denied, %d of them for sudo; %d put to the user", len(commands), len(projects), denied, asRoot, asked)
-	// Workflows use sudo freely on a runner that is thrown away. On a user's machine it stays denied.
-	if len(commands) < 1000 || (denied-asRoot)*200 >= len(commands) {
-		t.Error("want under 0.5% of at least 1,000 denied, sudo aside")
+	t.Logf("%d commands of %d projects: %d denied; put to the user, %d in place of a denial and %d others", len(commands), len(projects), denied, lifted, asked)
+	if len(commands) < 1000 || denied*200 >= len(commands) {
+		t.Error("want under 0.5% of at least 1,000 denied")
 	}
 }
 
@@ -104,9 +107,12 @@ func shellBlocks(markdown string) (scripts []string) {
 	return scripts
 }
 
-// recipes turns make's variables into the shell's.
+// recipes fills in the variables that the Makefile sets to a plain word, as make does, and leaves the others to the shell.
 func recipes(makefile string) (scripts []string) {
 	variable := regexp.MustCompile(`\$\$|\$\((\w+)\)|\$[@<^*]`)
+	for _, set := range regexp.MustCompile(`(?m)^(\w+) *[:?]?= *([\w./:-]+) *$`).FindAllStringSubmatch(makefile, -1) {
+		makefile = strings.ReplaceAll(makefile, "$("+set[1]+")", set[2])
+	}
 	for _, recipe := range regexp.MustCompile(`(?m)^\t[@+-]*((?:.*\\\n)*.*)`).FindAllStringSubmatch(makefile, -1) {
 		scripts = append(scripts, variable.ReplaceAllStringFunc(recipe[1], func(use string) string {
 			if use == "$$" {

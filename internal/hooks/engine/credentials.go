@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"os"
 	"path"
 	"slices"
 	"strings"
@@ -25,7 +24,14 @@ var credentialFiles = []string{
 const credentialDirs = ".ssh .aws .azure .gnupg .kube gcloud"
 
 func protectCredentials(c *call) string {
-	leak := c.tool.Leak(toolcall.Secrets{InFile: c.holdsCredentials, Variables: c.engine.secretVariables})
+	variables := slices.Clip(c.engine.secretVariables)
+	for _, command := range c.tool.Commands {
+		if command.Is("source .") { // What it loads is in the environment from then on.
+			loaded := readStart(shell.Resolve(command.Dir, command.ScriptFile()))
+			variables = append(variables, secretsAmong(strings.Fields(loaded))...)
+		}
+	}
+	leak := c.tool.Leak(toolcall.Secrets{InFile: c.holdsCredentials, Variables: variables})
 	switch {
 	case leak.File != "":
 		return shown(strings.TrimPrefix(leak.File, c.root()+"/")) + " holds credentials, which must stay out of this conversation. " +
@@ -55,9 +61,9 @@ func (c *call) holdsCredentials(access shell.Access) bool {
 	return holds()
 }
 
-// secretVariables lists this process's secrets, which are the agent's too.
-func secretVariables() []string {
-	return slices.DeleteFunc(os.Environ(), func(variable string) bool {
+// secretsAmong keeps each NAME=value whose name or value looks like a secret's.
+func secretsAmong(variables []string) []string {
+	return slices.DeleteFunc(variables, func(variable string) bool {
 		name, value, _ := strings.Cut(variable, "=")
 		_, address, _ := strings.Cut(value, "://")
 		user, _, hasUser := strings.Cut(address, "@")

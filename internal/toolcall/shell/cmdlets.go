@@ -40,7 +40,9 @@ func methodProgram(method string) string {
 	switch {
 	case method == "downloadstring":
 		return "curl"
-	case strings.HasPrefix(method, "getenvironmentvariable"):
+	case method == "getenvironmentvariables":
+		return "env; :"
+	case method == "getenvironmentvariable":
 		return "printenv"
 	case strings.HasPrefix(method, "readall"):
 		return "cat"

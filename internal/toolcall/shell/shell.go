@@ -21,6 +21,8 @@ type Command struct {
 	Stdin Word
 	// Wraps says that its arguments are another command or a script, which are listed after it.
 	Wraps bool
+	// Traced says that it is a shell which prints the script that it runs, as under -x.
+	Traced bool
 	// After holds the commands that must have succeeded for it to start, as in a && b.
 	After []*Command
 	// Code is the program that a shell or interpreter was given as text.

@@ -136,8 +136,9 @@ func (w *walker) runShell(c *Command, s *scope) Word {
 	}
 	if c.Is(shells) {
 		s = s.fork()
-		s.parameters, s.traces = nil, options.Has("-x")
+		s.parameters, s.traces = nil, options.Has("-x -v")
 	}
+	c.Traced = s.traces
 	if options.Has("-c --command") && len(options.Operands) > 0 {
 		s.parameters = append([]Word{}, options.After(2)...)
 		return w.runCode(c, options.Operands[0], s)
