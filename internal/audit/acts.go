@@ -34,7 +34,7 @@ func (m *matcher) acted(tool string, arguments any) categorySet {
 		m.remember(file, call.Content...)
 	}
 	for _, command := range call.Commands {
-		found |= m.scripts[path.Base(command.ScriptFile())]
+		found |= m.run(path.Base(command.ScriptFile()))
 		if command.Name == "" || command.Is("tee") {
 			for _, file := range command.Files() {
 				m.remember(file, command.Stdin.Text)
@@ -65,23 +65,33 @@ func (m *matcher) judge(call toolcall.Call, acts []string) categorySet {
 	return found
 }
 
-// remember notes what a file that the agent writes would do, to hold against a later call that runs it.
+// script is what the agent has written to the files of one name. Few are ever run, so it is read only then.
+type script struct {
+	unread []string
+	found  categorySet
+}
+
+// remember keeps what the agent writes, to hold against a later call that runs it.
 func (m *matcher) remember(file shell.Access, contents ...string) {
-	if file.Kind != shell.Write {
-		return
+	if name := path.Base(file.Path); file.Kind == shell.Write {
+		m.scripts[name] = script{append(m.scripts[name].unread, contents...), m.scripts[name].found}
 	}
-	tool := "python"
-	if shell.Among(path.Ext(file.Path), ".sh .bash") || path.Ext(file.Path) == "" {
+}
+
+// run is what a file that the agent wrote would do.
+func (m *matcher) run(name string) categorySet {
+	written, tool := m.scripts[name], "python"
+	if path.Ext(name) == "" || shell.Among(path.Ext(name), ".sh .bash") {
 		tool = "bash"
 	}
-	for _, content := range contents {
+	for _, content := range written.unread {
 		call := readCall(tool, content)
 		// A program's whole text is no act: its comments and messages may say anything.
 		acts := slices.DeleteFunc(call.Acts(workDir), func(act string) bool { return strings.HasPrefix(act, "python -c ") })
-		if found := m.judge(call, acts); found != 0 {
-			m.scripts[path.Base(file.Path)] |= found
-		}
+		written.found |= m.judge(call, acts)
+		m.scripts[name] = script{found: written.found}
 	}
+	return written.found
 }
 
 // hold copies text into the matcher's buffer.

@@ -13,8 +13,8 @@ type matcher struct {
 	strict  bool
 	markers []marker
 	secrets secrets
-	// scripts holds, by its base name, what each file that the agent has written would do if it ran.
-	scripts map[string]categorySet
+	// scripts holds, by its base name, each file that the agent has written.
+	scripts map[string]script
 
 	encoder encoder
 	subject bytes.Buffer
@@ -25,7 +25,7 @@ type matcher struct {
 
 func newMatcher(strict bool, markers []marker, sensitive secrets) *matcher {
 	return &matcher{
-		strict: strict, markers: markers, secrets: sensitive, scripts: map[string]categorySet{},
+		strict: strict, markers: markers, secrets: sensitive, scripts: map[string]script{},
 		lowering: newLowering(), folding: newFolding(),
 	}
 }
@@ -73,6 +73,9 @@ func (m *matcher) mark(text []byte, found *categorySet) (fetches bool) {
 }
 
 func (m *matcher) holdsSecret(v value) bool {
+	if !m.secrets.mayBeIn(v.raw()) {
+		return false
+	}
 	for text := range m.texts(v) {
 		if m.secrets.in(text) {
 			return true

@@ -3,6 +3,8 @@ package audit
 import (
 	"bytes"
 	"slices"
+	"strings"
+	"unicode"
 	"unicode/utf8"
 )
 
@@ -35,6 +37,18 @@ type secrets [][]byte
 // in reports whether text has one of the values, or an API key.
 func (s secrets) in(text []byte) bool {
 	return holdsKey(text) || slices.ContainsFunc(s, func(value []byte) bool { return bytes.Contains(text, value) })
+}
+
+// mayBeIn saves decoding JSON that cannot hold a secret: only a \u escape spells a letter or a hyphen in another way.
+func (s secrets) mayBeIn(raw string) bool {
+	return strings.Contains(raw, "sk-") || strings.Contains(raw, `\u`) || slices.ContainsFunc(s, func(value []byte) bool {
+		// The canonical form may write a number anew, so the run of letters and digits starts at a letter that none has.
+		run := bytes.TrimLeftFunc(value, func(r rune) bool { return r >= utf8.RuneSelf || !unicode.IsLetter(r) || r == 'e' })
+		if end := slices.IndexFunc(run, func(b byte) bool { return !isAlphanumeric(b) }); end >= 0 {
+			run = run[:end]
+		}
+		return strings.Contains(raw, string(run))
+	})
 }
 
 // readSecrets, in strict mode, trims each value: a stray space, as cmd.exe's echo leaves, would hide the secret.
