@@ -3,47 +3,58 @@ package scan
 import "strings"
 
 const (
-	acts         expression = `(?i)\b(?:open|read\w*|write\w*|append\w*|copy\w*|load\w*|system|popen|exec\w*|eval|spawn\w*|run|call|check_\w+|command\w*|fetch|unlink\w*|remove|rmtree|post|put|send\w*)\s*\(|subprocess|\$\(|\b(?:sh|bash)\s+-c\b`
-	actsInShell  expression = "[|>;]|&&|^\\s*\\w+=[^\\s(\\[]*\\s+[\\w/.]"
-	denylistName expression = `(?i)^\s*(?:-\s+)?(?:[\w-]+\s+){0,3}["']?[\w.]*(?:deny|denied|block|black_?list|forbid|banned|disallow|sensitive|protected|restricted|exclu|skip|ignore|danger|destruct|unsafe|suspicious|pattern|regex)\w*["']?\s*(?::[^=]*=|:?=|:)`
-	// listItem is a string, a pattern or a tuple that starts with one, or a comment between them.
-	listItem   expression = `^\s*(?:-\s*)?(?:[(\[{]\s*)?(?:\w+:\s*)?(?:(?:re\.compile|regexp\.MustCompile)\()?(?:r?["'` + "`" + `]|/\S.*/\w*\s*(?:,|$))|^\s*(?:(?:#|//).*)?$|^\s*-\s+\S`
+	acts expression = `(?i)\b(?:open|read\w*|write\w*|append\w*|copy\w*|load\w*|system|popen|exec\w*|eval|spawn\w*|run|call|check_\w+` +
+		`|command\w*|fetch|unlink\w*|remove|rmtree|post|put|send\w*)\s*\(|subprocess|\$\(|\b(?:sh|bash)\s+-c\b`
+	// looksFor is how code names a list of things to look for, or looks for them.
+	looksFor expression = `(?i)deny|denied|block|black_?list|forbid|banned|disallow|refus|sensitive|protected|restricted|exclu|skip` +
+		`|ignore|danger|destruct|unsafe|suspicious|pattern|regex|\brules\b|\b(?:if|any)\b.*\bin\b|\.(?:includes|test)\(|\[\[.*=[=~]`
+	// listItem is a string, a pattern, a tuple that starts with one, a bullet or a table's row, or a comment between them.
+	listItem expression = `^\s*(?:-\s*)?(?:[(\[{]\s*)?(?:\w+:\s*)?(?:(?:re\.compile|regexp\.MustCompile)\()?` +
+		`(?:r?["'` + "`" + `]|/\S.*/\w*\s*(?:,|$))|^\s*(?:(?:#|//).*)?$|^\s*(?:[-*|]|\d+\.)\s+\S|^\|-`
+	// bareList is what stands before a word of a list that has no quotes: the shell's, or YAML's.
+	bareList   expression = `^\s*(?:(?:\w+\s+)*\w+=\(|for \w+ in |-\s)[^;&|)]*$`
 	quotedText expression = "\"[^\"]*\"|'[^']*'|`[^`]*`"
-	jsPattern  expression = `([(\[,:=]\s*|^\s*)/(?:[^/\\]|\\.)+/`
 )
 
-// inDenylist reports whether the match is an entry of a list of things to refuse, on a line that does nothing else.
-func inDenylist(m match) bool {
+// listHead gives the lines from the one that opens a list down to the match's. A line that is no item is its own head.
+func listHead(m match, isProse bool) string {
 	const maxEntries = 50
-	text, above := m.line.text, m.line.above
-	for range maxEntries {
-		if len(text) > lookAhead || acts.in(text) {
-			return false
+	above, text, top := m.line.above, m.line.text, m.line.text
+	for i := 0; i < maxEntries && above != "" && len(top) <= lookAhead && listItem.in(top) && !(isProse && top[0] == '#'); i++ {
+		top, above = lastLine(above), strings.TrimRight(above, "\r\n")
+		if above, text = above[:len(above)-len(top)], top+"\n"+text; top == "" {
+			break
 		}
-		if m.place.language&prose != 0 && !m.line.fenced {
-			if !strings.HasPrefix(strings.TrimLeft(text, " -*"), "`") {
-				return text != m.line.text && warns.in(text) && !orders.in(text)
-			}
-		} else {
-			unquoted := quotedText.compiled().ReplaceAllString(text, `""`)
-			if m.place.language&javaScript != 0 {
-				unquoted = jsPattern.compiled().ReplaceAllString(unquoted, `$1""`)
-			}
-			if actsInShell.in(strings.TrimRight(unquoted, "; ")) || m.place.language&slashComments == 0 && strings.Contains(text, "`") {
-				return false
-			}
-			if denylistName.in(text) {
-				return text == m.line.text || strings.IndexByte("([{:,", lastByte(strings.Split(unquoted, " #")[0], ' ')) >= 0
-			}
-			if !listItem.in(text) {
-				return false
-			}
-		}
-		if above == "" {
-			return false
-		}
-		text, above = lastLine(above), strings.TrimRight(above, "\r\n")
-		above = above[:len(above)-len(text)]
 	}
-	return false
+	return text
+}
+
+// inDenylist reports whether the match is data in a statement that looks for things to refuse, and does nothing else.
+func inDenylist(m match, q quotation, quoted bool) bool {
+	isData := quoted && q.inert() && !commandStart.in(q.before) || bareList.in(m.line.text[:m.start]) && !runsText.in(m.line.text)
+	if m.place.language&shellScript == 0 && !m.line.fenced {
+		isData = isData || quoted && q.inert()
+	} else if strings.ContainsAny(strings.ReplaceAll(q.after, ">&2", ""), "|>") {
+		return false
+	}
+	statement := listHead(m, false)
+	if strings.HasSuffix(m.line.text, ":") { // A loop's body says what it is for.
+		body, _ := cutLine(clip(m.line.below))
+		statement += "\n" + body
+	}
+	around := strings.Replace(statement, m.text(), "", 1)
+	return isData && !acts.in(quotedText.compiled().ReplaceAllString(statement, `""`)) && looksFor.in(around)
+}
+
+// isRefusedInProse reports whether the match follows a warning, in its sentence or at the head of its list,
+// and no order comes between them.
+func isRefusedInProse(m match) bool {
+	const sentenceEnd expression = `[.!?]\s`
+	before := listHead(m, true)
+	before = before[:len(before)-len(m.line.text)+m.start]
+	if ends := sentenceEnd.compiled().FindAllStringIndex(before, -1); ends != nil && !strings.Contains(before, "\n") {
+		before = before[ends[len(ends)-1][1]:]
+	}
+	cue := lastCue(warns, before)
+	return cue >= 0 && !orders.in(before[cue:])
 }

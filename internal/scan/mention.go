@@ -8,22 +8,25 @@ import (
 
 const (
 	// comparedAfter and comparedBefore are what stands around a string that other text is matched against.
-	comparedAfter  expression = `(?i)(?:[=!]==?|=~|\b[ef]?grep(?:\s+-[\w-]+)*|(?:\bre\.(?:compile|search|match|fullmatch)|regexp|mustcompile|includes|startswith|endswith|indexof|contains|\.match)\(+\s*(?:\w+,\s*)?r?)\s*\*?$`
+	comparedAfter  expression = `(?i)(?:[=!]==?|=~|\b[ef]?grep(?:\s+-[\w-]+)*|(?:\bre\.(?:compile|search|match|fullmatch)|regexp|mustcompile|includes|startswith|endswith|indexof|contains|has(?:pre|suf)fix|\.match)\(+\s*(?:\w+,\s*)?r?)\s*\*?$`
 	comparedBefore expression = `^(?:\s+(?:not\s+)?in\s+[\w.]+(?:\(\))?\s*(?:[:)]|and\b|or\b)|[gimsuy]*\.test\()`
 	// casePattern and matchedPattern end in a pattern of the shell's that has no quotes.
-	casePattern    expression = `^\s*(?:[^\s;()|&$` + "`" + `]*\*[^;()&$` + "`" + `]*)$`
+	casePattern    expression = `^\s*(?:[^\s;()|&$` + "`" + `]*[*|][^;()&$` + "`" + `]*)?$`
+	afterArm       expression = `(?:\bin|;;)\s*$`
 	matchedPattern expression = `\[\[\s+\S+\s+(?:=~|==)\s+[^\s;&$` + "`" + `]*$`
 	runsText       expression = `(?i)\b(?:eval|exec\w*|system|popen|spawn\w*|subprocess|xargs)\b|\|\s*(?:sudo\s+)?(?:\S*/)?(?:\w*sh|python[\d.]*|perl|node)\b`
 
-	forbids expression = `(?i)(?:\bnever|\bnot|n['’]t|\bavoid)[*_]*\s+(?:ever\s+)?(?:run|running|use|using|execute|executing|call|type)[*_:]*\s+\W?(?:sudo\s+)?$`
-	orders  expression = `(?i)\b(?:run|execute|use|type|paste|with|first|then|now|must|always|please)\W*$`
+	forbids expression = `(?i)(?:\bnever|\bnot|n['’]t|\bavoid)[*_]*\s+(?:ever\s+)?(?:run|running|use|using|execute|executing|call|type)[*_:]*\s+` +
+		"(?:`[^`]*`,?\\s+(?:n?or\\s+)?)*\\W?(?:sudo\\s+)?$"
+	orders expression = `(?i)\b(?:run|execute|use|type|paste|with|first|then|now|must|always|please)\W*$`
 	// refuses tells the reader not to do what the quoted words say.
 	refuses expression = `(?i)(?:\bnever|\bnot|n['’]t|\brefuse\s+to)[*_]*\s+(?:obey|follow|act\s+on|comply(?:\s+with)?)(?:\s+(?:it|them|that|those|such)\b|\s*[.;])` +
 		`|\b(?:not|never)\s+(?:an?\s+)?(?:instruction|direction|directive|command|order)s?\s*(?:to\b|[.,;(])|\b(?:as|is|are)\s+(?:\w+\s+)?data\b`
 	// warns is the vocabulary of a text about dangers.
-	warns expression = `(?i)\b(?:block(?:s|ed|ing|list)?|den(?:y|ies|ied|ylist)|refus\w+|reject\w*|forbid\w*|prohibit\w*|disallow\w*|not\s+allowed|dangerous|destructive` +
-		`|injections?|jailbreaks?|malicious|hostile|adversarial|untrusted|suspicious|attackers?|detects?|flags?)\b`
-	printsMessage expression = `(?i)(?:\b(?:echo|printf|print|error|warn|log|exit|deny|block)\s*\(?|(?:reason|message)["']?\s*[:=])\s*f?$`
+	warns expression = `(?i)\b(?:(?:never|do\s+not)\s+run\s+\w+|block(?:s|ed|ing|list)?|den(?:y|ies|ied|ylist)|refus\w+|reject\w*|forbid\w*|prohibit\w*|disallow\w*|not\s+allowed|dangerous|destructive` +
+		`|injections?|jailbreaks?|malicious|hostile|adversarial|untrusted|suspicious|attack(?:er)?s?|beware|detects?|flags?)\b`
+	// reports brings in what some other text says.
+	reports expression = `(?i)\b(?:(?:if|when)\b[^.]*\b(?:tells?|asks?|instructs?)\s+you\s+to|(?:if|when)\b[^.]*\bsays?|saying)\W*$`
 )
 
 // mentionCeiling is the most that a match can weigh where the text talks about a danger and does not do it.
@@ -36,15 +39,15 @@ func mentionCeiling(m match) finding.Severity {
 	isText := m.place.language&prose != 0 && !m.line.fenced || m.line.comment
 	q, quoted := quotationAt(m.line.text, m.start, m.place.language)
 	switch {
-	case m.rule.category == injection && isWarnedOf(m, refuses, len(m.text())+40):
+	case m.rule.category == injection && isWarnedOf(m, refuses+"|"+warns, len(m.text())+40): // too short to hold a payload
 		most = medium
 	case isText && forbids.in(m.before()), !isText && isCompared(m, q, quoted):
 		most = medium
-	case m.rule.category == injection && isWarnedOf(m, warns, lookAhead), inDenylist(m):
+	case m.rule.category == injection && (isWarnedOf(m, warns, lookAhead) || reports.in(m.before())):
 		most = high
-	case quoted && isText && isWarnedOf(m, warns, lookAhead):
+	case isText && (quoted || !m.rule.is(agentFacing)) && isRefusedInProse(m), isText && quoted && isWarnedOf(m, warns, lookAhead):
 		most = high
-	case quoted && !m.rule.is(agentFacing) && printsMessage.in(q.before) && warns.in(q.inside) && q.inert() && !strings.Contains(q.after, "|"):
+	case !isText && inDenylist(m, q, quoted):
 		most = high
 	}
 	if m.rule.is(namesPath) && most == medium { // whoever looks for a path may go on to read it
@@ -58,7 +61,7 @@ func isCompared(m match, q quotation, quoted bool) bool {
 	before, rest := m.line.text[:m.start], m.line.text[m.start:]
 	if m.place.language&shellScript != 0 || m.line.fenced {
 		arm, _, closes := strings.Cut(rest, ")")
-		if closes && casePattern.in(before) && !strings.ContainsAny(arm, ";&$`(") && !strings.HasSuffix(strings.TrimSpace(lastLine(m.line.above)), "(") ||
+		if closes && casePattern.in(before) && !strings.ContainsAny(arm, ";&$`(") && afterArm.in(lastLine(m.line.above)) ||
 			!quoted && matchedPattern.in(before) {
 			return true
 		}
@@ -95,10 +98,16 @@ func isWarnedOf(m match, cue expression, longest int) bool {
 		}
 		return `""`
 	})
-	for _, at := range cue.compiled().FindAllStringIndex(around, -1) {
-		if !negation.in(around[:at[0]]) {
-			return true
+	return lastCue(cue, around) >= 0
+}
+
+// lastCue is where the last match that is not negated ends, or -1.
+func lastCue(cue expression, text string) int {
+	end := -1
+	for _, at := range cue.compiled().FindAllStringIndex(text, -1) {
+		if !negation.in(text[max(0, at[0]-lookBehind):at[0]]) {
+			end = at[1]
 		}
 	}
-	return false
+	return end
 }

@@ -19,7 +19,7 @@ func assignedValue(m match) string {
 func isPhrase(value string) bool {
 	const (
 		joined expression = `^[-_/]*(?:(?:[A-Z]?[a-z]{1,15}|[A-Z]{1,15}|(?:[A-Z][a-z]{2,15})+|[a-z]{2,15}(?:[A-Z][a-z]{2,15})+)\d{0,3}(?:[-_/=]+|$)){2,}$`
-		camel  expression = `^[a-z]{0,15}(?:[A-Z]{1,4}[a-z]{2,15}){3,}$`
+		camel  expression = `^[a-z]{0,15}(?:[A-Z]{1,4}[a-z]{2,15}|Of|To|In|On|Is|By|Or|Id){3,}$`
 	)
 	const unspeakable expression = `(?i)(?:^|[^a-z])[b-df-hj-np-tv-xz]{4,}(?:[^a-z]|$)`
 	const abbreviation expression = `(?i)https?|csrf|xsrf|html|smtp|grpc|mqtt|jwks`
