@@ -12,6 +12,9 @@ import (
 // Text gives a file's content as UTF-8 with no byte order mark. A mark chooses UTF-16.
 // Without one the bytes are left as they are, valid or not.
 func Text[Content string | []byte](data Content) Content {
+	if len(data) == 0 || data[0] < utf8.RuneSelf {
+		return data // No mark starts so, and the library would copy the whole.
+	}
 	text, _, _ := transform.Bytes(decoder(), []byte(data)) // It replaces what it cannot decode, and never fails.
 	return Content(text)
 }

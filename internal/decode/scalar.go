@@ -65,6 +65,9 @@ func (v Value) Classes() []string {
 			if !titled && class != "" && strings.Trim(class, "0123456789 ") == "" {
 				class = "CWE-" + strings.Join(strings.Fields(class), " CWE-")
 			}
+			if number := leadingCWE(class); !titled && number != "" {
+				class = "CWE-" + number
+			}
 			upper := strings.ToUpper(class)
 			count := strings.Count(upper, "CWE") + strings.Count(upper, "HG-")
 			if titled && count == 0 {
@@ -84,10 +87,25 @@ func (v Value) Classes() []string {
 	return classes
 }
 
+// leadingCWE is the rest of a class from its number on, if it is written as "362: Race", "#362" or MITRE's address.
+func leadingCWE(class string) string {
+	if _, page, found := strings.Cut(class, "cwe.mitre.org/data/definitions/"); found {
+		return page
+	}
+	class = strings.TrimPrefix(class, "#")
+	if rest := strings.TrimLeft(class, "0123456789"); rest != class && (rest == "" || strings.IndexByte(":. ", rest[0]) >= 0) {
+		return class
+	}
+	return ""
+}
+
 // meantClass is the class that an upper-case word misspells, or "". As a class of the user's own,
 // CEW-362 would take a finding out of its forced class, or a class out of the policy's.
 func meantClass(class string) string {
-	if strings.HasPrefix(class, "CWE-") {
+	if number, found := strings.CutPrefix(class, "CWE-"); found {
+		if meant := strings.TrimLeft(number, "OIL"); meant != number && meant != "" && strings.Trim(meant, "0123456789") == "" {
+			return "CWE-" + meant // with a letter for a digit
+		}
 		return ""
 	}
 	name, _, _ := strings.Cut(class, ": ")

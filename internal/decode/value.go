@@ -1,10 +1,7 @@
 package decode
 
 import (
-	"bytes"
-	"encoding/json"
 	"errors"
-	"fmt"
 	"iter"
 	"slices"
 	"strconv"
@@ -189,30 +186,6 @@ func (v Value) OneOrMore() []Value {
 		return []Value{v}
 	}
 	return v.Items()
-}
-
-// Unmarshal fills target, with encoding/json, from a list or map of a JSON document.
-func (v Value) Unmarshal(target any) {
-	if !v.Given() {
-		return
-	}
-	if v.node.source == nil {
-		v.mismatch("a JSON object or array", rewriteJSON)
-		return
-	}
-	if bytes.Count(v.node.source, []byte{','}) > MaxValues {
-		v.Check(tooManyValues(0))
-		return
-	}
-	err := json.Unmarshal(v.node.source, target)
-	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		field := "this"
-		if wrong.Field != "" {
-			field = Quote(wrong.Field)
-		}
-		err = Problem(fmt.Sprintf("%s cannot be a JSON %s", field, wrong.Value), rewriteJSON)
-	}
-	v.Check(err)
 }
 
 // Plain is the value as encoding/json would give it. A scalar that was read as text, and that

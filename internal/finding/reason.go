@@ -1,5 +1,7 @@
 package finding
 
+import "sync"
+
 // Reason is why a run or a proof ended as it did.
 type Reason struct {
 	Code Code
@@ -84,9 +86,11 @@ const (
 	CodeProofRetired    Code = "proof-retired"
 )
 
+var reasonRows = sync.OnceValue(Reasons)
+
 // Advice says what to do next about a reason.
 func (c Code) Advice() string {
-	for _, row := range Reasons() {
+	for _, row := range reasonRows() {
 		if row.Code == c {
 			return row.Advice
 		}

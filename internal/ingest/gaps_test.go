@@ -45,7 +45,10 @@ func TestAScanThatDidNotFinishIsNeverClean(t *testing.T) {
 		{`{"findings": [{"id": "a"}], "stop_reason": "max_tokens"}`, "max_tokens", ""},
 		{`{"findings": [], "stats": {"state": "unavailable"}}`, "unavailable", ""},
 		{`{"findings": [], "summary": {"filesScanned": 0}}`, "filesScanned", ""},
-		{`{"findings": [], "error": {"type": "overloaded"}}`, "errors", ""},
+		{`{"findings": [], "error": {"type": "overloaded"}}`, "error", ""},
+		{`{"findings": [], "meta": {"run": {"status": "Timed Out"}}}`, "meta.run.status", ""},
+		{`{"findings": [], "subtype": "error_max_turns"}`, "subtype", ""},
+		{`{"findings": [], "skippedFiles": ["logo.png", "./app.py"]}`, "left a file out", "app.py"},
 		{"findings: []\nerrors: [rate limit]", "errors", ""},
 	} {
 		if got := mustRead(t, c.text, root).Gaps; len(got) != 1 || !strings.Contains(got[0].Text, c.says) || got[0].File != c.file {
@@ -59,6 +62,7 @@ func TestAFinishedScanHasNoGap(t *testing.T) {
 		noteOf("warning", "", ""), noteOf("none", "Extracted", inApp), noteOf("warning", "A newer version is out", ""),
 		noteOf("warning", "Unused eslint-disable directive", inApp), logOf(`"properties": {"metrics": {"_totals": {"loc": 9}}},`),
 		`{"findings": [], "errors": [], "error": null, "stats": {"scan_complete": true, "errors": 0, "tools_skipped": ["ruff"]}}`,
+		`{"findings": [], "status": "not_vulnerable", "timeout": 300, "error": "none", "options": {"allow_partial": true}}`,
 		`{"findings": [{"id": "a"}], "status": "failed", "success": false, "summary": {"error": 1}}`,
 	} {
 		if got := mustRead(t, text, "").Gaps; got != nil {

@@ -47,6 +47,9 @@ func (n *namer) add(f *finding.Finding, content string, column int) {
 // lastingRule drops a directory that differs from one CI job to the next. Semgrep puts that of its
 // rules before each rule's id, with dots for slashes: "tmp.tmp.aB3xQ7.rules.shell-call".
 func lastingRule(rule string) string {
+	if !strings.Contains(rule, ".") {
+		return rule
+	}
 	parts := strings.Split(rule, ".")
 	dirs := parts[:len(parts)-1]
 	roots := []string{"home", "Users", "var", "private", "builds", "codebuild", "__w", "mnt", "opt", "run"}
@@ -85,11 +88,13 @@ func (n *namer) assign() {
 // slug keeps what needs no quoting in a shell, YAML or a URL.
 func slug(text string) string {
 	const longest = 48
-	words := strings.FieldsFunc(text, func(r rune) bool {
+	needsQuotes := func(r rune) bool {
 		return !isDigit(r) && (r < 'a' || r > 'z') && (r < 'A' || r > 'Z') && r != '.' && r != '_'
-	})
-	joined := strings.Join(words, "-")
-	return strings.Trim(joined[:min(len(joined), longest)], "-.")
+	}
+	if strings.ContainsFunc(text, needsQuotes) {
+		text = strings.Join(strings.FieldsFunc(text, needsQuotes), "-")
+	}
+	return strings.Trim(text[:min(len(text), longest)], "-.")
 }
 
 func shortHash(parts ...string) string {

@@ -38,7 +38,7 @@ func readList(document decode.Value, tree *Checkout, file *File) {
 		}
 	}
 	ids.assign()
-	accountForList(document, file)
+	accountForList(document, tree, file)
 }
 
 func formatOf(item decode.Value) string {
@@ -172,7 +172,12 @@ func readClasses(item decode.Value) []string {
 			classes = append(classes, slices.DeleteFunc(value.Classes(), func(class string) bool {
 				return isCWEKey(key) && (strings.EqualFold(class, "N/A") || strings.HasPrefix(strings.ToUpper(class), "NVD-CWE-"))
 			})...)
-		case isOneOf(key, "tags", "type", "category", "categories", "weakness", "weaknesses"):
+		case strings.Contains(strings.ToLower(key), "cwe"): // as in cwe_number, or Bandit's issue_cwe
+			for _, entry := range value.OneOrMore() {
+				classes = append(classes, finding.ClassesIn("CWE-"+optionalWord(entry)+optionalWord(entry.Find("id")))...)
+			}
+		case isOneOf(key, "tags", "labels", "type", "category", "categories", "weakness", "weaknesses", "classification",
+			"identifiers", "title", "rule", "ruleId"):
 			classes = append(classes, finding.ClassesIn(fmt.Sprint(value.Plain()))...)
 		case value.IsMap():
 			classes = append(classes, classesOfProperties(value.Plain())...)

@@ -97,6 +97,7 @@ func TestUnreadableFiles(t *testing.T) {
 		"{\"runs\": [{\"results\": [\n{\"locations\": 3}]}]}":        `:2: runs[0].results[0]: "Locations" cannot be a JSON number`,
 		"findings:\n- id: a\n  severity: urgent":                     ":3: findings[0].severity: unknown value",
 		"findings:\n- id: a\n  clases: [CWE-362]":                    "did you mean classes?",
+		"findings:\n- id: a\n  cwe: CWE-O362":                        "did you mean CWE-362?",
 		"findings:\n- vuln: a\n  cew: CWE-362":                       "did you mean cwe?",
 		"findings:\n- id: a\n  cwe: CVE-362":                         "did you mean CWE-362?",
 		"findings:\n- id: a\n  class: hg_async":                      "did you mean HG-ASYNC?",
@@ -135,5 +136,17 @@ func TestAWordForNoCWEIsNoClass(t *testing.T) {
 	got := mustRead(t, `{"findings": [{"vuln": "A", "cwe": "n/a, NVD-CWE-noinfo, 79"}]}`, "").Findings[0].Classes
 	if len(got) != 1 || got[0] != "CWE-79" {
 		t.Errorf("got %q", got)
+	}
+}
+
+func TestAClassIsFoundHoweverItIsWritten(t *testing.T) {
+	for _, written := range []string{
+		`cwe: "#362"`, `cwe: 362.0`, `class: "362: Race"`, `cwe: "https://cwe.mitre.org/data/definitions/362.html"`,
+		`cwe_number: 362`, `issue_cwe: {id: 362}`, `identifiers: [{name: CWE-362}]`, `title: "CWE-362: a race"`,
+	} {
+		got := mustRead(t, "findings: [{id: a, "+written+"}]", "").Findings[0].Classes
+		if len(got) != 1 || got[0] != "CWE-362" {
+			t.Errorf("%s: got %q", written, got)
+		}
 	}
 }

@@ -54,14 +54,14 @@ func (c Change) choices(s silencer, read func(string) string) map[choice]hush {
 			is := func(word, words string) bool { return slices.Contains(strings.Fields(words), word) }
 			keys := strings.Join(at.keys, " ")
 			switch {
-			case shared && (!strings.Contains(keys, s.tool) || strings.Contains(strings.ToLower(keys), "dependenc")):
-			case excluding.MatchString(keys):
+			case shared && !strings.HasPrefix(strings.TrimLeft(strings.TrimPrefix(keys, "tool"), ". "), s.tool):
+			case excluding.MatchString(keys), strings.HasSuffix(name, "ignore"):
 				hides := security.MatchString(at.value) || slices.ContainsFunc(c.Files, func(file string) bool {
 					return file != name && s.reads(file) && globCovers(at.value, file)
 				})
 				if !hides || at.value == "false" || is(at.key(), "description reason") {
 					continue
-				} else if excluding.MatchString(at.key()) {
+				} else if excluding.MatchString(at.key()) || at.key() == "" {
 					add(true, at.value)
 				} else {
 					add(true, at.key()+": "+at.value) // as for the files that a rule is ignored in

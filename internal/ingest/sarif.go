@@ -73,18 +73,14 @@ func (s *sarifReader) readRun(v decode.Value, tree *Checkout) {
 	r.overrideLevels()
 	r.account(v, s.file)
 	s.file.Tools = append(s.file.Tools, r.name())
-	for _, item := range withinLimit(v.Get("results"), len(s.live)+len(s.suppressed)) {
-		var res result
-		if item.Require("have the scanner write the file again").Unmarshal(&res); item.Err() != nil {
-			return
-		}
+	for res := range decode.UnmarshalEach[result](withinLimit(v.Get("results"), len(s.live)+len(s.suppressed))) {
 		switch {
 		case res.BaselineState.is("absent"):
 			s.file.Absent++
 		case res.Kind.is("pass"), res.Kind.is("notApplicable"), res.Kind.is("informational"):
 			s.file.Passed++
 		default:
-			s.add(&r, &res)
+			s.add(&r, res)
 		}
 	}
 }

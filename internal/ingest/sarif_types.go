@@ -108,10 +108,18 @@ type message struct {
 	Arguments          []looseText
 }
 
+const jsonSpace = " \t\r\n"
+
 // UnmarshalJSON also takes a bare string.
 func (m *message) UnmarshalJSON(source []byte) error {
 	if source[0] != '{' {
 		return m.Text.UnmarshalJSON(source)
+	}
+	// Nearly every message is a text alone, which needs no second pass of the decoder.
+	if rest, found := bytes.CutPrefix(bytes.TrimLeft(source[1:], jsonSpace), []byte(`"text":`)); found {
+		if text := bytes.Trim(rest[:len(rest)-1], jsonSpace); text[0] == '"' && bytes.IndexByte(text[1:], '"') == len(text)-2 {
+			return m.Text.UnmarshalJSON(text)
+		}
 	}
 	type fields message
 	return json.Unmarshal(source, (*fields)(m))

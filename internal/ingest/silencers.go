@@ -21,17 +21,22 @@ type silencer struct {
 
 const sharedSettings = "pyproject.toml setup.cfg tox.ini package.json"
 
-const eslintSecurity = `security|eval|new-func|unsanitized|no-danger|v-html`
+const (
+	eslintSecurity = `security|eval|new-func|unsanitized|no-danger|v-html`
+	noqa           = `((ruff|flake8): *)?(?i:noqa) *($|[^: ]|:[A-Z0-9, ]*\bS\d)`
+)
 
 var silencers = []silencer{
 	{"bandit", ".py .pyw", `nosec\b`, "", ".bandit* bandit.y*ml bandit.toml bandit.ini", ""},
-	{"ruff", ".py .pyi .ipynb", `((ruff|flake8): *)?noqa *($|#|:[A-Z0-9, ]*\bS\d)`, "", "ruff.toml .ruff.toml", `^(S\d*|ALL)$`},
-	{"flake8", ".py", `(flake8: *)?noqa *($|#|:[A-Z0-9, ]*\bS\d)`, "", ".flake8", `^S\d*$`},
+	{"ruff", ".py .pyi .ipynb", noqa + `|ruff: *[a-z-]*(disable|ignore) *\[[^\]]*\bS\d`,
+		"", "ruff.toml .ruff.toml .gitignore .ignore", `^(S\d*|ALL)$`},
+	{"flake8", ".py", noqa, "", ".flake8", `^S\d*$`},
 	{"gosec", ".go", `(#?nosec\b|gosec:disable)`, "", ".gosec.json gosec?config.json", ""},
 	{"golangci", ".go", `(#nosec\b|nolint($| |:\S*\b(gosec|all)\b))`, "", ".golangci.*", `gosec|^G\d+`},
 	{"semgrep", "", `(?i:nosem(grep)?\b)`, ".semgrepignore", ".semgrep .semgrep.y*ml semgrep.y*ml", ""},
 	{"opengrep", "", `(?i:no(sem|semgrep|opengrep)\b)`, ".semgrepignore", ".semgrep .semgrep.y*ml semgrep.y*ml", ""},
-	{"eslint", "", `eslint-disable(-next-line|-line)? *($|\*/|--| .*(` + eslintSecurity + `))`,
+	{"eslint", "", `eslint-disable(-next-line|-line)? *($|\*/|--| .*(` + eslintSecurity + `))|` +
+		`eslint .*(` + eslintSecurity + `)[\w/"'-]* *:[ \["']*(off|warn|0|1)`,
 		".eslintignore", "eslint.config.* .eslintrc*", eslintSecurity},
 	{"codeql", "", `(lgtm|codeql) *\[`, "", "codeql-config.y*ml", ""},
 	{"sonar", "", `NOSONAR`, "", "sonar-project.properties .sonarcloud.properties", ""},

@@ -100,7 +100,7 @@ func silencersOf(file File) map[silencer]string {
 func hushesOf(file File, change Change, names map[silencer]string) (all []hush) {
 	comments := map[silencer]*regexp.Regexp{}
 	for s := range names {
-		comments[s] = regexp.MustCompile(`(#|//|/\*|<!--|--)[ \t]*` + cmp.Or(s.comment, `\b\B`))
+		comments[s] = regexp.MustCompile(`(#|//|/\*|<!--|--)[ \t]*(` + cmp.Or(s.comment, `\b\B`) + `)`)
 	}
 	suppressedAt := map[string]map[int]bool{}
 	for _, f := range file.Suppressed {
