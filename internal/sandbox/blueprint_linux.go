@@ -73,8 +73,8 @@ func (n *namespaces) draw(spec Spec, copying bool) (*blueprint, error) {
 		case p.Action == wire.Cover:
 			// On a mount without devices, it cannot be opened.
 			b.add(wire.BindReadOnly, os.DevNull, p.Target)
-		case p.Target == "/usr" && n.private.disowned:
-			b.add(wire.BindPrepared, "usr", p.Target)
+		case p.Action == wire.BindReadOnly && p.showsHost() && n.disowned(p.Source) != "":
+			b.add(wire.BindPrepared, n.disowned(p.Source), p.Target)
 		case p.isPrivate():
 			b.addPrivate(p.Target, places)
 		default:

@@ -29,8 +29,8 @@ type holder struct {
 	answers *os.File
 }
 
-// startHolder takes the mount that the plan attaches, or nil.
-func startHolder(plan wire.Plan, inits wire.Spawn, mount *os.File) (*holder, error) {
+// startHolder takes the mounts that the plan attaches.
+func startHolder(plan wire.Plan, inits wire.Spawn, mounts []*os.File) (*holder, error) {
 	ours, theirs, err := socketPair()
 	if err != nil {
 		return nil, err
@@ -39,7 +39,7 @@ func startHolder(plan wire.Plan, inits wire.Spawn, mount *os.File) (*holder, err
 	uids, gids, everyone := idMaps()
 	h := &holder{inits: inits, socket: wire.Socket{FD: ours}, answers: pollable(ours), command: &exec.Cmd{
 		Path: "/proc/self/exe", Args: []string{"proofgate", agent.HolderArgument}, Env: agent.Environment(), Dir: "/",
-		Stdin: channel, ExtraFiles: []*os.File{mount},
+		Stdin: channel, ExtraFiles: mounts,
 		SysProcAttr: &syscall.SysProcAttr{
 			Cloneflags:  syscall.CLONE_NEWUSER | syscall.CLONE_NEWNS | syscall.CLONE_NEWPID,
 			UidMappings: uids, GidMappings: gids, GidMappingsEnableSetgroups: everyone,

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"runtime"
 
+	"proofgate/internal/concurrent"
 	"proofgate/internal/sandbox/agent"
 	"proofgate/internal/sandbox/cgroup"
 	"proofgate/internal/sandbox/mountinfo"
@@ -29,7 +30,9 @@ type namespaces struct {
 	procMasks []string
 	limits    Limits
 	private   privateFiles
-	landlock  bool
+	// disownedDirs remembers the answers of disowned.
+	disownedDirs concurrent.Memo[string, string]
+	landlock     bool
 	// copying says that this kernel mounts no overlay for us.
 	copying bool
 
@@ -81,13 +84,16 @@ func (n *namespaces) start(mounts []mountinfo.Mount, parents cgroup.Parents) (er
 		return err
 	}
 	inits := wire.Spawn{Program: n.initProgram(), Dir: n.stage, OwnUser: n.cgroups.PIDs == "" && os.Geteuid() != 0}
-	plan, usr := n.holderPlan(binary), disownedUsr()
-	if n.private.disowned = usr != nil; n.private.disowned {
-		defer usr.Close()
-		plan = append(plan, wire.Step{Action: wire.Attach, Target: n.stage + "/usr"})
+	trees, attach := disownedTrees(n.stage)
+	n.holder, err = startHolder(append(n.holderPlan(binary), attach...), inits, trees)
+	for _, tree := range trees {
+		tree.Close()
 	}
-	if n.holder, err = startHolder(plan, inits, usr); err != nil {
+	if err != nil {
 		return err
+	}
+	if len(trees) > 0 {
+		n.private.disowned = n.disowned
 	}
 	n.overlays = &overlays{store: n.layers, mounts: mounts, stage: n.stage, stageRoot: n.holder.root(), derived: map[string]*derivedDir{}}
 	n.layers.onRelease = n.overlays.forget

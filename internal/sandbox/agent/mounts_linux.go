@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"path"
+	"strconv"
 	"syscall"
 	"unsafe"
 
@@ -70,7 +71,7 @@ func take(step wire.Step) error {
 	case wire.MountOverlay:
 		return mountOverlay(step)
 	case wire.Attach:
-		const inherited = 3
+		inherited, _ := strconv.Atoi(source)
 		defer syscall.Close(inherited)
 		return cmp.Or(makeDir(target), attachMount(inherited, target))
 	case wire.SetReadOnly:

@@ -19,7 +19,7 @@ const (
 	SetReadOnly  // the one mount at Target
 	Cover        // a file that exists, with the file Source
 	MakeTempDir  // of a directory that exists: everyone may write to it
-	Attach       // the detached mount that the holder was started with
+	Attach       // the detached mount that the holder inherited as the descriptor in Source
 )
 
 // Step is one change to a mount namespace.
