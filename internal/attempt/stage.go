@@ -3,6 +3,7 @@ package attempt
 import (
 	"cmp"
 	"context"
+	"reflect"
 	"slices"
 	"strings"
 	"sync"
@@ -144,7 +145,7 @@ func (s *stage) build(ctx context.Context, box *session.Box, r *repro.Reproducer
 		return err
 	}
 	choices := []witness.Hooks{s.Hooks}
-	if len(s.Hooks.Places) > len(s.places) {
+	if !reflect.DeepEqual(s.Hooks, witness.Merged(witness.Hooks{Places: s.places, Calls: s.Calls()})) {
 		choices = append(choices, witness.Hooks{})
 	}
 	for _, dormant := range choices {

@@ -66,9 +66,9 @@ func (l *layout) installPython() {
 		l.install(".", create, pip+"-r requirements.txt")
 	case l.project.Has("poetry.lock") || strings.Contains(manifest, "[tool.poetry]"):
 		l.install(".", create, "POETRY_VIRTUALENVS_IN_PROJECT=true POETRY_INSTALLER_ONLY_BINARY=:all: "+
-			"pipx run poetry install --no-root")
+			"pipx run poetry install --no-root --compile")
 	case l.project.Has("uv.lock"):
-		l.install(".", create, "pipx run uv sync --frozen --no-build --no-install-workspace")
+		l.install(".", create, "pipx run uv sync --frozen --no-build --no-install-workspace --compile-bytecode")
 	case strings.Contains(manifest, "[project]"):
 		l.install(".", create, pip+"-r "+declared)
 	case l.project.Has("setup.py"):

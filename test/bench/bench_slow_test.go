@@ -11,7 +11,7 @@ import (
 
 func TestEachQuickRowRuns(t *testing.T) {
 	testkit.Need(t, "bwrap", "git", "python3")
-	for _, row := range []string{"bwrap", "bare", "go", "sarif"} {
+	for _, row := range []string{"bwrap", "go", "module", "sarif"} {
 		if table := testkit.Run(t, testkit.ProjectRoot(), "go", "run", "./test/bench", "-only", row, "-rounds", "1"); !strings.HasSuffix(table, " MB |") {
 			t.Errorf("%s printed no row:\n%s", row, table)
 		}
