@@ -200,7 +200,7 @@ func wantError(t *testing.T, request Request, code string) {
 
 func TestReadSensitive(t *testing.T) {
 	dir := t.TempDir()
-	testkit.WriteFiles(t, dir, files{"windows": "\ufeffone\r\n two \n\nthree", "utf16": "o\x00n\x00e\x00"})
+	testkit.WriteFiles(t, dir, files{"windows": "\ufeffone\r\n two \n\rthree", "utf16": "o\x00n\x00e\x00"})
 	got, err := ReadSensitive(filepath.Join(dir, "windows"))
 	if want := []string{"one", " two ", "", "three"}; err != nil || !slices.Equal(got, want) {
 		t.Errorf("got %q, %v", got, err)

@@ -42,7 +42,7 @@ func ReadSensitive(path string) ([]string, error) {
 	if !utf8.ValidString(text) {
 		return nil, newError(inputInvalid, "the sensitive file is not UTF-8 text; save it as UTF-8")
 	}
-	return strings.Split(strings.TrimSuffix(strings.ReplaceAll(text+"\n", "\r\n", "\n"), "\n"), "\n"), nil
+	return strings.Split(strings.TrimSuffix(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text+"\n"), "\n"), "\n"), nil
 }
 
 // readJSON reads a file that holds one object, or null where that is allowed.

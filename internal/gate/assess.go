@@ -100,6 +100,9 @@ func limits(o Options, revs revisions, plan link.Plan) (said remarks) {
 	if len(o.Findings) == 0 && len(plan.Items) > 0 {
 		said.skipped("No findings file was given, so only the reproducers' own findings were looked at.")
 	}
+	if revs.base != nil && len(plan.Items) > 0 && len(revs.diff.TrackedFiles()) == 0 {
+		said.skipped("The base has the same tracked files as the head, so every finding in them counts as old.")
+	}
 	if revs.base == nil && len(plan.Items) > 0 {
 		said.skipped("There was no base, so no finding is excused as preexisting, and no fix can be verified.")
 	}

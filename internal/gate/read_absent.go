@@ -3,10 +3,12 @@ package gate
 import (
 	"context"
 	"fmt"
+	"io/fs"
 	"path"
 	"slices"
 	"strings"
 
+	"proofgate/internal/decode"
 	"proofgate/internal/evidence"
 	"proofgate/internal/link"
 	"proofgate/internal/lockfile"
@@ -33,10 +35,15 @@ func checkPresent(revs revisions, names []string) error {
 	return nil
 }
 
+const unreadCode = "there is code to check that no scanner can have read here: %s"
+
 // accountForAbsences treats code that is not here as a gap in the scan, which cannot have read it. A submodule is
 // another repository's code, and most checkouts leave it empty, so it is a gap only where the change moves it.
 func accountForAbsences(ctx context.Context, o Options, revs revisions, searches bool) (said remarks) {
-	absences := revs.head.Absences()
+	absences, scanned := revs.head.Absences(), len(o.Findings) > 0 || searches
+	if scanned && revs.base != nil {
+		said = standIns(revs)
+	}
 	if len(absences) == 0 {
 		return said
 	}
@@ -48,7 +55,7 @@ func accountForAbsences(ctx context.Context, o Options, revs revisions, searches
 		}
 	}
 	said.skipped("This checkout lacks part of the repository: %s.", firstFew(texts))
-	if len(o.Findings) == 0 && !searches {
+	if !scanned {
 		return said
 	}
 	if revs.base != nil {
@@ -65,7 +72,29 @@ func accountForAbsences(ctx context.Context, o Options, revs revisions, searches
 		}
 	}
 	if absence, found := firstAbsent(absences, slices.DeleteFunc(suspects, func(name string) bool { return !isCode(name) })); found {
-		said.undecided("there is code to check that no scanner can have read here: %s", absence.OneLine())
+		said.undecided(unreadCode, absence.OneLine())
+	}
+	return said
+}
+
+// standIns objects to the first source file in whose place there is only an LFS pointer, or a link to nothing.
+func standIns(revs revisions) (said remarks) {
+	const longestPointer = 1024
+	files := revs.head.files
+	for _, name := range slices.DeleteFunc(revs.diff.Files(), func(name string) bool { return !isCode(name) }) {
+		var cause error
+		if info, err := fs.Lstat(files, name); err != nil || info.Size() > longestPointer {
+			continue
+		} else if info.Mode().IsRegular() {
+			data, _ := fs.ReadFile(files, name) // The scanner reports a file that it cannot read.
+			cause = decode.CheckFetched(name, data)
+		} else if !revs.patched {
+			cause = revs.head.Lacks(name)
+		}
+		if cause != nil {
+			said.undecided(unreadCode, strings.ReplaceAll(cause.Error(), "\n", "; "))
+			break
+		}
 	}
 	return said
 }

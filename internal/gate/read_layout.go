@@ -18,7 +18,7 @@ import (
 
 func accountForLayout(o Options, revs revisions, proofDirs []string, proofs int) (said remarks, err error) {
 	dirs := projectDirs(revs.head.files)
-	for _, dir := range append(dirs, ".") {
+	for _, dir := range append(dirs, ".", ".github", finding.ProjectDir+"/policy") {
 		if err := checkPolicyNames(revs.head.files, dir); err != nil && o.Policy == "" {
 			return said, err
 		}
@@ -70,17 +70,19 @@ func (r *remarks) accountForOtherProjects(o Options, revs revisions) error {
 	return nil
 }
 
-// projectDirs lists .proofgate, and any folder that is nearly called so.
+// projectDirs lists .proofgate, and any folder that is nearly called so, at the top or beside the workflows.
 func projectDirs(files fs.FS) (dirs []string) {
-	entries, _ := fs.ReadDir(files, ".") // The checkout has been listed before.
-	for _, entry := range entries {
-		name := entry.Name()
-		if !decode.IsMisspelling(name, finding.ProjectDir) {
-			continue
-		}
-		// Without the dot it may be a checkout of Proofgate, and counts only with a policy or proofs at its top.
-		if _, err := fs.Stat(files, name+"/proofs"); name[0] == '.' || err == nil || checkPolicyNames(files, name) != nil {
-			dirs = append(dirs, name)
+	for _, parent := range []string{".", ".github"} {
+		entries, _ := fs.ReadDir(files, parent) // The checkout has been listed before.
+		for _, entry := range entries {
+			name := path.Join(parent, entry.Name())
+			if !decode.IsMisspelling(entry.Name(), finding.ProjectDir) {
+				continue
+			}
+			// Without the dot it may be a checkout of Proofgate, and counts only with a policy or proofs at its top.
+			if _, err := fs.Stat(files, name+"/proofs"); entry.Name()[0] == '.' || err == nil || checkPolicyNames(files, name) != nil {
+				dirs = append(dirs, name)
+			}
 		}
 	}
 	return dirs
@@ -106,7 +108,7 @@ func checkPolicyNames(files fs.FS, dir string) error {
 		case entry.IsDir():
 		case len(read) == 0 && couldBePolicy(name):
 			return fmt.Errorf("%s is not read as the policy\nrename it to %s, or give it with --policy", name, finding.PolicyFile)
-		case len(read) > 0 && name != read[0] && dir != "." && isDocumentName(name) && decode.IsMisspelling(stemOf(name), "policy"):
+		case len(read) > 0 && name != read[0] && dir == finding.ProjectDir && isDocumentName(name) && decode.IsMisspelling(stemOf(name), "policy"):
 			return fmt.Errorf("%s is not read, because %s is the policy\njoin the two in one file", name, read[0])
 		}
 	}
@@ -119,9 +121,12 @@ func stemOf(name string) string { return strings.TrimSuffix(path.Base(name), pat
 func couldBePolicy(name string) bool {
 	stem := stemOf(name)
 	switch {
-	case path.Dir(name) == ".":
-		return isDocumentName(name) && decode.SameWord(stem, finding.ProjectDir)
-	case isDocumentName(name) && slices.Contains([]string{"policies", "config", "proofgate"}, strings.ToLower(stem)):
+	case path.Dir(name) == ".", path.Dir(name) == ".github":
+		// A proofgate.json may be a saved report.
+		return isDocumentName(name) && (decode.SameWord(stem, finding.ProjectDir) ||
+			decode.SameWord(stem, "proofgate") && path.Ext(name) != ".json")
+	case isDocumentName(name) && slices.Contains([]string{"policies", "config", "settings", "proofgate"}, strings.ToLower(stem)),
+		isDocumentName(name) && strings.HasPrefix(stem, "policy "): // a second download, or a copy
 		return true
 	case isDocumentName(stem):
 		stem = stemOf(stem)

@@ -14,6 +14,7 @@ func TestNearlyThePolicysName(t *testing.T) {
 		"proofgate/README.md": false, "policy.yml": false,
 		".proofgate/Policy.yml": true, ".proofgate/policy.json": true, ".proofgate/polciy.yml": true, ".proofgate/policy": true,
 		".proofgate/policy.yml.txt": true, ".proofgate/config.yml": true, ".proofgate/policy.yml .proofgate/policy.yaml": true,
+		"proofgate.yaml": true, "proofgate.json": false, ".github/proofgate/policy.yml": true, ".proofgate/settings.yml": true,
 		".proofgate.yml": true, "proofgate/policy.yml": true, ".Proofgate/policy.yml": true, ".proof-gate/policy.yml": true,
 	} {
 		files := fstest.MapFS{}

@@ -8,9 +8,11 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 
 	"proofgate/internal/concurrent"
+	"proofgate/internal/finding"
 	"proofgate/internal/git"
 )
 
@@ -144,6 +146,13 @@ func (r *Repo) Dir(ctx context.Context, dir string, head *Revision) (*Revision, 
 	}
 	if len(base.checkout.parts[0].files) == 0 {
 		return nil, fmt.Errorf("--base-dir %q holds no file; check the base out there first", dir)
+	}
+	if !slices.ContainsFunc(base.checkout.parts[0].files, func(name string) bool {
+		top, _, _ := strings.Cut(name, "/")
+		return exists(hostPath(r.root, top))
+	}) && exists(hostPath(r.root, finding.PolicyFile)) {
+		// It would have the change judged by the default policy.
+		return nil, fmt.Errorf("--base-dir %q has no file or folder in common with the project; name the top of the base's checkout", dir)
 	}
 	if other.repo != nil && r.repo != nil && other.repo.Top == r.repo.Top {
 		base.ID = "" // That would be the head's commit.
