@@ -130,11 +130,12 @@ func variantFacts(v *evidence.Variants) (f facts) {
 
 func nextFacts(r *evidence.Report, a *evidence.Assessment) (f facts) {
 	f.add("Next", nextStep(a))
-	if a.Search != nil {
-		f.addCommand("Keep", a.Search.Keep)
-	}
 	if a.Proof.Outcome != finding.NotRun {
 		f.addCommand("Repeat", repeatCommand(r, a.ID))
+	}
+	// It reads the saved report, which a pull request's reader has only after repeating the run.
+	if a.Search != nil {
+		f.addCommand("Keep", a.Search.Keep)
 	}
 	return f
 }

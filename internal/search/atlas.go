@@ -148,7 +148,7 @@ func (a *atlas) addReply(reply *request.Reply) {
 		}
 		for _, link := range append(slices.Clip(hop.Page.Links), hop.Path) {
 			isOwn := link == hop.Path && (hop == reply.First() || hop.Status == http.StatusNotFound)
-			if !a.followed[link] && !isOwn && !holdsMarker(link) && !isAsset(link) {
+			if !a.followed[link] && !isOwn && !holdsMarker(link) && !isAsset(link) && !loops(link) {
 				a.followed[link] = true
 				a.concrete("GET", link)
 			}
@@ -221,6 +221,12 @@ func (a *atlas) addScript(code string) {
 			a.concrete("POST", link)
 		}
 	}
+}
+
+// loops picks a path that repeats a word. Where one handler serves every path, its links and redirects never end.
+func loops(link string) bool {
+	words := slices.DeleteFunc(strings.Split(route(link), "/"), func(word string) bool { return strings.Trim(word, digits) == "" })
+	return len(words) > len(distinct(words))+1
 }
 
 func isAsset(link string) bool {

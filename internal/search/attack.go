@@ -19,7 +19,7 @@ import (
 )
 
 // What one target's attacks may take.
-const maxAttacks, maxTimeouts, maxSlowAttacks, maxMendings = 300, 3, 8, 12
+const maxAttacks, maxTimeouts, maxSlowAttacks, maxShown, maxMendings = 300, 3, 8, 52, 12
 
 const fewAttacks = 8
 
@@ -37,8 +37,8 @@ type hit struct {
 // siege is the attacks on one target.
 type siege struct {
 	*survey
-	hunt                           *hunt
-	attacks, timeouts, slow, mends int
+	hunt                                  *hunt
+	attacks, timeouts, slow, shown, mends int
 	// elsewhere says that an attack worked through other code.
 	elsewhere bool
 	// noBrowser says why some attacks could not be made.
@@ -106,7 +106,7 @@ func (l lead) repeats(earlier lead) bool {
 }
 
 func (s *siege) spent() bool {
-	return s.err != nil || s.attacks >= maxAttacks || s.timeouts >= maxTimeouts
+	return s.err != nil || s.attacks >= maxAttacks || s.timeouts >= maxTimeouts || s.shown >= maxShown
 }
 
 func (s *siege) down(ctx context.Context, l lead) (hit, bool) {
@@ -161,6 +161,7 @@ func (s *siege) fires(ctx context.Context, h *hit) bool {
 			return false
 		}
 	}
+	s.shown += oneIf(mechanism == oracle.ByBrowser)
 	client := s.visit(ctx, h.who)
 	if client == nil {
 		return false
@@ -178,7 +179,9 @@ func (s *siege) fires(ctx context.Context, h *hit) bool {
 	tried, err := attempt.Try(ctx, scene, attempt.Sending(func(ctx context.Context, out io.Writer) error {
 		failure = s.do(ctx, client, requests(s.renamed(h.calls())...), box, func(reply *request.Reply) {
 			_, _ = io.WriteString(out, reply.Text()) // A stream takes everything.
-			scene.Visit.Replies, broke = append(scene.Visit.Replies, reply), reply.Status >= 500
+			if broke = reply.Status >= 500; mechanism != oracle.ByBrowser || !isEscaped(reply.Body, h.attack, box.Fill("{{NONCE}}")) {
+				scene.Visit.Replies = append(scene.Visit.Replies, reply)
+			}
 		})
 		time.Sleep(h.wait)
 		return failure
@@ -200,6 +203,9 @@ func (s *siege) fires(ctx context.Context, h *hit) bool {
 	// Node's probe hides a request's values from the witness. The proof runs without it, and decides.
 	if fired && !here && h.strength == lineRan && place.LanguageOf(s.hunt.Place.File) == place.JavaScript {
 		here = tried.Trace.From(s.hunt.index, s.hunt.Place, true)
+	}
+	if here && mechanism == oracle.ByBrowser {
+		here = !isOthersMarkup(tried.Trace.Visits, s.hunt.index, tried.Trace.Input, scene.Visit.Replies)
 	}
 	h.effect, s.elsewhere = tried.Text, s.elsewhere || fired && !here
 	if errors.Is(failure, request.ErrTimeout) {
@@ -224,21 +230,27 @@ func (s *siege) firesAfresh(ctx context.Context, h *hit) bool {
 	return s.fires(ctx, h)
 }
 
-// shortened leaves out the fields that the attack does without.
+// shortened leaves out the fields that the attack does without: all at once, or else by halves.
 func (s *siege) shortened(ctx context.Context, found hit) hit {
-	const maxTries = 24
-	if mechanism := found.attack.Oracle.Mechanism(); mechanism == oracle.ByCPU || mechanism == oracle.ByPrototype || found.after != nil || s.timeouts > 0 {
+	const maxTries = 12
+	mechanism := found.attack.Oracle.Mechanism()
+	if mechanism == oracle.ByCPU || mechanism == oracle.ByPrototype || found.after != nil || s.timeouts > 0 {
 		return found
 	}
-	for i, f := range found.carrier.sent() {
+	groups := [][]field{slices.DeleteFunc(found.carrier.sent(), func(f field) bool {
 		// A fix may well insist on the rest of the form.
 		isOwn := f.in != inQuery && f.in != inCookie && f.in != inHeader && !slices.Contains(found.carrier.way.hunches, f)
-		if i >= maxTries || f == found.field || isOwn || !found.carrier.carries(f) {
-			continue
+		return f == found.field || isOwn || !found.carrier.carries(f)
+	})}
+	for i := 0; i < min(len(groups), maxTries) && len(groups[i]) > 0; i++ {
+		shorter, group := found, groups[i]
+		for _, f := range group {
+			shorter.carrier = shorter.carrier.with(f, nil)
 		}
-		shorter := found
-		if shorter.carrier = found.carrier.with(f, nil); s.fires(ctx, &shorter) && s.servedAlike(ctx, found, shorter) {
+		if s.fires(ctx, &shorter) && s.servedAlike(ctx, found, shorter) {
 			found = shorter
+		} else if len(group) > 1 {
+			groups = append(groups, group[:len(group)/2], group[len(group)/2:])
 		}
 	}
 	return found

@@ -109,7 +109,12 @@ func (c *code) reachedFrom(starts []finding.Place) (functions []finding.Place) {
 		}
 	}
 	for i := 0; i < len(functions); i++ {
-		for _, word := range c.sources.File(functions[i].File).Words(functions[i].Lines) {
+		file := c.sources.File(functions[i].File)
+		for _, word := range file.Words(functions[i].Lines) {
+			// res.redirect is the framework's, whatever else has that name.
+			if c.byName[word] == nil || mentions(file.Text(functions[i].Lines), " res."+word+"(", "\tres."+word+"(") {
+				continue
+			}
 			if namesakes := nearest(c.byName[word], functions[i].File); len(namesakes) <= maxNamesakes {
 				for _, function := range namesakes {
 					add(function)

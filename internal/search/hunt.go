@@ -185,7 +185,7 @@ func (h *hunt) holds(sink witness.Sink, visit witness.Visit) bool {
 }
 
 func (h *hunt) madeItsCall(log witness.Log) bool {
-	withText := []witness.Kind{witness.SQL, witness.Template, witness.Shell, witness.ReadFile, witness.WriteFile}
+	withText := []witness.Kind{witness.SQL, witness.Template, witness.Shell, witness.Program, witness.ReadFile, witness.WriteFile}
 	return h.classes != nil && slices.ContainsFunc(log.Sinks, func(sink witness.Sink) bool {
 		return slices.Contains(withText, sink.Kind) && h.takes(sink.Kind) && h.holds(sink, h.visit(log))
 	})

@@ -27,7 +27,7 @@ func (s *study) markFields(ctx context.Context, st state, isFirst bool) {
 		if inSink || marked.status != st.status || s.arrivedBy(f) {
 			s.telling = append(s.telling, f)
 		}
-		if !inSink && !s.isDull(f) && (s.deep() || marked.status != st.status && s.own.looksAt(s.functions)) {
+		if !inSink && !s.isDull(f) && !s.isArgument(f) && (s.deep() || marked.status != st.status && s.own.looksAt(s.functions)) {
 			unseen = append(unseen, f)
 		}
 	}
@@ -62,6 +62,16 @@ func (s *study) isDull(f field) bool {
 func (s *study) arrivedBy(f field) bool {
 	return slices.ContainsFunc(s.near, func(h *hunt) bool {
 		return slices.ContainsFunc(h.leads, func(l lead) bool { return l.carrier.way == s.way && l.field == f && l.strength > lineRan })
+	})
+}
+
+// isArgument reports whether a field's marker came whole to the call of each open place, as an argument of a program
+// or a query. No dress would take it further.
+func (s *study) isArgument(f field) bool {
+	return s.deep() && !slices.ContainsFunc(s.near, func(h *hunt) bool {
+		return h.open() && !slices.ContainsFunc(h.leads, func(l lead) bool {
+			return l.carrier.way == s.way && l.field == f && h.takes(l.sink.Kind) && slices.Contains(l.sink.Args, l.word())
+		})
 	})
 }
 
@@ -176,6 +186,11 @@ func (s *study) alternatives(st state, f field, literals []string) (values []any
 	if s.seeking() || st.status >= http.StatusBadRequest && !s.hasAccepted() {
 		if values = append(values, "true", "abcdefgh"); f.in == inBody && st.body == asJSON {
 			values = append(values, 1, true, []any{"1"})
+		}
+		if f.in == inFile {
+			values = append(values, plainImage, "{}", "a,b\n1,2\n")
+		} else if f.in == inFilename {
+			values = append(values, "a.png")
 		}
 		if st.status == http.StatusNotFound || f.in == inPath {
 			values = append(values, s.pool.texts...)

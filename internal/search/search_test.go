@@ -72,7 +72,7 @@ func TestPagesGiveWaysAndValues(t *testing.T) {
 	a := newAtlas()
 	a.addRoute(probe.Route{Methods: []string{"GET", "HEAD"}, Path: "/books/<slug>"})
 	a.addReply(&request.Reply{Path: "/", Status: http.StatusOK, Page: request.Page{
-		Links: []string{"/books/emma?page=2", "/rows/7", "/rows/8", "/logo.png", "/find?q=" + marker(1).word()},
+		Links: []string{"/books/emma?page=2", "/rows/7", "/rows/8", "/logo.png", "/a/b/a/b/1", "/find?q=" + marker(1).word()},
 		Code:  []string{"fetch(`/api/${id}`)"},
 		Forms: []request.Form{{Method: "POST", Action: "/send", Controls: []request.Control{
 			{Name: "csrf", Type: "hidden", Values: []string{"t"}}, {Name: "to", Type: "email"}, {Name: "how", Type: "select", Values: []string{"a", "b"}},
@@ -194,6 +194,27 @@ func TestARefusalGivesValues(t *testing.T) {
 	} {
 		if got := fmt.Sprint(valuesIn(state{status: http.StatusBadRequest, reply: &request.Reply{Body: []byte(body)}})); got != want {
 			t.Errorf("%s: got %s", body, got)
+		}
+	}
+}
+
+func TestOnlyAPageThatEscapesEveryCopyIsNotShown(t *testing.T) {
+	const escaped = "&lt;script&gt;alert(/n1/)"
+	attack := payload.Attack{Text: "<script>alert(/{{NONCE}}/)</script>"}
+	for page, want := range map[string]bool{escaped: true, escaped + "<script>alert(/n1/)": false, "<script src=a.js>": false} {
+		if isEscaped([]byte(page), attack, "n1") != want {
+			t.Error(page)
+		}
+	}
+}
+
+func TestABareInputInsideAnotherLinesMarkupIsThatLines(t *testing.T) {
+	visits := []witness.Visit{{Made: []string{"<b><x></b>"}}, {Made: []string{"<x>"}}}
+	for page, want := range map[string][2]bool{"&lt;x&gt; <b><x></b>": {false, true}, "<x> <b><x></b>": {}, "<x>": {}} {
+		for n := range visits {
+			if isOthersMarkup(visits, n, "<x>", []*request.Reply{{Body: []byte(page)}}) != want[n] {
+				t.Errorf("%s: place %d", page, n)
+			}
 		}
 	}
 }

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"proofgate/internal/request"
 )
 
 // lateWait lets a task that runs after the reply get as far as its effect.
@@ -47,7 +49,16 @@ func (s *survey) followStored(ctx context.Context) {
 		return
 	}
 	for round := range slices.Chunk(s.writers, len(s.writers)/maxRounds+1) {
-		client := s.visit(ctx, who)
+		// One visitor does it all, since a session may be the store.
+		var client *request.Client
+		var at *bench
+		try := func(c call) observation {
+			if !s.ready(ctx) || at != s.bench {
+				client = s.visit(ctx, who)
+				at = s.bench
+			}
+			return s.tryAs(ctx, client, who, -1, c)
+		}
 		for _, writer := range round {
 			marked := writer.call
 			for _, f := range writer.sent() {
@@ -55,15 +66,15 @@ func (s *survey) followStored(ctx context.Context) {
 					marked = marked.with(f, s.newMarker(lead{who: writer.who, carrier: writer.call, field: f}).word())
 				}
 			}
-			seen := s.tryAs(ctx, client, who, -1, marked)
+			seen := try(marked)
 			for _, reader := range readers {
 				if _, id := createdID(seen, reader.way); id != "" && strings.HasPrefix(reader.way.path, strings.TrimSuffix(writer.way.path, "/")+"/{") {
-					s.tryAs(ctx, client, who, -1, reader.withID(id))
+					try(reader.withID(id))
 				}
 			}
 		}
 		for _, reader := range readers {
-			s.tryAs(ctx, client, who, -1, reader.call)
+			try(reader.call)
 		}
 		s.mend(ctx)
 	}

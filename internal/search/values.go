@@ -16,6 +16,8 @@ const (
 	ordinaryUUID  = "00000000-0000-4000-8000-000000000001"
 	ordinaryEmail = "visitor@example.com"
 	ordinaryURL   = "http://127.0.0.1:9/"
+	// plainImage is one pixel, in a format that is text.
+	plainImage = "P1\n1 1\n0\n"
 )
 
 func sortedKeys[M ~map[string]V, V any](members M) []string { return slices.Sorted(maps.Keys(members)) }

@@ -171,8 +171,11 @@ func (f goFile) call(call *ast.CallExpr, receiver ast.Expr, method string) {
 		read(part)
 	case part == "decoder" && is("Decode"), context && is("BindJSON ShouldBindJSON ShouldBindBodyWith ShouldBindBodyWithJSON"):
 		shape("json", args[0])
-	case owner == "json" && is("Unmarshal") && len(args) == 2, owner == "render" && is("Bind Decode DecodeJSON") && len(args) == 2:
+	case owner == "json" && is("Unmarshal") && len(args) == 2, owner == "render" && is("Decode DecodeJSON") && len(args) == 2:
 		shape("json", args[1])
+	// Its argument must keep its type, so it is named twice.
+	case owner == "render" && is("Bind") && len(args) == 2 && !strings.ContainsAny(types.ExprString(args[1]), "({"):
+		f.wrap(call, fmt.Sprintf(`func() error { pgprobeShape("json", %s); return `, types.ExprString(args[1])), " }()")
 	case is("Decode") && len(args) == 2 && slices.Contains([]string{"query", "form", "field"}, f.partOf(args[1])):
 		shape(f.partOf(args[1]), args[0])
 	case context && is("BindQuery ShouldBindQuery"):

@@ -16,6 +16,8 @@ func TestOnlyAFrameworksCallsAreWrapped(t *testing.T) {
 		`_ = chi.NewRouter()`:                `pgprobeRouter(chi.NewRouter()).(*chi.Mux)`,
 		`_ = g.Default()`:                    `pgprobeRouter(g.Default()).(*g.Engine)`,
 		`mux.Handle(base+"/", h)`:            `mux.Handle(pgprobeRoute("", base+"/"), h)`,
+		`render.Bind(r, data)`:               `func() error { pgprobeShape("json", data); return render.Bind(r, data) }()`,
+		`io.ReadAll(r.Body)`:                 `io.ReadAll(pgprobeBody(r.Body))`,
 		`db.Query("a")`:                      "",
 		`cache.Get("a")`:                     "",
 		`w.Header().Get("a")`:                "",
