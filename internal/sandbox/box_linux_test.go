@@ -149,7 +149,7 @@ func TestBackendSavesWhatIsOutsideTheWorkspace(t *testing.T) {
 	})
 }
 
-func TestScratchShowsDirectoriesThatNoBoxCanChangeForAnother(t *testing.T) {
+func TestBackendShowsDirectoriesInScratch(t *testing.T) {
 	eachBackend(t, func(r rig) {
 		dir := r.dir(map[string]string{"deep/file": "kept"})
 		for _, name := range []string{"first", "second"} {
