@@ -187,11 +187,7 @@ func (s *study) alternatives(st state, f field, literals []string) (values []any
 		if values = append(values, "true", "abcdefgh"); f.in == inBody && st.body == asJSON {
 			values = append(values, 1, true, []any{"1"})
 		}
-		if f.in == inFile {
-			values = append(values, plainImage, "{}", "a,b\n1,2\n")
-		} else if f.in == inFilename {
-			values = append(values, "a.png")
-		}
+		values = append(values, map[part][]any{inFile: {plainImage, "{}", "a,b\n1,2\n"}, inFilename: {"a.png"}}[f.in]...)
 		if st.status == http.StatusNotFound || f.in == inPath {
 			values = append(values, s.pool.texts...)
 		}

@@ -92,7 +92,7 @@ func (s *survey) withParents(writer state) need {
 			return parent.way.method == "POST" && strings.TrimSuffix(parent.way.path, "/") == writer.way.path[:end]
 		}); i >= 0 {
 			parents := s.withParents(s.writers[i])
-			n.calls, n.who = append(parents.calls, writer.call), max(n.who, parents.who)
+			n.calls, n.who = slices.Concat(parents.calls, n.calls), max(n.who, parents.who)
 		}
 	}
 	return n
