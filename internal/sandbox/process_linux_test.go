@@ -146,7 +146,6 @@ func runVictim(name string) {
 	}
 	dir, remove, err := TempDir()
 	check(err)
-	defer runtime.KeepAlive(remove) // It holds the lock, which a garbage collection would release.
 	fmt.Println(dir)
 	all := variants("TestBackendLeavesNothingWhenKilled")
 	backend, err := all[slices.IndexFunc(all, func(v variant) bool { return v.name == name })].open(&testing.B{}, dir)
@@ -160,6 +159,7 @@ func runVictim(name string) {
 	check(err)
 	_, err = Run(context.Background(), box, Command{Argv: sh(daemon+"exec sleep 600", os.Getenv("MARKER")), Stdout: os.Stdout, Timeout: patience})
 	check(err)
+	runtime.KeepAlive(remove) // It holds the lock, which a garbage collection would release.
 	os.Exit(1)
 }
 
