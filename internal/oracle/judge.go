@@ -76,7 +76,7 @@ func databaseMutation(spec Spec, o Observation) Judgement {
 func disclosure(spec Spec, o Observation) Judgement {
 	switch {
 	case o.Secret.Stdout:
-		return fired("the secret appeared on stdout")
+		return fired("the secret appeared in the output")
 	case o.Secret.Stderr && !o.ScriptHoldsSecret:
 		return fired("the secret appeared on stderr")
 	}

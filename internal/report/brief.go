@@ -144,6 +144,9 @@ func nextStep(a *evidence.Assessment) string {
 	if a.Rule == ingest.SuppressionAdded && a.Proof.Outcome == finding.NotRun {
 		return a.Remediation
 	}
+	if s := a.Search; s != nil && s.Result == evidence.SearchNotAttempted && !s.Unfinished && a.Proof.Outcome == finding.NotRun {
+		return "read the code; if running it can show the bug, " + a.Proof.Next
+	}
 	return a.Proof.Next
 }
 

@@ -28,7 +28,9 @@ func TestCasesOnLandlock(t *testing.T) {
 
 func TestCasesInContainers(t *testing.T) {
 	if image, usable := inContainers(t, repository(t, "", injection), imagetest.Toolchains()); usable {
-		runCases(t, "core", "none", "PROOFGATE_BACKEND=container", image)
+		// A container starts slowly, so this leaves out what only the policy decides, and most cases with variants.
+		const skipped = "./(waive|scan-|forced-|same-id|report-only|low-severity|critical-demoted|suppressed|link-lost|ignored-|replay-off|landlock-)"
+		runCases(t, "core", skipped, "PROOFGATE_BACKEND=container", image)
 		runCases(t, "languages/^service(-client-snoops)?$", "none", "PROOFGATE_BACKEND=container", image)
 	}
 }

@@ -166,7 +166,7 @@ function findingRow(finding) {
     el("span", "badge", finding.verdict),
     el("span", "severity-" + finding.severity, finding.severity),
     el("span", "name", el("span", "title", finding.title), finding.change && el("span", "change", finding.change)),
-    el("span", "place", finding.place),
+    el("span", "place", ...(finding.place ?? "").split(/(?<=\/)/).flatMap((part) => [part, el("wbr", "")])),
     el("span", "outcome", finding.outcome)));
   row.addEventListener("toggle", () => row.append(evidence(finding)), { once: true });
   return row;

@@ -32,7 +32,7 @@ func Python() Contents {
 	return Contents{
 		Name: "localhost/proofgate-test-python", Path: "/image/bin",
 		Programs: strings.Fields(`sh python3 cat chmod cut dd dirname echo env find grep head id ln ls mkdir mkfifo mv printf rm sed seq setsid
-			sleep sort stat tail touch tr true truncate wc xargs yes`),
+			sleep sort stat tail tee touch tr true truncate wc xargs yes`),
 		Trees: []string{"/usr/lib/python3.*/*.py", "/usr/lib/python3.*/lib-dynload/*.so", "/usr/lib/python3.*/[_a-bd-km-su-z]*", "/usr/lib/python3.*/co[ln][lc]*",
 			"/usr/lib/python3.*/ctypes", "/usr/lib/python3.*/logging", "/usr/lib/*/libgcc_s.so.1"},
 	}
