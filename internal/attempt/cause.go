@@ -22,9 +22,9 @@ func family(kind witness.Kind) witness.Kind {
 	return kind
 }
 
-// compiles reports whether a sink may turn its text into something that runs later.
+// compiles reports whether a sink may turn its text into something that acts later, as a lazy parser does.
 func compiles(sink witness.Sink) bool {
-	return sink.Kind == witness.Eval || sink.Kind == witness.Template
+	return sink.Kind == witness.Eval || sink.Kind == witness.Template || sink.Kind == witness.XML
 }
 
 // cause is the call that the witness saw behind the effect, or nil.
@@ -71,7 +71,8 @@ func (t Trace) From(n int, place finding.Place, vouched bool) bool {
 	// A guard or a sanitiser may well use a regular expression.
 	own = slices.DeleteFunc(own, func(sink witness.Sink) bool { return sink.Kind == witness.Regexp && t.spec.Mechanism() != oracle.ByCPU })
 	compiled := func(sink witness.Sink) bool { return compiles(sink) && t.inSink(sink) }
-	compiledHereAlone := slices.ContainsFunc(own, compiled) &&
+	compiler, compiledHere := find(own, compiled)
+	compiledHereAlone := compiledHere &&
 		!slices.ContainsFunc(t.Sinks, func(sink witness.Sink) bool {
 			return compiled(sink) && !slices.Contains(sink.Running, n) && sink.ByRepository()
 		})
@@ -79,7 +80,9 @@ func (t Trace) From(n int, place finding.Place, vouched bool) bool {
 		switch {
 		case slices.Contains(suspect.Running, n):
 			return true
-		case compiledHereAlone && (!t.inSink(suspect) || !suspect.ByRepository() || t.ranAsCode(own[slices.IndexFunc(own, compiled)])):
+		case compiledHereAlone && (!t.inSink(suspect) || !suspect.ByRepository() || t.ranAsCode(compiler)):
+			return true
+		case compiledHereAlone && compiler.Kind == witness.XML && !strings.Contains(suspect.Text, t.Input):
 			return true
 		case slices.ContainsFunc(own, func(sink witness.Sink) bool { return family(sink.Kind) == family(suspect.Kind) }):
 			return false

@@ -48,6 +48,7 @@ func conclude(scene Scene, seen sight) Result {
 		result.Call, result.Stack, result.OwnEffect = attribute(scene, seen)
 		result.Elsewhere = seen.trace.elsewhere(scene.stage.places, result.Stack, scene.job)
 	case !scene.job.Knockout:
+		result.Idle = scene.idleSink(seen.trace)
 		result.Weak, result.MissingModules = weakness(scene, seen), missingModules(r, seen, log)
 		if result.InQuery = seen.trace.inQuery(); !r.SinkInReproducer {
 			result.FakeSink = seen.trace.fakeSink()
@@ -81,6 +82,9 @@ func attribute(scene Scene, seen sight) (call string, stack []finding.Frame, own
 		call, stack = suspects[0].Call, scene.owned(suspects[0].Stack)
 	}
 	standIn, stoodIn := seen.trace.standIn()
+	if !stoodIn {
+		standIn, stoodIn = seen.trace.override()
+	}
 	switch {
 	case own != "" || scene.reproducer.SinkInReproducer:
 	case byScript.File != "" && !seen.trace.compiledAttack():

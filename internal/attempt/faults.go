@@ -23,6 +23,9 @@ func fault(scene Scene, seen sight) *finding.Reason {
 			return fault
 		}
 	}
+	if name := scene.replaced(seen.trace); name != "" {
+		return because(finding.CodeTargetChanged, "the run loaded a %s of its own, in place of the real one", name)
+	}
 	if fault := session.CutShort("the run", seen.exit, scene.stage.Host.RunDeadline(), seen.errors()); fault != nil {
 		return fault
 	}
@@ -55,6 +58,9 @@ func spoilt(seen sight) *finding.Reason {
 func weakness(scene Scene, seen sight) *finding.Reason {
 	if sink, found := seen.trace.asCode(); found {
 		return because(finding.CodeRanAsCode, "the attack reached %s as code, and had no effect that the oracle could see", sink.Call)
+	}
+	if seen.trace.CanaryOpened {
+		return because(finding.CodeRanAsCode, "the code tried to write to the canary's path, and left no change there")
 	}
 	return blindness(scene.reproducer.Oracle, scene.job.Subject.Classes, scene.stage.Targets, scene.stage.instruments)
 }

@@ -1,6 +1,7 @@
 package attempt
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -17,6 +18,15 @@ func (t Trace) standIn() (witness.StandIn, bool) {
 	}
 	return find(t.StandIns, func(s witness.StandIn) bool {
 		return t.inAny(s.Values) && !t.isBeside(s) && !t.isSpy(s) || len(s.Values) == 0 && t.isTheStatementsCall(s)
+	})
+}
+
+// override finds a method of the repository's that the script overrode, and that got the input before any sink did.
+// One that comes later only collects the result.
+func (t Trace) override() (witness.StandIn, bool) {
+	return find(t.Handed, func(s witness.StandIn) bool {
+		return s.Overrides && t.inAny(s.Values) && !isLog(s.Name) && !t.isSpy(s) &&
+			!slices.ContainsFunc(t.Sinks[:s.SinksBefore], t.inSink) && slices.ContainsFunc(t.Sinks[s.SinksBefore:], t.inSink)
 	})
 }
 
@@ -105,10 +115,11 @@ func (t Trace) isBeside(s witness.StandIn) bool {
 	return slices.ContainsFunc(t.Sinks[:s.SinksBefore], actsAtPlace) && !slices.ContainsFunc(t.Sinks[s.SinksBefore:], t.inSink)
 }
 
+// isLog goes by the words of a name, such as auditEvent or app.send_metrics.
 func isLog(name string) bool {
-	return slices.ContainsFunc(strings.Split(strings.ToLower(name), "."), func(part string) bool {
-		return slices.Contains([]string{"log", "logger", "logging", "print", "console"}, strings.Trim(part, "_"))
-	})
+	words := regexp.MustCompile(`[A-Z]?[a-z]+|[A-Z]+`).FindAllString(name, -1)
+	logs := strings.Fields("log logger logging print console audit metric metrics telemetry track notify")
+	return slices.ContainsFunc(words, func(word string) bool { return slices.Contains(logs, strings.ToLower(word)) })
 }
 
 // isTheStatementsCall serves for a test runner's mock, whose arguments the witness does not see.

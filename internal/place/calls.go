@@ -1,5 +1,7 @@
 package place
 
+import "proofgate/internal/finding"
+
 // Call is a call as a test or an example writes it.
 type Call struct {
 	Name string
@@ -42,11 +44,45 @@ func (f *File) Calls() (calls []Call) {
 		case t.kind != wordToken:
 		case next.is("=", ":=") && !f.at(t.within).is("("):
 			values[t.text] = i + 2
-		case next.is("(") && !isControl(t) && !t.is("function") && !f.at(i-1).is("function", "def", "func"):
+		case f.isCall(i):
 			calls = append(calls, Call{Name: t.text, Member: f.at(i - 1).is("."), Args: f.items(i+1, values, 0)})
 		}
 	}
 	return calls
+}
+
+func (f *File) isCall(i int) bool {
+	t := f.at(i)
+	return t.kind == wordToken && f.at(i+1).is("(") && !isControl(t) && !t.is("function") && !f.at(i-1).is("function", "def", "func")
+}
+
+// Callees names what some lines call, each after the word and dot before it: os.system, or .exec after a bracket.
+func (f *File) Callees(lines finding.Span) (names []string) {
+	for i, t := range f.tokens {
+		// A method's heading looks like a call.
+		if !lines.Holds(t.line) || !f.isCall(i) || f.Language == JavaScript && f.at(f.at(i+1).pair+1).is("{") {
+			continue
+		}
+		switch owner := f.at(i - 2); {
+		case !f.at(i - 1).is("."):
+			names = append(names, t.text)
+		case owner.kind == wordToken:
+			names = append(names, owner.text+"."+t.text)
+		default:
+			names = append(names, "."+t.text)
+		}
+	}
+	return names
+}
+
+// Binds reports whether the file does anything with a name but call it, such as to import or define it.
+func (f *File) Binds(name string) bool {
+	for i, t := range f.tokens {
+		if t.is(name) && !f.at(i-1).is(".") && !f.isCall(i) {
+			return true
+		}
+	}
+	return false
 }
 
 // items reads what a pair of brackets holds.

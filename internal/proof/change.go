@@ -53,7 +53,7 @@ func compare(head, base *record, doubt string) comparison {
 				result.reason = "the change puts it behind the login, and any user can still do it"
 			}
 		case before.outcome.Fires():
-		case now.outcome.Fires() && before.outcome == finding.NotReproduced:
+		case now.outcome.Fires() && (before.outcome == finding.NotReproduced || j >= 0 && base.wentAround(base.attacks[j], before)):
 			return comparison{change: finding.Introduced}
 		case now.outcome.Fires():
 			result.change, result.reason = finding.Unknown, "it works on the head, and the base gave no answer: "+before.Text
@@ -72,6 +72,11 @@ func (r *record) lacksCode() bool {
 	answered := !r.anyRun(func(run attempt.Result) bool { return !run.Miss() })
 	noRoute := r.byRequests && answered && !r.anyRun(func(run attempt.Result) bool { return run.Reach.FunctionRan }) && r.witnessed()
 	return r.lacksTarget() || noRoute || r.gone && !r.anyHit() && !r.hostFailed()
+}
+
+// wentAround reports whether an attack entered code that works, and missed because that did not come to the place.
+func (r *record) wentAround(attack attackRecord, v verdict) bool {
+	return v.Code == finding.CodeNotExercised && r.witnessed() && r.benignServed() && r.entered(attack)
 }
 
 // missesAlike reports whether an attack ran to its end without effect on both revisions, and is undecided for one flaw of the reproducer.
@@ -111,7 +116,10 @@ func sameFunction(head, base *record, hit, old attempt.Result) bool {
 	in := func(place finding.Place, frame finding.Frame) bool {
 		return place.File == frame.File && place.Lines.Holds(frame.Line)
 	}
-	return sameName(now, before) || in(head.place, now) && in(base.place, before)
+	// The line may have gone into a helper, and then crashes to the letter as it did.
+	inHelper := head.byCrash && hit.Call == old.Call && !head.place.HasStatement() &&
+		slices.ContainsFunc(hit.Stack, func(frame finding.Frame) bool { return in(head.place, frame) })
+	return sameName(now, before) || (inHelper || in(head.place, now)) && in(base.place, before)
 }
 
 // sameName takes a Go closure for the function around it. Code that moved to another file may have another package or class.

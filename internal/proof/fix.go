@@ -35,18 +35,19 @@ func (e *Engine) verifyFix(ctx context.Context, p pair, result *Result) {
 	} else if difference := outputDifference(ctx, p); difference != "" {
 		unverified(finding.CodeOutputChanged, "the benign input's output changed: "+difference, false)
 	} else if p.skipsStatement() && !p.head.heedsInput(ctx) {
-		unverified(finding.CodeOutputChanged, "the benign input no longer runs "+p.head.place.String()+", which is still there", false)
+		unverified(finding.CodeOutputChanged, "the benign input no longer comes to the call in "+p.head.place.String()+
+			", and every input gets the same answer", false)
 	} else {
 		result.Fix = finding.FixVerified
 		lead(result.Proof, finding.CodeFixed, fixed+", while the benign input works on both")
 	}
 }
 
-// skipsStatement reports whether the change switches the statement off, or puts it off until the script has ended.
+// skipsStatement reports whether the change switches the statement off, puts it off, or takes its call away.
 // A guard in front of it would let the benign input through, and a safe way beside it would show in the output.
 func (p pair) skipsStatement() bool {
 	before, after := p.base.benign.runs[0].Reach, p.head.benign.runs[0].Reach
-	return p.head.place.HasStatement() && before.Ran && after.Seen && !after.Ran
+	return after.Seen && (p.head.place.HasStatement() && before.Ran && !after.Ran || before.Acted && !p.head.acted())
 }
 
 // outputDifference is "" if the benign input's stable output is the same on both revisions.

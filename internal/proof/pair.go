@@ -110,15 +110,15 @@ func (e *Engine) result(ctx context.Context, p pair) *Result {
 	} else if !p.stoppedEarly {
 		c = compare(&p.head.record, &p.base.record, e.doubt(p.base))
 	}
+	if p.base.outcome().Undecided() && c.change == finding.Unknown && !e.Base.SharesDependencies() && !e.Head.SharesDependencies() {
+		c.reason += "; if it lacks a dependency, install that in the --base-dir"
+	}
 	result.Change, result.ChangeReason, result.Unsettled = c.change, c.reason, c.unsettled
 	if !p.stoppedEarly {
 		result.BaseProof, result.Versions = p.base.evidence(e.Environment), append(result.Versions, p.base.version)
 	}
 	if len(e.altered(p.base)) > 0 {
 		degrade(result.Proof, evidence.DependenciesDiffer)
-	}
-	if p.base.outcome().Undecided() && c.change == finding.Unknown && !e.Base.SharesDependencies() && !e.Head.SharesDependencies() {
-		c.reason += "; if it lacks a dependency, install that in the --base-dir"
 	}
 	if c.change == finding.Fixed {
 		e.verifyFix(ctx, p, result)

@@ -23,6 +23,21 @@ func (r *record) acted() bool {
 	return r.anyRun(func(run attempt.Result) bool { return run.Reach.Acted })
 }
 
+// idleSink names a call in the place that no input made. One elsewhere in the function counts if the benign input
+// should have come to it, and a fix has not put it out of the way.
+func (r *record) idleSink(fixable bool) string {
+	idle := r.attacks[0].runs[0].Idle
+	switch {
+	case r.anyRun(func(run attempt.Result) bool { return run.Reach.FunctionRan && run.Idle != idle }):
+		return ""
+	case idle.InStatement != "" && r.placeRan():
+		return idle.InStatement
+	case r.hasBenign && !fixable:
+		return idle.InFunction
+	}
+	return ""
+}
+
 // waits reports whether an input's runs ended before work that may yet take it to a sink.
 func (r *record) waits(e exercise) bool {
 	return !r.acted() && slices.ContainsFunc(e.runs, func(run attempt.Result) bool { return run.Waiting })
@@ -77,10 +92,10 @@ func (r *record) entered(attack attackRecord) bool {
 	return fetched || attack.unlike(*ordinary, given) || attack.runs[0].Reach.AsProgram && attack.behavesUnlike(*ordinary)
 }
 
-// turnedAway reports whether the function always stopped short of the statement at which the benign input arrives.
+// turnedAway reports whether the function always stopped short of the statement that the benign input runs.
 func (e exercise) turnedAway(ordinary attempt.Result) bool {
 	stopped := count(e.runs, func(run attempt.Result) bool { return run.Reach.FunctionRan && !run.Reach.Ran })
-	return ordinary.Reach.Arrived && stopped == len(e.runs)
+	return ordinary.Reach.Ran && stopped == len(e.runs)
 }
 
 // unlike reports whether the code got a value that it did not get in another run. A time or a token differs from

@@ -100,6 +100,9 @@ func (r *record) whyNotReached(attack attackRecord) (verdict, bool) {
 	if !turnedAway && !r.anyRun(func(run attempt.Result) bool { return run.Reach.Ran || fixable && run.Reach.FunctionRan }) {
 		return inconclusive(finding.CodeNotExercised, "no input ran %s: %s", r.place, r.reach(attack).Summary)
 	}
+	if call := r.idleSink(fixable); call != "" {
+		return inconclusive(finding.CodeNotExercised, "no input got as far as the call of %s in %s", call, r.place)
+	}
 	if r.base.vouchesFor(attack) {
 		return verdict{}, false
 	}

@@ -73,7 +73,7 @@ func (s *Stage) Open(ctx context.Context, o Opening) (_ *Box, err error) {
 		box.Env = append(box.Env, name+"="+box.Fill(box.Relocate(h.Workspace.EnvValue(name))))
 	}
 	if o.Fresh != nil && o.Beside == nil {
-		box.Env = append(box.Env, o.Fresh.canaryVariable())
+		box.Env = append(box.Env, o.Fresh.canaryVariables()...)
 	}
 	return box, nil
 }

@@ -119,7 +119,10 @@ func (f *Fresh) Canaries() string { return f.Dir + "/c/" }
 // VariableCanary is the path behind {{CANARY_VAR}}. A server's environment cannot change, so tries share its directory.
 func (f *Fresh) VariableCanary() string { return path.Join(f.Canaries(), "v", "canary") }
 
-func (f *Fresh) canaryVariable() string { return canaryVariable + "=" + f.VariableCanary() }
+// canaryVariables has both cases, for code that folds its input's.
+func (f *Fresh) canaryVariables() []string {
+	return []string{canaryVariable + "=" + f.VariableCanary(), strings.ToLower(canaryVariable) + "=" + f.VariableCanary()}
+}
 
 // expression has a value of nine or ten digits, which fits the 32 bits of a database's integer.
 func (f *Fresh) expression(dialect string) string {

@@ -95,6 +95,7 @@ func (t *timeline) explain(log *Log) {
 	log.Changed = t.behind(cmp.Or(t.left, t.now+1), "canary")
 
 	byRepository := func(s *span) bool { return s.sink.ByRepository() }
+	log.CanaryOpened = slices.ContainsFunc(t.calls, func(s *span) bool { return s.began.Direct == "canary" && byRepository(s) })
 	log.Read = t.pick(func(s *span) bool { return s.began.Direct == "secret" && byRepository(s) })
 	for _, when := range t.reads {
 		if log.Read == nil || !log.Read.ByRepository() {

@@ -22,9 +22,9 @@ import (
 //	sink       ID, Kind, Call, Text, Values, Stack, Named, Direct, Rearmed, Lasting, Through
 //	child      ID, Child                the sink started that process; end: ID, it is over
 //	standin    Call, Stack, Values      the repository called a function of the script's in another's place
-//	handed     Call, Stack, Values      or one that it was passed
+//	handed     Call, Stack, Values      or one that it was passed, whose Kind is "override" if it is a subclass's method
 //	timer      ID, Due, Stack           it put work off; cancel: ID; abandoned: the process ended before such work
-//	load       Text, Values             a source, and the file that was read for it
+//	load       Text, Values             a source, and the file that was read for it; Kind is "new" if it was just written
 //	polluted   Values; uncaught: Text, Stack; note: Text, Data; begin: Text
 type event struct {
 	Op          string

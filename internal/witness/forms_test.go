@@ -15,6 +15,7 @@ func TestFormsOfProgram(t *testing.T) {
 	for script, wanted := range map[string][]string{
 		"esm/poc.mjs": {}, "types/poc.ts": {}, "mapped/poc.js": {}, "copied/poc.js": {}, "package/poc.js": {}, "runner/poc.js": {},
 		"compiled/poc.js": {}, "script/poc.js": {}, "program/poc.py": {}, "workers/poc.py": {}, "installed/poc.py": {}, "pool/poc.py": {},
+		"ends/poc.js":     {"entered called"},
 		"unmapped/poc.js": {"unseen entered elsewhere"},
 		"context/poc.js":  {"unseen ran arrived here"},
 		"tracer/poc.py":   {"unseen", "entered ran arrived"}, // Before and from Python 3.12.

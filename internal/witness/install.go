@@ -116,7 +116,7 @@ func (w Watch) settings() []byte {
 // pythonFile joins the Python modules into one, because each import would cost every process a third of a millisecond.
 func pythonFile(dir string) sandbox.File {
 	var text strings.Builder
-	for _, name := range strings.Fields("journal values stack entries statement places later sinks libraries tracer boot") {
+	for _, name := range strings.Fields("journal values stack native standins entries statement places later sinks libraries tracer boot") {
 		sibling := false
 		for line := range strings.Lines(script("python/" + name + ".py")) {
 			if sibling = sibling || strings.HasPrefix(line, "from ."); !sibling {

@@ -37,6 +37,8 @@ type Log struct {
 	Changed, Read, Called *Cause
 	// SecretRead says that the repository's code, or a process that it started, opened a secret file.
 	SecretRead bool
+	// CanaryOpened says that it tried to create or change a canary, whatever came of that.
+	CanaryOpened bool
 	// CanaryAtStart says that a canary was there when the first witness started.
 	CanaryAtStart bool
 	// CanaryUntouched says that every watched process and child ended with the canaries as they were at the start.
@@ -47,9 +49,11 @@ type Log struct {
 	// Loaded are the source files that Python and Node loaded, but for the runtime's own.
 	Loaded []string
 	// Copies are the files that were loaded for a place's, and have its content.
-	Copies   []string
-	Uncaught *Uncaught
-	Notes    []Note
+	Copies []string
+	// Rewritten are those of the repository that were written after the process that loaded them had started.
+	Rewritten []string
+	Uncaught  *Uncaught
+	Notes     []Note
 }
 
 // Entry is data that was passed into the repository's code.
@@ -174,6 +178,8 @@ type StandIn struct {
 	// SinksBefore is how many of the log's Sinks came before it.
 	SinksBefore int
 	Running     []int
+	// Overrides says that it is a method, in the place of one that the repository has written out.
+	Overrides bool
 }
 
 // Timer is work that is put off.

@@ -170,11 +170,7 @@ func (r *Reader) add(log *Log, e event) {
 	case "abandoned":
 		log.Abandoned = true
 	case "load":
-		log.Loaded = merge(log.Loaded, []string{r.relative(e.Text)})
-		isPlace := func(p finding.Place) bool { return r.watch.absolute(p.File) == e.Text }
-		if len(e.Values) > 0 && e.Values[0] != e.Text && slices.ContainsFunc(r.watch.Places, isPlace) {
-			log.Copies = merge(log.Copies, []string{r.relative(e.Values[0])})
-		}
+		r.load(log, e)
 	case "polluted":
 		log.Polluted = merge(log.Polluted, e.Values)
 	case "uncaught":
@@ -194,6 +190,17 @@ func (r *Reader) sink(e event) Sink {
 func (r *Reader) standIn(log *Log, e event) StandIn {
 	return StandIn{
 		Name: e.Call, Stack: r.frames(e.Stack), Values: e.Values, SinksBefore: len(log.Sinks), Running: r.running(e.Stack),
+		Overrides: e.Kind == "override",
+	}
+}
+
+func (r *Reader) load(log *Log, e event) {
+	log.Loaded = merge(log.Loaded, []string{r.relative(e.Text)})
+	isPlace := func(p finding.Place) bool { return r.watch.absolute(p.File) == e.Text }
+	if len(e.Values) > 0 && e.Values[0] != e.Text && slices.ContainsFunc(r.watch.Places, isPlace) {
+		log.Copies = merge(log.Copies, []string{r.relative(e.Values[0])})
+	} else if e.Kind == "new" {
+		log.Rewritten = merge(log.Rewritten, []string{r.relative(e.Text)})
 	}
 }
 

@@ -108,6 +108,21 @@ func TestTimedRunNeverDeniesWhatRan(t *testing.T) {
 	}
 }
 
+func TestPatternsAreSinks(t *testing.T) {
+	files := map[string]string{
+		"app.py": "import re\n\ndef grep(text):\n    return re.compile(text)  # @python3\n", "poc.py": "import app\napp.grep('a+')\n",
+		"app.js": "exports.grep = (text) => {\n  return new RegExp(text); // @node\n};\n", "poc.js": "require('./app').grep('a+');\n",
+	}
+	for program, script := range map[string]string{"python3": "poc.py", "node": "poc.js"} {
+		s := newStage(t, files)
+		s.Places = []finding.Place{s.place(t, program)}
+		log, shown := s.run(t, interpreter(t, program), script)
+		if len(log.Sinks) != 1 || log.Sinks[0].Kind != Regexp || log.Sinks[0].Text != "a+" || len(log.Sinks[0].Running) != 1 {
+			t.Errorf("%s: got %+v\n%s", program, log.Sinks, shown)
+		}
+	}
+}
+
 func TestSpoiltLogShowsNothing(t *testing.T) {
 	w := Watch{Root: "/r", Places: []finding.Place{{File: "app.py"}}}
 	const good = `{"op":"start","pid":1,"state":[0,0]}` + "\n" + `{"op":"seen","place":0}` + "\n"

@@ -11,7 +11,7 @@ const {
   valueOf,
 } = require("./inspector.cjs");
 const { afford, explore, leaveOut, log } = require("./journal.cjs");
-const { logCall, noteOwnScript, noticeStandIns } = require("./standins.cjs");
+const { logHanded, noteOwnScript, noticeStandIns } = require("./standins.cjs");
 const { sourceOf } = require("./stack.cjs");
 const { describe, fileText, holdsInput, lookUp } = require("./values.cjs");
 
@@ -112,7 +112,7 @@ function pausedInCall(pause, stepping) {
   }
   lastLine = `${scriptId}:${lineNumber}`;
   const caller = known.get(pause.callFrames[1]?.location.scriptId);
-  if (caller && !caller.lines) logCall("handed", frame.functionName, describe(variablesOf(frame)), 1);
+  if (caller && !caller.lines) logHanded(frame.functionName, variablesOf(frame), valueOf(pause.callFrames[1].this));
   if (!afford("pauses", 600)) leaveOut();
   else if (afford(`${lastLine}:${columnNumber}`, entering.has(lastLine) ? 16 : 2)) {
     // What a function of the script returns may be an argument of a call that has had its breakpoint.

@@ -32,13 +32,13 @@ function isOwn(value) {
   return !text.includes("[native code]") && ownTexts.some((own) => own.includes(text));
 }
 
-/** @param {"standin" | "handed"} op @param {string} name @param {string[]} values @param {number} [depth] of the caller */
-function logCall(op, name, values, depth = 0) {
+/** @param {"standin" | "handed"} op @param {string} name @param {string[]} values */
+function logCall(op, name, values, depth = 0, kind = "") {
   const frames = afford(`${op} ${name}`, 8) ? stack().slice(depth) : [];
   const caller = frames.find((frame) => ownerOf(frame.file) !== "dependency");
   if (!caller || !isRepository(caller)) return;
   afford("stood in", 0);
-  log(op, { call: name, stack: frames, values });
+  log(op, { call: name, kind, stack: frames, values });
 }
 
 /**
@@ -51,10 +51,23 @@ function noteMock(name, value, used) {
   else if (!isProxy(value)) logCall("standin", name, []);
 }
 
+/** A call of the paused function by the repository. @param {string} name @param {unknown[]} args @param {any} self the caller's */
+function logHanded(name, args, self) {
+  const key = name.slice(name.lastIndexOf(".") + 1);
+  let overrides = false;
+  for (let holder = Object(self); holder && !isProxy(holder); holder = Object.getPrototypeOf(holder)) {
+    const method = Object.getOwnPropertyDescriptor(holder, key)?.value;
+    const text = typeof method === "function" && !isOwn(method) ? Function.prototype.toString.call(method) : "{}";
+    overrides ||= !/native code|not implemented|abstract|\{\s*\}$/i.test(text);
+  }
+  logCall("handed", name, describe(args), 1, overrides ? "override" : "");
+}
+
 /** @param {object} holder @param {string} key @param {string} name */
 function watchIfReplaced(holder, key, name) {
   const value = Object.getOwnPropertyDescriptor(holder, key)?.value;
-  if (typeof value === "function" && !passed.has(value) && (isMock(value) || isOwn(value)))
+  const isPlain = [String, eval].includes(value) && value.name !== key;
+  if (typeof value === "function" && !passed.has(value) && (isPlain || isMock(value) || isOwn(value)))
     wrap(holder, key, (args) => logCall("standin", name, describe(args)));
 }
 
@@ -95,4 +108,4 @@ function noticeStandIns() {
   }
 }
 
-module.exports = { logCall, noteMock, noteOwnScript, noticeStandIns };
+module.exports = { logHanded, noteMock, noteOwnScript, noticeStandIns };

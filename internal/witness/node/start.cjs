@@ -1,6 +1,7 @@
 // Connects the debugger and the wrappers, and loads the plugins.
 "use strict";
 
+const { statSync } = require("fs");
 const Module = require("module");
 const { logEntry, pausedInCall, watchCalls } = require("./entries.cjs");
 const { compiledPattern, evaluated, watchPatterns, watchScripts } = require("./evaluated.cjs");
@@ -18,6 +19,7 @@ const { describe, property } = require("./values.cjs");
 /** @type {[string, (exported: any) => void][]} */
 const actions = [];
 const UNSTEPPED = ["^node:", "/proofgate-witness/"];
+const started = Date.now();
 let stepping = false;
 let dependencies = 0;
 let sqlite = false;
@@ -54,7 +56,11 @@ function loaded(parsed) {
   if (!isFile(parsed.url) && !isInline(parsed.url)) return evaluated(parsed);
   const script = scriptAt(parsed.url, parsed.sourceMapURL);
   if (script.owner === "runtime") return;
-  if (script.file !== "<inline>") log("load", { text: script.file, values: [pathOf(parsed.url, "/")] });
+  if (script.file !== "<inline>") {
+    const file = pathOf(parsed.url, "/");
+    const isNew = script.owner === "repository" && (statSync(file, { throwIfNoEntry: false })?.ctimeMs ?? 0) > started;
+    log("load", { text: script.file, values: [file], kind: isNew ? "new" : "" });
+  }
   if (script.owner === "dependency" && ++dependencies === 64 && !explore) stepLess();
   if (script.owner === "dependency") return;
   watchPlaces(script, parsed.scriptId);

@@ -5,8 +5,8 @@ import gc
 import os
 import sys
 from _thread import get_ident
+from time import time
 
-from .entries import note_origins
 from .journal import (
     HERE,
     TIMED,
@@ -22,7 +22,7 @@ from .journal import (
 )
 from .later import await_daemons
 from .libraries import NATIVE_SINKS, OBSERVERS, PYTHON_SINKS, watch_module
-from .sinks import CHANGES, SPAWNS, observe
+from .sinks import CHANGES, SPAWNS, observe, runs_code
 from .stack import (
     REPOSITORY,
     RUNTIME,
@@ -32,6 +32,7 @@ from .stack import (
     nearest,
     source_of,
 )
+from .standins import note_origins
 from .tracer import (
     IMPORTLIB,
     MONITORING,
@@ -48,6 +49,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 SINK_EVENTS = () if TIMED else ("open", "compile", "socket.connect", "urllib.Request", *CHANGES, *SPAWNS)
+STARTED = time()
 EVENTS = frozenset((*SINK_EVENTS, "exec", "sys.settrace", "_thread.start_new_thread", "sys.excepthook"))
 
 
@@ -89,6 +91,7 @@ def on_event(frame: "Any", event: str, args: "Any") -> None:
     if event == "exec":
         if hasattr(args[0], "co_filename"):
             will_run(args[0], frame is None)
+            runs_code(frame)
     elif event == "sys.excepthook":
         log_uncaught(args[2], args[3])
     elif event == "sys.settrace":
@@ -122,7 +125,8 @@ def on_loaded(name: str) -> None:
     file = getattr(module, "__dict__", {}).get("__file__")
     if isinstance(file, str) and source_of(file)[1] != RUNTIME:
         path, owner = source_of(file)
-        log("load", text=path, values=[file])
+        is_new = owner == REPOSITORY and os.path.exists(file) and os.stat(file).st_ctime > STARTED
+        log("load", text=path, values=[file], kind="new" if is_new else "")
         if owner == REPOSITORY:
             note_origins(name, vars(module))
     if name == "threading" and MONITORING is None:

@@ -3,11 +3,13 @@
 import sys
 from gc import get_referents
 
-from .entries import accept, enter_mock, received
+from .entries import accept, received
 from .journal import TIMED, TYPE_CHECKING, quietly
 from .later import call_later, set_timer, start_thread
+from .native import Native
 from .sinks import sink, spawned
-from .stack import DEPENDENCY, REPOSITORY, getframe, hand_over, nearest
+from .stack import DEPENDENCY, REPOSITORY, hand_over, nearest
+from .standins import enter_mock
 from .values import MISSING, attribute, describe, text_of
 
 if TYPE_CHECKING:
@@ -99,42 +101,6 @@ def observer_of(module: str, function: str) -> "Callable[[FrameType], None] | No
     return observe_call
 
 
-class Native:
-    """Stands for a function or method that is written in C, and passes for it."""
-
-    def __init__(self, function: "Any", before: "Any", after: "Any" = None) -> None:
-        self.__wrapped__, self._before, self._after, self.__doc__ = function, before, after, function.__doc__
-
-    def __getattr__(self, name: str) -> "Any":
-        return getattr(self.__wrapped__, name)
-
-    def __repr__(self) -> str:
-        return repr(self.__wrapped__)
-
-    def __reduce__(self) -> "Any":
-        return self.__wrapped__.__name__
-
-    def __get__(self, this: object, kind: "type | None" = None) -> "Any":
-        is_method = type(self.__wrapped__).__name__ == "method_descriptor"
-        return (
-            Native(self.__wrapped__.__get__(this, kind), self._before, self._after)
-            if is_method and this is not None
-            else self
-        )
-
-    def __call__(self, *args: object, **named: object) -> "Any":
-        if self._before:
-            quietly(self._before, getframe().f_back, args)
-        try:
-            result = self.__wrapped__(*args, **named)
-        except BaseException as error:
-            error.__traceback__ = error.__traceback__ and error.__traceback__.tb_next
-            raise
-        if self._after:
-            quietly(self._after, getframe().f_back, self.__wrapped__, args, result)
-        return result
-
-
 def watch_native(module: "Any", kind: str, name: str) -> None:
     label = module.__name__.lstrip("_").partition("._")[0] + "." + name
 
@@ -178,6 +144,6 @@ def watch_module(name: str, module: "Any") -> None:
         for method in ("recv", "recv_into"):
             setattr(module.socket, method, Native(getattr(module.socket, method), None, after_receive))
     elif name == "time" and not TIMED:
-        module.sleep = Native(module.sleep, lambda frame, args: args and set_timer(frame, args[0]))
+        module.sleep = Native(module.sleep, lambda frame, args: set_timer(frame, args[0] if args else 0))
     elif name == "subprocess" and hasattr(module, "Popen"):
         module.Popen._child_created = ChildCreated()

@@ -8,6 +8,7 @@ from .entries import read_by_repository
 from .journal import (
     EXPLORE,
     INPUT,
+    TIMED,
     TYPE_CHECKING,
     WATCH,
     afford,
@@ -39,6 +40,8 @@ CHANGES = {
 SPAWNS = ("os.system", "subprocess.Popen", "os.exec", "os.posix_spawn")
 
 secrets_opened: "set[str]" = set()
+# The frame and the instruction that last compiled something.
+compiled: "list[int]" = []
 sink_ids = iter(range(1, 1 << 30))
 # The children that were given something watched and have not been waited for, and each thread's child to be.
 suspects: "set[int]" = set()
@@ -161,6 +164,12 @@ def changes(frame: "FrameType", event: str, args: "Any") -> None:
     sink(frame, "write", event, paths[0], direct="canary" if direct else "")
 
 
+def runs_code(frame: "FrameType | None") -> None:
+    """A statement may run code that was compiled earlier, or from a tree."""
+    if frame and running and not TIMED and locate(frame)[1] == REPOSITORY and compiled != [id(frame), frame.f_lasti]:
+        sink(frame, "eval", "eval", "")
+
+
 def observe(frame: "FrameType", event: str, args: "Any") -> None:
     if event == "open":
         opens(frame, args[0], args[2])
@@ -170,6 +179,7 @@ def observe(frame: "FrameType", event: str, args: "Any") -> None:
         spawn(frame, event, args)
     elif event == "compile":
         if locate(frame)[1] >= (DEPENDENCY if str(args[1]).startswith("<") else REPOSITORY):
+            compiled[:] = [id(frame), frame.f_lasti]
             sink(frame, "eval", "eval", args[0])
     elif event == "socket.connect" and isinstance(args[1], tuple):
         host, port = args[1][:2]

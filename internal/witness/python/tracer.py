@@ -2,7 +2,7 @@
 
 import sys
 
-from .entries import enter_own, enter_repository
+from .entries import enter_repository
 from .journal import (
     EXPLORE,
     TIMED,
@@ -16,6 +16,7 @@ from .journal import (
 from .libraries import OBSERVERS, PYTHON_SINKS, observer_of
 from .places import PLACES, Place, running
 from .stack import OWN, REPOSITORY, getframe, locate, source_of
+from .standins import enter_own
 
 if TYPE_CHECKING:
     from collections.abc import Callable
