@@ -35,9 +35,10 @@ func (m *matcher) acted(tool string, arguments any) categorySet {
 	}
 	for _, command := range call.Commands {
 		found |= m.run(path.Base(command.ScriptFile()))
-		if command.Name == "" || command.Is("tee") {
+		if command.Name == "" || command.Is("tee") || command.Interprets() {
+			said, _ := command.Said()
 			for _, file := range command.Files() {
-				m.remember(file, command.Stdin.Text)
+				m.remember(file, append(said, command.Stdin.Text)...)
 			}
 		}
 	}

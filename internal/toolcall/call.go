@@ -15,16 +15,17 @@ import (
 	"proofgate/internal/toolcall/shell"
 )
 
+// Keys are compared in lower case and without underscores.
 const (
-	commandKeys = "command commands cmd script keystrokes"
+	commandKeys = "command commands commandline cmd script keystrokes"
 	// typedKeys hold input for a running program, which may or may not be a shell.
 	typedKeys = "data input chars text keys stdin content"
-	pathKeys  = "file_path filepath notebook_path path paths file filename target_file source destination"
-	dirKeys   = "workdir cwd working_directory"
+	pathKeys  = "filepath notebookpath absolutepath relativepath searchpath path paths file filename targetfile source destination"
+	dirKeys   = "workdir cwd working_directory workingdirectory"
 	// contentKeys hold what a tool writes to a file.
-	contentKeys = "content contents text file_text new_str new_string newtext new_text new_source code_edit replacement"
+	contentKeys = "content contents text filetext newstr newstring newtext newsource codeedit codecontent replace replacement"
 	proseKeys   = "description explanation justification thought thoughts reason reasoning analysis plan summary title " +
-		"message prompt question questions todos task_list old_str old_string oldtext old_text"
+		"message prompt question questions todos tasklist oldstr oldstring oldtext search answer result"
 )
 
 // Call is what a tool call would do. Its paths are in slash form.
@@ -79,7 +80,7 @@ func (r *reader) read(key string, value any) {
 		r.readText(key, value)
 	case map[string]any:
 		for _, name := range slices.Sorted(maps.Keys(value)) {
-			r.read(strings.ToLower(name), value[name])
+			r.read(strings.ReplaceAll(strings.ToLower(name), "_", ""), value[name])
 		}
 	case []any:
 		if argv, isArgv := texts(value); isArgv && shell.Among(key, "command cmd argv") && !strings.Contains(argv[0], " ") {
@@ -114,11 +115,11 @@ func (r *reader) readText(key, text string) {
 	case shell.Among(key, pathKeys):
 		access := r.kind.access()
 		r.Files = append(r.Files, shell.Access{Kind: access, Path: r.resolve(text), Tree: r.kind == searches || access > shell.Write})
-	case r.kind == searches && shell.Among(key, "glob file_glob include"):
+	case r.kind == searches && shell.Among(key, "glob fileglob include"):
 		if text[0] != '!' {
 			r.Files = append(r.Files, shell.Access{Kind: shell.Read, Path: r.resolve("**/" + text), Glob: true})
 		}
-	case r.kind == searches && !r.findsNames && shell.Among(key, "pattern query regex search_term"):
+	case r.kind == searches && !r.findsNames && shell.Among(key, "pattern query regex searchterm namepath"):
 	case r.kind == writes && shell.Among(key, "patch diff input"):
 		r.Files = append(r.Files, shell.PatchedFiles(r.env.Dir, text)...)
 	case !runs && shell.Among(key, contentKeys):

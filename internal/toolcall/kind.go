@@ -35,7 +35,7 @@ var kindWords = []struct {
 	{removes, "delete remove"},
 	{moves, "move rename"},
 	{writes, "write edit editor multiedit patch create replace insert append save"},
-	{searches, "grep search rg"},
+	{searches, "grep search rg symbol"},
 	{runsCode, "python ipython jupyter repl code"},
 	{runsShell, "exec execute run"},
 	{reads, "read view open cat"},

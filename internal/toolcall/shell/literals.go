@@ -9,6 +9,38 @@ type literalUse struct {
 	function, after string
 	// destination says that it is the second argument of a copy or a move, or follows awk's ">".
 	destination bool
+	// assigned says that it is only given a name. start and end are its place in the code.
+	assigned   bool
+	start, end int
+}
+
+// talks reports whether the string is printed, written or replaced, and so is neither run nor opened here.
+func (u literalUse) talks() bool {
+	return Among(u.function, "print puts log write write_text replace sub")
+}
+
+// Said returns the strings that an inline program only prints or writes, and its code without them and its comments.
+func (c *Command) Said() (said []string, rest string) {
+	uses, talked, acted := literalUses(c.Code.Text), map[string]bool{}, map[string]bool{}
+	for _, use := range uses {
+		talked[use.text] = talked[use.text] || use.talks()
+		acted[use.text] = acted[use.text] || !use.talks() && !use.assigned
+	}
+	var code, uncommented strings.Builder
+	from := 0
+	for _, use := range uses {
+		// Python's f-strings hold code.
+		if talked[use.text] && !acted[use.text] && (use.start == 0 || c.Code.Text[use.start-1] != 'f') {
+			code.WriteString(c.Code.Text[from:use.start])
+			said, from = append(said, use.text), use.end
+		}
+	}
+	for line := range strings.Lines(code.String() + c.Code.Text[from:]) {
+		if start := strings.TrimSpace(line); !strings.HasPrefix(start, "# ") && !strings.HasPrefix(start, "// ") {
+			uncommented.WriteString(line)
+		}
+	}
+	return said, uncommented.String()
 }
 
 const pathConstructors = "Path expanduser resolve abspath"
@@ -68,8 +100,9 @@ func literalUses(code string) []literalUse {
 			continue
 		}
 		before := beforeArgument(code[max(0, start-80):start])
-		if assigned, found := strings.CutSuffix(before, "="); found && !strings.HasPrefix(strings.TrimLeft(code[i+1:], ") "), ".read") {
-			variables[lastWord(strings.TrimSpace(assigned))] = text
+		name, assigned := strings.CutSuffix(before, "=")
+		if assigned = assigned && !strings.HasPrefix(strings.TrimLeft(code[i+1:], ") "), ".read"); assigned {
+			variables[lastWord(strings.TrimSpace(name))] = text
 		}
 		call := strings.TrimRight(before, "([ ")
 		function := lastWord(call)
@@ -80,7 +113,7 @@ func literalUses(code string) []literalUse {
 		if open := strings.LastIndex(before, "("); open >= 0 && strings.HasSuffix(before, ",") && !strings.Contains(before[open:], ")") {
 			destination = Among(lastWord(before[:open]), "copy copy2 copyfile copyFile copyFileSync cp cpSync move rename renameSync")
 		}
-		uses = append(uses, literalUse{text, function, code[i+1 : min(len(code), i+200)], destination})
+		uses = append(uses, literalUse{text, function, code[i+1 : min(len(code), i+200)], destination, assigned, start, i + 1})
 	}
 	return uses
 }

@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"slices"
 	"strings"
 )
 
@@ -21,7 +22,9 @@ func (c *Command) Operative() []string {
 		}
 	case c.Name == "", c.Wraps, c.Is(talkers), c.Is("apply_patch"):
 	case c.Is(interpreters):
-		words = append(append(words, Texts(c.Args)...), c.Code.Text)
+		_, code := c.Said()
+		words = append(words, slices.DeleteFunc(Texts(c.Args), func(arg string) bool { return arg == c.Code.Text })...)
+		words = append(words, code)
 	case c.Filters(), c.Is("patch wc read"):
 		words = append(words, Texts(c.Args)...)
 	default: // a program such as ssh may run its input
