@@ -59,11 +59,11 @@ func (c Change) choices(s silencer, read func(string) string) map[choice]hush {
 				hides := security.MatchString(at.value) || slices.ContainsFunc(c.Files, func(file string) bool {
 					return file != name && s.reads(file) && globCovers(at.value, file)
 				})
-				if !hides || at.value == "false" || is(at.key(), "description reason") {
-					continue
-				} else if excluding.MatchString(at.key()) || at.key() == "" {
+				switch {
+				case !hides, at.value == "false", is(at.key(), "description reason"):
+				case excluding.MatchString(at.key()), at.key() == "":
 					add(true, at.value)
-				} else {
+				default:
 					add(true, at.key()+": "+at.value) // as for the files that a rule is ignored in
 				}
 			case s.security == "" && is(at.key(), "tests targets include paths sonar.sources sonar.inclusions"):

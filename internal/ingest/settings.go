@@ -54,15 +54,15 @@ func readSettings(text string) (all []setting) {
 		closeWhile(func(s scope) bool { return s.indent >= indent })
 		for at, part := range parts {
 			switch word := strings.Trim(part, `"'`); {
-			case strings.Contains("[{(", part):
+			case part == "[", part == "{", part == "(":
 				open = append(open, scope{indent: unindented})
-			case strings.Contains("]})", part):
+			case part == "]", part == "}", part == ")":
 				closeWhile(func(s scope) bool { return s.indent != unindented })
 				if open = open[:max(1, len(open)-1)]; open[len(open)-1].indent != unindented {
 					open = open[:len(open)-1] // The bracket was this key's whole value.
 				}
-			case strings.Contains(":=", part):
-			case at+1 < len(parts) && strings.Contains(":=(", parts[at+1]):
+			case part == ":", part == "=":
+			case at+1 < len(parts) && slices.Contains([]string{":", "=", "("}, parts[at+1]):
 				closeWhile(func(s scope) bool { return s.line == i+1 })
 				open = append(open, scope{word, indent, i + 1})
 			default:

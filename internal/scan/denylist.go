@@ -20,7 +20,7 @@ const (
 func listHead(m match, isProse bool) string {
 	const maxEntries = 50
 	above, text, top := m.line.above, m.line.text, m.line.text
-	for i := 0; i < maxEntries && above != "" && len(top) <= lookAhead && listItem.in(top) && !(isProse && top[0] == '#'); i++ {
+	for i := 0; i < maxEntries && above != "" && len(top) <= lookAhead && listItem.in(top) && (!isProse || !strings.HasPrefix(top, "#")); i++ {
 		top, above = lastLine(above), strings.TrimRight(above, "\r\n")
 		if above, text = above[:len(above)-len(top)], top+"\n"+text; top == "" {
 			break
