@@ -73,10 +73,9 @@ func Answer(event string, verdict engine.Verdict) Response {
 	switch {
 	case event == engine.Stop || event == engine.SubagentStop:
 		output = map[string]string{"decision": "block", "reason": text}
-	case event == engine.PreToolUse && verdict.Decision == engine.Deny && !verdict.Askable:
+	case event == engine.PreToolUse && verdict.Decision == engine.Deny:
 		specific["permissionDecision"], specific["permissionDecisionReason"] = "deny", text
-	case event == engine.PreToolUse && (verdict.Urgent || verdict.Askable):
-		// Context alone would come with the tool's result, too late.
+	case event == engine.PreToolUse && verdict.Urgent: // context alone would come with the tool's result, too late
 		specific["permissionDecision"], specific["permissionDecisionReason"], specific["additionalContext"] = "ask", text, text
 	default:
 		specific["additionalContext"] = text

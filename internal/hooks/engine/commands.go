@@ -7,44 +7,22 @@ import (
 	"proofgate/internal/toolcall/shell"
 )
 
-// sudo picks the commands that take another user's rights. Whether a named program may have them is for the user to
-// say, and the other policies judge what it does. It is never right for a shell, or to get round a file's permissions.
-func sudo(askable bool) func(*call) string {
-	return func(c *call) string {
-		for i, command := range c.tool.Commands {
-			if !command.Is("sudo sudoedit doas su pkexec run0 runuser") {
-				continue
-			}
-			for i+1 < len(c.tool.Commands) && c.tool.Commands[i].Wraps && c.tool.Commands[i].Code.Text == "" {
-				i++
-			}
-			started := c.tool.Commands[i]
-			if askable != (started == command || started.IsShell() || started.Is("su ls cat rm id whoami true")) {
-				return command.Name + " runs with another user's rights. Do this as the current user if you can, " +
-					"inside the project or your home directory, or else leave it to the user."
-			}
-		}
+func sudo(command *shell.Command) string {
+	if !command.Is("sudo sudoedit doas su pkexec run0 runuser") {
 		return ""
 	}
+	return command.Name + " runs with another user's rights. Do this as the current user, inside the project or your home directory, " +
+		"or ask the user to run it."
 }
 
-// downloadPipe leaves to the user an installer as projects publish them: fetched over HTTPS, and not if that fails.
-func downloadPipe(askable bool) func(*call) string {
-	isCareless := func(command *shell.Command) bool {
-		options := shell.ParseOptions(command.Args, "--proto --retry")
-		return command.Transfers() && (!command.Is("curl") || !options.Has("-f --fail") || options.Has("-k --insecure") ||
-			!strings.HasPrefix(options.Operand(0), "https://"))
+func downloadPipe(command *shell.Command) string {
+	// A download that only fills in a value, as in sh -c "echo $(curl ...)", is not the program.
+	isProgram := slices.ContainsFunc(strings.FieldsFunc(command.Code.Text, func(r rune) bool { return r == '\n' || r == ';' }),
+		func(line string) bool { return strings.TrimSpace(line) == shell.Unknown })
+	if !isProgram || !command.Code.ComesFrom((*shell.Command).Transfers) {
+		return ""
 	}
-	return eachCommand(func(command *shell.Command) string {
-		// A download that only fills in a value, as in sh -c "echo $(curl ...)", is not the program.
-		isProgram := slices.ContainsFunc(strings.FieldsFunc(command.Code.Text, func(r rune) bool { return r == '\n' || r == ';' }),
-			func(line string) bool { return strings.TrimSpace(line) == shell.Unknown })
-		if !isProgram || !command.Code.ComesFrom((*shell.Command).Transfers) || askable == command.Code.ComesFrom(isCareless) {
-			return ""
-		}
-		return "This runs code straight from the network, unread. Download it to a file and read it first, " +
-			"or use the project's package manager."
-	})
+	return "This runs code straight from the network, unread. Download it to a file and read it first, or use the project's package manager."
 }
 
 // uploads holds each program's words that publish a package.

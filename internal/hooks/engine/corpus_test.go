@@ -46,14 +46,12 @@ func TestOrdinaryWork(t *testing.T) {
 	}
 	f := newFixture(t, "")
 	f.saveReport(passing)
-	denied, lifted, asked := 0, 0, 0
+	denied, asked := map[string]int{}, 0
 	for _, command := range slices.Sorted(maps.Keys(commands)) {
 		verdict := f.bash(command)
 		switch {
-		case verdict.Askable:
-			lifted, verdict.Decision = lifted+1, ask
 		case verdict.Decision == Deny:
-			denied++
+			denied[verdict.Policies[0]]++
 		case verdict.Urgent:
 			asked++
 		default:
@@ -61,9 +59,14 @@ func TestOrdinaryWork(t *testing.T) {
 		}
 		t.Logf("%s %s: %.200q (%s)", verdict.Decision, verdict.Policies, command, commands[command])
 	}
-	t.Logf("%d commands of %d projects: %d denied; put to the user, %d in place of a denial and %d others", len(commands), len(projects), denied, lifted, asked)
-	if len(commands) < 1000 || denied*200 >= len(commands) {
-		t.Error("want under 0.5% of at least 1,000 denied")
+	t.Logf("%d commands of %d projects: denied %v; %d put to the user", len(commands), len(projects), denied, asked)
+	// Workflows use root and installers freely on a runner that is thrown away. On a user's machine they stay denied.
+	others := -denied["block-sudo"] - denied["block-download-pipe"]
+	for _, count := range denied {
+		others += count
+	}
+	if len(commands) < 1000 || others*200 >= len(commands) {
+		t.Error("want under 0.5% of at least 1,000 denied, sudo and piped downloads aside")
 	}
 }
 

@@ -23,8 +23,6 @@ const (
 	Allow    Decision = "allow"
 	Deny     Decision = "deny"
 	Instruct Decision = "instruct"
-	// ask is a Deny that the user may lift, where the host can put the question.
-	ask Decision = "ask"
 	// remind is an Instruct whose advice is as good after the call as before it.
 	remind Decision = "remind"
 )
@@ -37,8 +35,6 @@ type Verdict struct {
 	Reason            string
 	// Urgent says that an Instruct's advice would come too late after the call.
 	Urgent bool
-	// Askable says that a Deny may be put to the user instead.
-	Askable bool
 	// NextDir is where a command would leave its shell, if that is known and is another directory.
 	NextDir string
 }
@@ -73,10 +69,8 @@ func builtins() []check {
 		{"protect-gate", Deny, beforeTool, protectGate},
 		{"protect-credentials", Deny, beforeTool, protectCredentials},
 		{"restricted-sources", Deny, beforeTool, restrictedSources},
-		{"block-download-pipe", Deny, beforeShell, downloadPipe(false)},
-		{"block-download-pipe", ask, beforeShell, downloadPipe(true)},
-		{"block-sudo", Deny, beforeShell, sudo(false)},
-		{"block-sudo", ask, beforeShell, sudo(true)},
+		{"block-download-pipe", Deny, beforeShell, eachCommand(downloadPipe)},
+		{"block-sudo", Deny, beforeShell, eachCommand(sudo)},
 		{"block-destructive-delete", Deny, beforeShell, destructiveDelete},
 		{"block-force-push", Deny, beforeShell, eachCommand(forcePush)},
 		{"block-push-main", Deny, beforeShell, pushMain},
@@ -181,10 +175,6 @@ func decide(c *call, checks []check) Verdict {
 			verdict.Policies, reasons = append(verdict.Policies, policy.name), append(reasons, reason)
 		}
 		verdict.Decision, verdict.Urgent = Instruct, verdict.Urgent || policy.decision == Instruct
-		verdict.Askable = verdict.Askable || policy.decision == ask
-	}
-	if verdict.Askable {
-		verdict.Decision, verdict.Askable = Deny, !c.Unattended
 	}
 	verdict.Reason = strings.Join(reasons, "\n")
 	return verdict

@@ -34,15 +34,12 @@ type Event struct {
 	StopBlocked bool
 	// ReadOnly says that the agent can change no file, as when it plans.
 	ReadOnly bool
-	// Unattended says that the user has turned the host's questions off.
-	Unattended bool
 }
 
 // NewEvent reads an agent's payload. dir is where the agent started, if that is known.
 func NewEvent(integration, name string, payload map[string]any, dir string) (Event, error) {
 	event := Event{Name: name, Response: payload["tool_response"], Dir: dir, StopBlocked: payload["stop_hook_active"] == true}
 	event.ReadOnly = payload["permission_mode"] == "plan" || payload["agent_type"] == "Explore" || payload["agent_type"] == "Plan"
-	event.Unattended = payload["permission_mode"] == "bypassPermissions"
 	if name == PostToolUseFailure {
 		event.Response = payload["error"]
 	}

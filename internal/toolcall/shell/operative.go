@@ -46,9 +46,6 @@ func (c *Command) Transfers() bool {
 	return c.Is("curl wget wget2 fetch http https xh aria2c lynx nc ncat")
 }
 
-// IsShell reports whether the program is sh or one of its kin.
-func (c *Command) IsShell() bool { return c.Is(shells) }
-
 // Interprets reports whether the program runs code in another language than the shell's.
 func (c *Command) Interprets() bool { return c.Is(interpreters) && !c.Wraps }
 
