@@ -24,7 +24,7 @@ func fault(scene Scene, seen sight) *finding.Reason {
 		}
 	}
 	if name := scene.replaced(seen.trace); name != "" {
-		return because(finding.CodeTargetChanged, "the run loaded a %s of its own, in place of the real one", name)
+		return because(finding.CodeTargetChanged, "the run changed %s, or loaded its own in place of the real one", name)
 	}
 	if fault := session.CutShort("the run", seen.exit, scene.stage.Host.RunDeadline(), seen.errors()); fault != nil {
 		return fault

@@ -44,8 +44,14 @@ func Assess(f finding.Finding, results []*Result) evidence.Assessment {
 // besideConfirmed has the proof that is shown say first which other one earned the verdict.
 func besideConfirmed(shown evidence.Proof, confirmed *evidence.Proof) *evidence.Proof {
 	shown.Reasons, shown.ReasonCodes = slices.Clone(shown.Reasons), slices.Clone(shown.ReasonCodes)
+	name := func(p *evidence.Proof) string {
+		if p.Origin == evidence.OriginBase {
+			return "the base's version of " + p.Path
+		}
+		return p.Path
+	}
 	lead(&shown, finding.CodeConfirmed,
-		fmt.Sprintf("%s confirms it: %s; the attack of %s works too", confirmed.Path, confirmed.Reasons[0], shown.Path))
+		fmt.Sprintf("%s confirms it: %s; the attack of %s works too", name(confirmed), confirmed.Reasons[0], name(&shown)))
 	return &shown
 }
 
