@@ -225,9 +225,11 @@ func (s *study) grow(ctx context.Context, c call, isSeed bool) state {
 // withoutSpoilers leaves out of a step the new fields of its query that bring a refusal, and nothing else.
 func (s *study) withoutSpoilers(ctx context.Context, last, step state) state {
 	lackedAField := slices.Contains([]int{0, http.StatusBadRequest, http.StatusUnprocessableEntity, http.StatusInternalServerError}, last.status)
+	saidWhich := slices.ContainsFunc(step.sent(), func(f field) bool { return last.blames(f) > 0 })
 	for _, f := range step.sent() {
+		wasLacked := lackedAField && (!saidWhich || last.blames(f) > 0)
 		worse := step.status >= http.StatusBadRequest && (step.status != last.status || len(step.features) < len(last.features))
-		if lackedAField || !worse || f.in != inQuery || last.values[f] != nil || len(s.way.choices[f]) > 0 {
+		if wasLacked || !worse || f.in != inQuery || last.values[f] != nil || len(s.way.choices[f]) > 0 {
 			continue
 		}
 		trimmed := step.call
