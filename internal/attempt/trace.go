@@ -67,13 +67,20 @@ func (s Scene) newTrace() Trace {
 		}
 		t.Reach = t.reach(s.watching.Places, len(s.Servers) > 0)
 		t.Reach.Entered = t.Reach.Entered || s.Visit != nil && s.Visit.delivered ||
-			(t.Reach.FunctionRan || t.Reach.AsProgram) && len(s.Servers) == 0 && inheritsInput(s.reproducer)
+			(t.Reach.FunctionRan || t.Reach.AsProgram) && len(s.Servers) == 0 && (inheritsInput(s.reproducer) || s.picksATest(t.Input))
 		if t.place.HasFunction() && len(s.Servers) == 0 {
 			t.Reach.Constant, t.Reach.Near = t.constant(scriptText(s.reproducer))
 		}
 		t.Reach.Seen = t.Reach.Seen && (t.Reach.Ran || !s.stage.onlyData) && !slices.ContainsFunc(t.Copies, s.wasInstalled)
 	}
 	return t
+}
+
+// picksATest reports whether the input only names a test of the proof's own, which has the attack written into it.
+func (s Scene) picksATest(input string) bool {
+	names := func(text string) bool { return strings.Contains(text, input) }
+	return s.reproducer.Oracle.Mechanism() == oracle.ByAssertion && input != "" &&
+		slices.ContainsFunc(slices.Concat(repro.TextsOf(s.stage.Pins), repro.TextsOf(s.reproducer.Files)), names)
 }
 
 // inheritsInput reports whether the input is in a variable that the script never names, and so leaves to the code.
