@@ -48,7 +48,7 @@ func conclude(scene Scene, seen sight) Result {
 		result.Call, result.Stack, result.OwnEffect = attribute(scene, seen)
 		result.Elsewhere = seen.trace.elsewhere(scene.stage.places, result.Stack, scene.job)
 	case !scene.job.Knockout:
-		result.Idle = scene.idleSink(seen.trace)
+		result.Idle, result.Unsent = scene.idleSink(seen.trace), scene.unsent(seen.trace)
 		result.Weak, result.MissingModules = weakness(scene, seen), missingModules(r, seen, log)
 		if result.InQuery = seen.trace.inQuery(); !r.SinkInReproducer {
 			result.FakeSink = seen.trace.fakeSink()

@@ -1,7 +1,6 @@
 package attempt
 
 import (
-	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -9,24 +8,46 @@ import (
 	"proofgate/internal/finding"
 	"proofgate/internal/oracle"
 	"proofgate/internal/place"
+	"proofgate/internal/repro"
 	"proofgate/internal/witness"
 )
 
 // IdleSink names a call in the place that could have had the effect, in a run that made no such call at all.
 type IdleSink struct{ InStatement, InFunction string }
 
+// asked is what the source of a place calls for, against which a miss is held.
+type asked struct {
+	sinks IdleSink
+	// fields are those of the statement that a caller may leave out.
+	fields []string
+}
+
+func askedAt(spec oracle.Spec, file *place.File, p finding.Place) asked {
+	return asked{IdleSink{sinkNamed(spec, file, p.Statement), sinkNamed(spec, file, p.Lines)}, file.Fields(p)}
+}
+
+// unsent names a field that the statement takes from its caller, and that neither the run nor the reproducer has.
+func (s Scene) unsent(t Trace) string {
+	if !t.Reach.Ran || t.Partial || !t.place.HasStatement() {
+		return ""
+	}
+	written := string(s.reproducer.Record()) + scriptText(s.reproducer) + strings.Join(repro.TextsOf(s.stage.Pins), "\n")
+	field, _ := find(s.stage.asked().fields, func(name string) bool {
+		return !slices.Contains(t.Reach.Given, name) && !regexp.MustCompile(`\b`+regexp.QuoteMeta(name)+`(\\?["'])?\s*[:=,\]]`).MatchString(written)
+	})
+	return field
+}
+
 func (s Scene) idleSink(t Trace) (idle IdleSink) {
 	isSink := func(sink witness.Sink) bool {
 		// A script that calls the code wrongly leaves a hole where the input belongs.
 		hasHole := slices.ContainsFunc([]string{"undefined", "[object Object]", "None"}, witness.Values{sink.Text}.Hold)
-		return sink.ByRepository() && (t.inSink(sink) && sink.Kind != witness.Regexp || actsAtPlace(sink) && !hasHole)
+		return sink.ByRepository() && !sink.Unstarted && (t.inSink(sink) && sink.Kind != witness.Regexp || actsAtPlace(sink) && !hasHole)
 	}
 	if !t.Reach.Seen || t.Partial || !t.place.HasFunction() || slices.ContainsFunc(t.Sinks, isSink) {
 		return idle
 	}
-	source, _ := s.stage.Revision.ReadFile(cmp.Or(s.stage.Sources[t.place.File], t.place.File), maxTargetBytes)
-	file := place.Parse(t.place.File, source)
-	return IdleSink{sinkNamed(t.spec, file, t.place.Statement), sinkNamed(t.spec, file, t.place.Lines)}
+	return s.stage.asked().sinks
 }
 
 // sinkNamed gives the first call in some lines of a file that could have the oracle's effect, or "".

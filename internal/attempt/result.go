@@ -59,6 +59,8 @@ type Result struct {
 	// Waiting says that work which the code put off, once it had the input, was still to come.
 	Waiting bool
 	Idle    IdleSink
+	// Unsent names a field that the statement takes from its caller, and was not given.
+	Unsent string
 	// FakeSink names a function that the script passed in, and that got the attack where a sink would have.
 	FakeSink string
 	// MissingModules are those that a run without effect complained of, though it may have gone on.

@@ -35,6 +35,8 @@ type stage struct {
 	onlyData bool
 	// instruments names the sanitizers that what was built has.
 	instruments func() []string
+	// asked is for the first place, which must have a function.
+	asked func() asked
 }
 
 func (s *stage) release() {
@@ -65,12 +67,20 @@ func (r *Runner) stage(ctx context.Context, job Job) (*stage, error) {
 
 func (r *Runner) stageOf(ctx context.Context, subject *Subject, job Job, plan session.Plan) (s *stage, err error) {
 	s = &stage{places: placesOf(plan, subject.Sites[job.Revision].Place)}
+	outline := func(p finding.Place) (*place.File, error) {
+		source, err := job.Revision.ReadFile(cmp.Or(plan.Sources[p.File], p.File), maxTargetBytes)
+		return place.Parse(p.File, source), err
+	}
 	s.onlyData = !slices.ContainsFunc(s.places, func(p finding.Place) bool {
 		if p.HasFunction() {
 			return true
 		}
-		source, err := job.Revision.ReadFile(cmp.Or(plan.Sources[p.File], p.File), maxTargetBytes)
-		return err != nil || len(place.Parse(p.File, source).Functions()) > 0
+		file, err := outline(p)
+		return err != nil || len(file.Functions()) > 0
+	})
+	s.asked = sync.OnceValue(func() asked {
+		file, _ := outline(s.places[0]) // What cannot be read asks for nothing.
+		return askedAt(subject.Reproducer.Oracle, file, s.places[0])
 	})
 	if s.app, err = r.appOf(ctx, subject, job); err != nil {
 		return nil, err

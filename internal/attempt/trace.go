@@ -150,7 +150,7 @@ func (t Trace) reach(places []finding.Place, served bool) (r Reach) {
 func (t Trace) acts() bool {
 	return slices.ContainsFunc(t.Sinks, func(sink witness.Sink) bool {
 		return !slices.Contains([]witness.Kind{witness.Regexp, witness.Respond, witness.Redirect}, sink.Kind) &&
-			sink.ByRepository() && (t.inSink(sink) || t.place.HasStatement() && actsAtPlace(sink))
+			sink.ByRepository() && !sink.Unstarted && (t.inSink(sink) || t.place.HasStatement() && actsAtPlace(sink))
 	})
 }
 

@@ -54,6 +54,16 @@ func (r *record) constantUnder(attack attackRecord) string {
 	return attack.runs[0].Reach.Constant
 }
 
+// unsentUnder names a field that the statement asks for in vain, where the attack makes no difference to the statement.
+func (r *record) unsentUnder(attack attackRecord) string {
+	reach, ordinary := attack.runs[0].Reach, r.ordinary()
+	wasReplaced := func(value string) bool { return !slices.Contains(reach.Used, value) }
+	if len(attack.input.Data) == 0 || reach.Arrived || ordinary != nil && slices.ContainsFunc(ordinary.Reach.Used, wasReplaced) {
+		return ""
+	}
+	return attack.runs[0].Unsent
+}
+
 // anyRun looks at the attacks' runs and the benign input's. It reads no control, since those may be under way.
 func (r *record) anyRun(fits func(attempt.Result) bool) bool {
 	for i := range r.attacks {

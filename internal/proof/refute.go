@@ -103,6 +103,9 @@ func (r *record) whyNotReached(attack attackRecord) (verdict, bool) {
 	if call := r.idleSink(fixable); call != "" {
 		return inconclusive(finding.CodeNotExercised, "no input got as far as the call of %s in %s", call, r.place)
 	}
+	if field := r.unsentUnder(attack); field != "" {
+		return inconclusive(finding.CodeNotEntered, "%s uses the field %q, which the reproducer never gives: put the attack there", r.place, field)
+	}
 	if r.base.vouchesFor(attack) {
 		return verdict{}, false
 	}

@@ -105,7 +105,7 @@ func (t *trial) settle(ctx context.Context) *trial {
 		t.showExercised(ctx, &t.benign, benignJob(t.revision, t.version.Subject))
 	}
 	unseen := func(attack attackRecord) bool {
-		return attack.allMissed() && len(attack.input.Data) > 0 && (!t.entered(attack) || t.constantUnder(attack) != "")
+		return attack.allMissed() && len(attack.input.Data) > 0 && (!t.entered(attack) || t.constantUnder(attack) != "" || t.unsentUnder(attack) != "")
 	}
 	if witnessed && slices.ContainsFunc(t.attacks, unseen) {
 		t.runPlain(ctx)

@@ -20,7 +20,7 @@ import (
 //	broke      Place                    its statement ended with an error of types or names
 //	entry      Kind, Stack, Values
 //	sink       ID, Kind, Call, Text, Values, Stack, Named, Direct, Rearmed, Lasting, Through
-//	child      ID, Child                the sink started that process; end: ID, it is over
+//	child      ID, Child                the sink started that process; end: ID, it is over; unstarted: ID, it never began
 //	standin    Call, Stack, Values      the repository called a function of the script's in another's place
 //	handed     Call, Stack, Values      or one that it was passed, whose Kind is "override" if it is a subclass's method
 //	timer      ID, Due, Stack           it put work off; cancel: ID; abandoned: the process ended before such work

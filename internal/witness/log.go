@@ -129,6 +129,10 @@ type Sink struct {
 	Stack   []finding.Frame
 	// Running are the indexes of the places that were running: the statement, or else the function or file.
 	Running []int
+	// Unstarted says that it only made a command, which nobody had run when the program ended.
+	Unstarted bool
+
+	pid, id int
 }
 
 // Kind is what a sink takes its text for.

@@ -159,6 +159,10 @@ func (r *Reader) add(log *Log, e event) {
 				}
 			}
 		}
+	case "unstarted":
+		for i, sink := range log.Sinks {
+			log.Sinks[i].Unstarted = sink.Unstarted || sink.pid == e.PID && sink.id == e.ID
+		}
 	case "standin":
 		log.StandIns = append(log.StandIns, r.standIn(log, e))
 	case "handed":
@@ -183,7 +187,7 @@ func (r *Reader) add(log *Log, e event) {
 func (r *Reader) sink(e event) Sink {
 	return Sink{
 		Kind: Kind(e.Kind), Call: e.Call, Text: e.Text, Args: e.Values, Through: e.Through,
-		Stack: r.frames(e.Stack), Running: r.running(e.Stack),
+		Stack: r.frames(e.Stack), Running: r.running(e.Stack), pid: e.PID, id: e.ID,
 	}
 }
 

@@ -14,6 +14,11 @@ func comparisons() []comparison {
 		{name: "bare", work: "20 Python proofs", baseline: "The same 100 runs with no sandbox", goal: "Towards 1.25×", prepare: func(b *bench) (job, job) {
 			return b.gate(b.pythonRepo(20, vulnerable, 10), 1), b.bareRuns("", b.dir)
 		}},
+		{name: "witness", work: "20 Python proofs", baseline: "The same under `python -E`, which keeps the witness out", goal: "1.1×", prepare: func(b *bench) (job, job) {
+			unwatched := b.pythonRepo(20, vulnerable, 10)
+			job{dir: unwatched, argv: []string{"sh", "-c", "sed -i 's/, poc.py,/, -E, poc.py,/' .proofgate/proofs/*"}}.run("")
+			return b.gate(b.pythonRepo(20, vulnerable, 10), 1), b.gate(b.commit(unwatched), 1)
+		}},
 		{name: "files", work: "The same among 100,000 files", baseline: "Among 10 files", goal: "1.2×", prepare: func(b *bench) (job, job) {
 			return b.gate(b.pythonRepo(20, vulnerable, 100_000), 1), b.gate(b.pythonRepo(20, vulnerable, 10), 1)
 		}},

@@ -76,6 +76,7 @@ func init() {
 // Exit is deferred by main.
 func Exit() {
 	Linger()
+	logUnstarted()
 	logState("exit")
 }
 

@@ -161,6 +161,18 @@ func Command(command Runner) {
 	}
 }
 
+// logUnstarted leaves out a command whose program is not installed: a try to run that leaves no mark.
+func logUnstarted() {
+	mutex.Lock()
+	defer mutex.Unlock()
+	for command, p := range made {
+		fields := reflect.ValueOf(command).Elem()
+		if failure := fields.FieldByName("Err"); fields.FieldByName("Process").IsNil() && failure.IsValid() && failure.IsNil() {
+			log("unstarted", number("id", p.id))
+		}
+	}
+}
+
 func (p *Process) log() bool {
 	if Racing || watch.timed || watch.log == "" || reflect.ValueOf(p.Runner).IsNil() {
 		return false
