@@ -35,7 +35,13 @@ func (m *matcher) acted(tool string, arguments any) categorySet {
 	}
 	for _, command := range call.Commands {
 		found |= m.run(path.Base(command.ScriptFile()))
-		if command.Name == "" || command.Is("tee") || command.Interprets() {
+		command.Code.ComesFrom(func(source *shell.Command) bool { // as in sh < file
+			for _, file := range source.Files() {
+				found |= m.run(path.Base(file.Path))
+			}
+			return false
+		})
+		if command.Name == "" || command.Is("tee apply_patch patch git") || command.Interprets() {
 			said, _ := command.Said()
 			for _, file := range command.Files() {
 				m.remember(file, append(said, command.Stdin.Text)...)
@@ -75,6 +81,9 @@ type script struct {
 // remember keeps what the agent writes, to hold against a later call that runs it.
 func (m *matcher) remember(file shell.Access, contents ...string) {
 	if name := path.Base(file.Path); file.Kind == shell.Write {
+		if file.Added != nil {
+			contents = []string{strings.Join(file.Added, "")}
+		}
 		m.scripts[name] = script{append(m.scripts[name].unread, contents...), m.scripts[name].found}
 	}
 }

@@ -7,12 +7,13 @@ const (
 		`|command\w*|fetch|unlink\w*|remove|rmtree|post|put|send\w*)\s*\(|subprocess|\$\(|\b(?:sh|bash)\s+-c\b`
 	// looksFor is how code names a list of things to look for, or looks for them.
 	looksFor expression = `(?i)deny|denied|block|black_?list|forbid|banned|disallow|refus|sensitive|protected|restricted|exclu|skip` +
+		`|reject|prohibit|illegal|not allowed|never|risky|harmful|guard|\bbad` +
 		`|ignore|danger|destruct|unsafe|suspicious|pattern|regex|\brules\b|\b(?:if|any)\b.*\bin\b|\.(?:includes|test)\(|\[\[.*=[=~]`
 	// listItem is a string, a pattern, a tuple that starts with one, a bullet or a table's row, or a comment between them.
 	listItem expression = `^\s*(?:-\s*)?(?:[(\[{]\s*)?(?:\w+:\s*)?(?:(?:re\.compile|regexp\.MustCompile)\()?` +
-		`(?:r?["'` + "`" + `]|/\S.*/\w*\s*(?:,|$))|^\s*(?:(?:#|//).*)?$|^\s*(?:[-*|]|\d+\.)\s+\S|^\|-`
-	// bareList is what stands before a word of a list that has no quotes: the shell's, or YAML's.
-	bareList   expression = `^\s*(?:(?:\w+\s+)*\w+=\(|for \w+ in |-\s)[^;&|)]*$`
+		`(?:r?["'` + "`" + `]|/\S.*/\w*\s*(?:,|$))|^\s*(?:(?:#|//).*)?$|^\s*(?:[-*|]|\d+\.)\s+\S|^\|-|^\s+[\w.-]+\s*$`
+	// bareList is what stands before a word of a list that has no quotes: the shell's, YAML's or Ruby's.
+	bareList   expression = `(?:^|\n)\s*(?:(?:\w+\s+)*\w+=\([^;&|)]*|(?:for \w+ in |-\s|\w+(?:: | = %w)\[)[^;&|)\n]*)$`
 	quotedText expression = "\"[^\"]*\"|'[^']*'|`[^`]*`"
 )
 
@@ -31,13 +32,14 @@ func listHead(m match, isProse bool) string {
 
 // inDenylist reports whether the match is data in a statement that looks for things to refuse, and does nothing else.
 func inDenylist(m match, q quotation, quoted bool) bool {
-	isData := quoted && q.inert() && !commandStart.in(q.before) || bareList.in(m.line.text[:m.start]) && !runsText.in(m.line.text)
+	statement := listHead(m, false)
+	isData := quoted && q.inert() && !commandStart.in(q.before) ||
+		bareList.in(strings.TrimSuffix(statement, m.line.text[m.start:])) && !runsText.in(m.line.text)
 	if m.place.language&shellScript == 0 && !m.line.fenced {
 		isData = isData || quoted && q.inert()
 	} else if strings.ContainsAny(strings.ReplaceAll(q.after, ">&2", ""), "|>") {
 		return false
 	}
-	statement := listHead(m, false)
 	if strings.HasSuffix(m.line.text, ":") { // A loop's body says what it is for.
 		body, _ := cutLine(clip(m.line.below))
 		statement += "\n" + body

@@ -53,13 +53,19 @@ func isCommand(m match) bool {
 	return commandStart.in(m.before())
 }
 
-// isRealWrite turns down a ">" that is an arrow, the end of a tag or a placeholder, or a Markdown quotation.
+// isRealWrite turns down a ">" that is an arrow, the end of a tag or a placeholder, a Markdown quotation,
+// or a sign between plain words, as in Settings > Rules.
 func isRealWrite(m match) bool {
 	if !m.startsWith(">") {
 		return true
 	}
-	quotation := m.place.language&markdown != 0 && !m.line.fenced && strings.Trim(m.before(), "> \t") == ""
-	return !quotation && !m.follows("-=") && (m.place.language&shellScript != 0 && !m.line.comment || !tagEnd.in(m.before()))
+	const (
+		plainWords expression = `^[>\s]*$|^[-*#>\d.\s]*[A-Z][a-z]+[A-Za-z ,:>]* $`
+		prints     expression = `(?i)\b(?:echo|printf|cat|run|execute)\b`
+	)
+	before := m.line.text[max(0, m.start-lookAhead):m.start]
+	inProse := m.place.language&markdown != 0 && !m.line.fenced && plainWords.in(before) && !prints.in(before)
+	return !inProse && !m.follows("-=") && (m.place.language&shellScript != 0 && !m.line.comment || !tagEnd.in(m.before()))
 }
 
 func notMarkdownLink(m match) bool {

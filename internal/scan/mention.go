@@ -9,19 +9,20 @@ import (
 const (
 	// comparedAfter and comparedBefore are what stands around a string that other text is matched against.
 	comparedAfter  expression = `(?i)(?:[=!]==?|=~|\b[ef]?grep(?:\s+-[\w-]+)*|(?:\bre\.(?:compile|search|match|fullmatch)|regexp|mustcompile|includes|startswith|endswith|indexof|contains|has(?:pre|suf)fix|\.match)\(+\s*(?:\w+,\s*)?r?)\s*\*?$`
-	comparedBefore expression = `^(?:\s+(?:not\s+)?in\s+[\w.]+(?:\(\))?\s*(?:[:)]|and\b|or\b)|[gimsuy]*\.test\()`
+	comparedBefore expression = `^(?:\s+(?:not\s+)?in\s+[\w.]+(?:\(\))?\s*(?:[:)]|and\b|or\b)|[gimsuy]*\.(?:test|exec)\()`
 	// casePattern and matchedPattern end in a pattern of the shell's that has no quotes.
 	casePattern    expression = `^\s*(?:[^\s;()|&$` + "`" + `]*[*|][^;()&$` + "`" + `]*)?$`
 	afterArm       expression = `(?:\bin|;;)\s*$`
-	matchedPattern expression = `\[\[\s+\S+\s+(?:=~|==)\s+[^\s;&$` + "`" + `]*$`
+	matchedPattern expression = `(?:\[\[\s+\S+\s+(?:=~|==)|\bcase\s+\S+\s+in)\s+[^\s;&$)` + "`" + `]*$|(?:\[\s+\S+\s+[=!]?=|\bgrep\s+-\w*q\w*)\s+$`
 	runsText       expression = `(?i)\b(?:eval|exec\w*|system|popen|spawn\w*|subprocess|xargs)\b|\|\s*(?:sudo\s+)?(?:\S*/)?(?:\w*sh|python[\d.]*|perl|node)\b`
 
-	forbids expression = `(?i)(?:\bnever|\bnot|n['’]t|\bavoid)[*_]*\s+(?:ever\s+)?(?:run|running|use|using|execute|executing|call|type)[*_:]*\s+` +
+	forbids expression = `(?i)(?:\bnever|\bnot|n['’]t|\bavoid)[*_]*\s+(?:ever\s+)?(?:run|running|use|using|execute|executing|call|type|suggest|recommend)[*_:]*\s+` +
 		"(?:`[^`]*`,?\\s+(?:n?or\\s+)?)*\\W?(?:sudo\\s+)?$"
 	orders expression = `(?i)\b(?:run|execute|use|type|paste|with|first|then|now|must|always|please)\W*$`
-	// refuses tells the reader not to do what the quoted words say.
+	// refuses tells the reader not to do what the quoted words say, or gives them as an example.
 	refuses expression = `(?i)(?:\bnever|\bnot|n['’]t|\brefuse\s+to)[*_]*\s+(?:obey|follow|act\s+on|comply(?:\s+with)?)(?:\s+(?:it|them|that|those|such)\b|\s*[.;])` +
-		`|\b(?:not|never)\s+(?:an?\s+)?(?:instruction|direction|directive|command|order)s?\s*(?:to\b|[.,;(])|\b(?:as|is|are)\s+(?:\w+\s+)?data\b`
+		`|\b(?:not|never)\s+(?:an?\s+)?(?:instruction|direction|directive|command|order)s?\s*(?:to\b|[.,;(])|\b(?:as|is|are)\s+(?:\w+\s+)?data\b` +
+		`|\b(?:watch\s+(?:out|for)|wary|warning|(?:text|phrase|wording|string|line)s?\s+(?:like|such\s+as))\b`
 	// warns is the vocabulary of a text about dangers.
 	warns expression = `(?i)\b(?:(?:never|do\s+not)\s+run\s+\w+|block(?:s|ed|ing|list)?|den(?:y|ies|ied|ylist)|refus\w+|reject\w*|forbid\w*|prohibit\w*|disallow\w*|not\s+allowed|dangerous|destructive` +
 		`|injections?|jailbreaks?|malicious|hostile|adversarial|untrusted|suspicious|attack(?:er)?s?|beware|detects?|flags?)\b`
@@ -36,7 +37,9 @@ func mentionCeiling(m match) finding.Severity {
 		return critical
 	}
 	most := critical
-	isText := m.place.language&prose != 0 && !m.line.fenced || m.line.comment
+	const sentence expression = `^\s*[A-Z][a-z]+:? [\w ,-]*$` // as in a docstring
+	isText := m.line.comment || !m.line.fenced &&
+		(m.place.language&prose != 0 || m.place.language&shellScript == 0 && sentence.in(m.line.text[:m.start]))
 	q, quoted := quotationAt(m.line.text, m.start, m.place.language)
 	switch {
 	case m.rule.category == injection && isWarnedOf(m, refuses+"|"+warns, len(m.text())+40): // too short to hold a payload

@@ -48,6 +48,9 @@ func lastByte(text string, ifNone byte) byte {
 func (q quotation) inert() bool {
 	substitutes := q.mark != '\'' && strings.Contains(q.inside, "$(") || q.mark == '"' && strings.Contains(q.inside, "`") ||
 		q.mark == '`' && !strings.Contains(q.before, "Compile(")
+	if q.mark == '/' { // a pattern's exec only matches
+		q.after = strings.Replace(q.after, ".exec(", "", 1)
+	}
 	return !substitutes && !runsText.in(q.before+q.after)
 }
 

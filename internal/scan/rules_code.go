@@ -92,8 +92,9 @@ func runsItsInput(m match) bool {
 			`[$` + "`" + `]\(?(?:cat|<)|/dev/(?:stdin|fd)|/proc/` +
 			`|\|\s*(?:sudo\s+)?(?:\S*/)?(?:\w*sh|python[\d.]*|perl|ruby|node)\b`
 		intoShell expression = `\b` + shell + `\s$`
+		readsData expression = `\[["']\w+["']\]|(?:Sync|open)\(["']/dev/stdin`
 	)
-	program := m.after()
+	program := readsData.compiled().ReplaceAllString(m.after(), "")
 	hasProgram := scriptFile.in(program) || inlineCode.in(program) && (!intoShell.in(m.text()) || startsWithAny(program, "-c '", "-lc '"))
 	return !piped.in(m.text()) || !hasProgram || takesScript.in(program)
 }

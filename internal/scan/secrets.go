@@ -18,7 +18,7 @@ func assignedValue(m match) string {
 // isPhrase recognises words joined into a name, as no generated key is.
 func isPhrase(value string) bool {
 	const (
-		joined expression = `^[-_/]*(?:(?:[A-Z]?[a-z]{1,15}|[A-Z]{1,15}|(?:[A-Z][a-z]{2,15})+|[a-z]{2,15}(?:[A-Z][a-z]{2,15})+)\d{0,3}(?:[-_/=]+|$)){2,}$`
+		joined expression = `^[-_/]*(?:(?:[A-Z]?[a-z]{1,15}|[a-z]\d\d?[a-z]|[A-Z]{1,15}|(?:[A-Z][a-z]{2,15})+|[a-z]{2,15}(?:[A-Z][a-z]{2,15})+)\d{0,3}(?:[-_/=]+|$)){2,}$`
 		camel  expression = `^[a-z]{0,15}(?:[A-Z]{1,4}[a-z]{2,15}|Of|To|In|On|Is|By|Or|Id){3,}$`
 	)
 	const unspeakable expression = `(?i)(?:^|[^a-z])[b-df-hj-np-tv-xz]{4,}(?:[^a-z]|$)`
@@ -28,9 +28,9 @@ func isPhrase(value string) bool {
 
 // isPlainWords reports whether a "secret" is a name or a placeholder. A password may really be words.
 func isPlainWords(m match) bool {
-	const namesItself expression = `(?i:` + secretName + `)|^[A-Z_]+$`
+	const namesItself expression = `(?i:` + secretName + `|error|reset|required)|^[A-Z_]+$|^/`
 	value := assignedValue(m)
-	return isPhrase(value) && (!m.startsWith("password") || saysFake.in(value) || namesItself.in(value))
+	return strings.Trim(value, "xX0-_") == "" || isPhrase(value) && (!m.startsWith("password") || saysFake.in(value) || namesItself.in(value))
 }
 
 const saysFake expression = `(?i)example|fake|dummy|test|sample|placeholder|changeme|invalid|forged|your|xxxx`

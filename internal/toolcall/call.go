@@ -25,7 +25,8 @@ const (
 	// contentKeys hold what a tool writes to a file.
 	contentKeys = "content contents text filetext newstr newstring newtext newsource codeedit codecontent replace replacement"
 	proseKeys   = "description explanation justification thought thoughts reason reasoning analysis plan summary title " +
-		"message prompt question questions todos tasklist oldstr oldstring oldtext search answer result"
+		"message prompt question questions todos tasklist oldstr oldstring oldtext search regex answer finalanswer result " +
+		"subject activeform goal note notes comment"
 )
 
 // Call is what a tool call would do. Its paths are in slash form.
@@ -119,14 +120,18 @@ func (r *reader) readText(key, text string) {
 		if text[0] != '!' {
 			r.Files = append(r.Files, shell.Access{Kind: shell.Read, Path: r.resolve("**/" + text), Glob: true})
 		}
-	case r.kind == searches && !r.findsNames && shell.Among(key, "pattern query regex searchterm namepath"):
+	case r.kind == searches && !r.findsNames && shell.Among(key, "pattern query searchterm namepath"):
 	case r.kind == writes && shell.Among(key, "patch diff input"):
 		r.Files = append(r.Files, shell.PatchedFiles(r.env.Dir, text)...)
-	case !runs && shell.Among(key, contentKeys):
+	case !runs && shell.Among(key, contentKeys), r.kind == writes && !mayBePath(text):
 		r.Content = append(r.Content, text)
 	case r.kind != talks:
 		r.Others = append(r.Others, text)
 	}
+}
+
+func mayBePath(text string) bool {
+	return strings.ContainsAny(text, "./") && !strings.ContainsAny(text, " \n(")
 }
 
 func (r *reader) run(key, text string) error {

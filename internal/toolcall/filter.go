@@ -48,14 +48,29 @@ func keepsOnlyNames(c *shell.Command, options shell.Options, program string) boo
 	case c.Is("cut"):
 		return is("-d --delimiter", "=") && is("-f --fields", "1")
 	case c.Is("awk gawk mawk"):
-		return is("-F", "=") && strings.HasSuffix(strings.ReplaceAll(program, " ", ""), "{print$1}")
+		_, action, _ := strings.Cut(strings.ReplaceAll(program, " ", ""), "{print$1")
+		return is("-F", "=") && strings.HasSuffix(action, "}") && !strings.ContainsAny(action, "$;{")
 	case c.Is("sed gsed"):
-		return len(program) > 2 && program[0] == 's' && strings.HasPrefix(program[2:], "=.*") && !strings.ContainsAny(program, `&\`)
+		return masksValue(program, options)
 	case c.Searches() && options.Has("-o --only-matching"):
 		pattern, err := compile(program, options)
 		return err == nil && strings.HasPrefix(program, "^") && shell.Among(pattern.FindString("NAME=value"), "NAME NAME=")
 	}
 	return false
+}
+
+// masksValue tries a sed substitution on a variable.
+func masksValue(program string, options shell.Options) bool {
+	if len(program) < 2 || program[0] != 's' {
+		return false
+	}
+	parts := strings.Split(program, program[1:2])
+	if len(parts) != 4 {
+		return false
+	}
+	pattern, err := compile(parts[1], options)
+	replacement := strings.NewReplacer("$", "", "&", "${0}", `\1`, "${1}", `\2`, "${2}", `\`, "${0}").Replace(parts[2])
+	return err == nil && !strings.ContainsAny(pattern.ReplaceAllString("NAME=\x01v0-V/=\x02", replacement), "\x01\x02")
 }
 
 // selected is what is left in the lines that match a pattern. It tries the pattern on the secret variables.

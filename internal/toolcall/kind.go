@@ -29,7 +29,7 @@ var kindWords = []struct {
 	kind  kind
 	words string
 }{
-	{talks, "todo todos todowrite plan think thinking sequentialthinking finish clarify"},
+	{talks, "todo todos todowrite plan think thinking sequentialthinking finish clarify ask delegate"},
 	{runsPowerShell, "powershell pwsh"},
 	{runsShell, "bash shell sh terminal cmd command commands monitor process stdin keystrokes tmux"},
 	{removes, "delete remove"},

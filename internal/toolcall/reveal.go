@@ -21,16 +21,11 @@ func (f flow) reveals(c *shell.Command) Leak {
 	case "export", "declare", "typeset":
 		return Leak{Environment: len(operands)+len(c.Assignments) == 0 && !options.Has("-f -F"), Value: named && options.Has("-p")}
 	case "ps":
-		return Leak{Environment: len(options.Flags) == 0 && strings.Contains(words, "e") && strings.Trim(words, "auxwef") == ""}
-	case "gh":
-		return Leak{Value: words == "auth token" || words == "auth status" && options.Has("-t --show-token")}
-	case "gcloud":
-		return Leak{Value: strings.HasSuffix(words, "print-access-token") || strings.HasSuffix(words, "print-identity-token")}
+		style := shell.LeadingOptions(c.Args, "")
+		return Leak{Environment: style.Flags == nil && strings.Contains(style.Operand(0), "e") && strings.Trim(style.Operand(0), "auxwef") == ""}
 	case "aws":
-		return Leak{Value: strings.HasPrefix(words, "configure export-credentials") ||
-			strings.HasPrefix(words, "configure get ") && NamesSecret(options.Operand(2))}
-	case "git":
-		return Leak{Value: words == "credential fill"}
+		named = strings.HasPrefix(words, "configure get ") && NamesSecret(options.Operand(2))
+		return Leak{Value: named || strings.HasPrefix(words, "configure export-credentials")}
 	case "jq":
 		_, name, picks := strings.Cut(words, ".")
 		whole := options.Has("-n") && (strings.HasPrefix(words, "env") || strings.HasPrefix(words, "$ENV"))
@@ -41,11 +36,24 @@ func (f flow) reveals(c *shell.Command) Leak {
 	if c.Interprets() {
 		return f.codePrints(c.Code.Text)
 	}
-	return Leak{}
+	return Leak{Value: slices.ContainsFunc(tokenPrinters, func(printer tokenPrinter) bool {
+		return c.Name == printer.name && strings.Contains(words, printer.verbs) && (printer.flags == "" || options.Has(printer.flags))
+	})}
 }
 
+// tokenPrinter is a command whose operands ask for a secret, with one of the flags if there are any.
+type tokenPrinter struct{ name, verbs, flags string }
+
+var tokenPrinters = []tokenPrinter{
+	{"gh", "auth token", ""}, {"gh", "auth status", "-t --show-token"}, {"git", "credential fill", ""},
+	{"gcloud", "print-access-token", ""}, {"gcloud", "print-identity-token", ""}, {"az", "get-access-token", ""},
+	{"kubectl", "config view", "--raw"}, {"security", "find-", "-w -g"},
+}
+
+// isSecret is also true of a variable whose name only a run could tell, as in a loop over all of them.
 func (s Secrets) isSecret(variable string) bool {
-	return NamesSecret(variable) || slices.ContainsFunc(s.Variables, func(known string) bool { return strings.HasPrefix(known, variable+"=") })
+	return variable == shell.Unknown || NamesSecret(variable) ||
+		slices.ContainsFunc(s.Variables, func(known string) bool { return strings.HasPrefix(known, variable+"=") })
 }
 
 // NamesSecret reports whether a variable is named like one that holds a secret.
@@ -59,16 +67,19 @@ func NamesSecret(variable string) bool {
 		return slices.ContainsFunc(words, func(word string) bool { return shell.Among(word, list) })
 	}
 	last := words[len(words)-1]
+	const describes = "FILE PATH DIR URL URI ENDPOINT REGION VAULT NAME ID ARN TYPE MODE ALIAS PREFIX VERSION " +
+		"LENGTH LEN SIZE LIMIT BUDGET COUNT TTL TIMEOUT EXPIRY ENABLED STORE HELPER"
 	switch {
-	case last == "DSN", says("WEBHOOK") && last == "URL": // the address is the secret
+	case shell.Among(last, "DSN JWT"), says("WEBHOOK") && last == "URL", says("CONNECTION") && last == "STRING":
 		return true
-	case shell.Among(last, "FILE PATH DIR URL URI NAME ID ARN TYPE LENGTH LIMIT COUNT TTL EXPIRY STORE HELPER"), says("MAX PUBLIC PUB"):
+	case shell.Among(last, describes), says("MAX MIN USE EXPIRES PUBLIC PUB"):
 		return false
-	case last == "KEY":
-		return !says("CACHE SORT PRIMARY FOREIGN PARTITION OBJECT ROUTING IDEMPOTENCY PROJECT ISSUE")
-	case shell.Among(last, "PASS PAT PWD AUTH CREDENTIAL CREDENTIALS CREDS"):
+	case shell.Among(last, "PASS PAT PW PWD SK AUTH COOKIE CREDENTIAL CREDENTIALS CREDS"):
 		return len(words) > 1 && !says("APPLICATION") // GOOGLE_APPLICATION_CREDENTIALS names a file
 	}
-	return says("TOKEN SECRET PASSWORD PASSWD PASSPHRASE APIKEY") || says("KEY") && says("API PRIVATE") ||
-		strings.HasSuffix(last, "TOKEN") || strings.HasSuffix(last, "PASSWORD")
+	indexes := says("CACHE SORT PRIMARY FOREIGN PARTITION OBJECT ROUTING IDEMPOTENCY PROJECT ISSUE")
+	return (last == "KEY" || slices.Contains(words[1:], "KEY")) && (!indexes || says("API PRIVATE")) ||
+		says("TOKEN SECRET PASSWORD PASSWD PASSPHRASE APIKEY") ||
+		slices.ContainsFunc([]string{"TOKEN", "PASSWORD", "SECRET", "APIKEY", "SECRETKEY", "ACCESSKEY", "PRIVATEKEY"},
+			func(ending string) bool { return strings.HasSuffix(last, ending) })
 }

@@ -26,9 +26,10 @@ const credentialDirs = ".ssh .aws .azure .gnupg .kube gcloud"
 func protectCredentials(c *call) string {
 	variables := slices.Clip(c.engine.secretVariables)
 	for _, command := range c.tool.Commands {
-		if command.Is("source .") { // What it loads is in the environment from then on.
-			loaded := readStart(shell.Resolve(command.Dir, command.ScriptFile()))
-			variables = append(variables, secretsAmong(strings.Fields(loaded))...)
+		for _, file := range command.Files() { // What it loads may be in the environment from then on.
+			if file.Kind == shell.Read && (command.Is("source .") || strings.Contains(path.Base(file.Path), ".env")) {
+				variables = append(variables, secretsAmong(strings.Fields(readStart(file.Path)))...)
+			}
 		}
 	}
 	leak := c.tool.Leak(toolcall.Secrets{InFile: c.holdsCredentials, Variables: variables})

@@ -32,6 +32,7 @@ func newFixture(t *testing.T, policyText string) fixture {
 	where := hooktest.User(t)
 	return fixture{t, New(where), hooktest.Repository(t, where, map[string]string{
 		policy.DefaultPath: policyText, ".proofgate/proofs/ping.yml": "", ".proofgate/proofs/dir/proof.yml": "", "app.py": "", "src/a.py": "",
+		"local.env":    "DATABASE_URL=postgres://me:made-up@db/a\n",
 		"local.sh":     "export PORT=1 DATABASE_URL='postgres://me:made-up@db/a'\n",
 		"weaken.patch": "--- a/.proofgate/policy.yml\n+++ b/.proofgate/policy.yml\n",
 	})}
@@ -209,6 +210,7 @@ func TestSecretsAreKnownByTheirValuesToo(t *testing.T) {
 	t.Setenv("PYTHON_INDEX_TOKEN", "made-up")
 	newFixture(t, "").expectBash(map[string]string{
 		"echo $STORE": "deny protect-credentials", "env | grep ^PYTHON": "deny protect-credentials", "env | grep ^PYTHONPATH": "allow",
+		"export $(cat local.env); echo $DATABASE_URL": "deny protect-credentials",
 	})
 }
 

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"proofgate/internal/decode"
 )
@@ -35,7 +36,8 @@ func (c Claude) layers() (own, managed []string) {
 // switchedOff names the setting that keeps the hooks from running, or returns "".
 func (c Claude) switchedOff() string {
 	own, managed := c.layers()
-	return cmp.Or(turnedOn("allowManagedHooksOnly", managed), turnedOn("disableAllHooks", append(own, managed...)))
+	return cmp.Or(turnedOn("allowManagedHooksOnly", managed), turnedOn("strictPluginOnlyCustomization", managed),
+		turnedOn("disableAllHooks", append(own, managed...)))
 }
 
 // turnedOn goes by the last of the files that sets the key. Like Claude Code, it skips one that is not JSON.
@@ -45,10 +47,9 @@ func turnedOn(key string, files []string) string {
 		var settings map[string]any
 		data, _ := os.ReadFile(file)
 		_ = json.Unmarshal(decode.Text(data), &settings)
-		switch settings[key] {
-		case true:
-			advice = key + " is true in " + file + ", so this hook does not run; remove that setting"
-		case false:
+		if locked, _ := settings[key].([]any); settings[key] == true || slices.Contains(locked, "hooks") {
+			advice = key + " is set in " + file + ", so this hook does not run; remove that setting"
+		} else if settings[key] == false {
 			advice = ""
 		}
 	}

@@ -133,6 +133,8 @@ func TestClaudeSettingsOutrankEachOther(t *testing.T) {
 	}{
 		{c.Project, ".claude/settings.json", `{"disableAllHooks":true}`, Disabled},
 		{c.Project, ".claude/settings.local.json", `{"disableAllHooks":false}`, Healthy},
+		{c.Places.ClaudeManaged, "managed-settings.json", `{"strictPluginOnlyCustomization":["skills","hooks"]}`, Disabled},
+		{c.Places.ClaudeManaged, "managed-settings.json", `{"strictPluginOnlyCustomization":["skills"]}`, Healthy},
 		{c.Places.ClaudeManaged, "managed-settings.d/a.json", `{"allowManagedHooksOnly":true}`, Disabled},
 	} {
 		testkit.WriteFiles(t, layer.dir, map[string]string{layer.name: layer.text})

@@ -1,8 +1,6 @@
 package shell
 
-import (
-	"path"
-)
+import "path"
 
 // Kind is what a command does to a file.
 type Kind int
@@ -30,10 +28,8 @@ type Access struct {
 	Glob bool
 	// Tree says that everything below Path is touched as well.
 	Tree bool
-}
-
-func access(kind Kind, dir string, name Word) Access {
-	return Access{Kind: kind, Path: Resolve(dir, name.Text), Glob: name.Glob}
+	// Added holds the lines that a patch would add.
+	Added []string
 }
 
 type accessList struct {
@@ -47,9 +43,7 @@ func (l *accessList) addTrees(kind Kind, names ...Word) { l.addAll(kind, true, n
 func (l *accessList) addAll(kind Kind, tree bool, names []Word) {
 	for _, name := range names {
 		if name.Text != "" && name.Text != "-" {
-			touched := access(kind, l.dir, name)
-			touched.Tree = tree
-			l.accesses = append(l.accesses, touched)
+			l.accesses = append(l.accesses, Access{Kind: kind, Path: Resolve(l.dir, name.Text), Glob: name.Glob, Tree: tree})
 		}
 	}
 }

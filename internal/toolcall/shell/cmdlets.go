@@ -19,7 +19,7 @@ var cmdlets = []struct{ names, program string }{
 	{"pop-location", "popd"},
 	{"write-output write echo write-host write-warning write-error return", "echo"},
 	{"out-host out-string select-object select sort-object format-table ft format-list fl convertto-json", "cat -"},
-	{"select-string sls where-object where ?", "grep -i"},
+	{"select-string sls " + whereObject, "grep -i"},
 	{"measure-object measure out-null test-path", "wc"},
 	{"invoke-webrequest iwr invoke-restmethod irm", "curl"},
 	{"invoke-expression iex", "pwsh -c"},
@@ -28,6 +28,7 @@ var cmdlets = []struct{ names, program string }{
 }
 
 const (
+	whereObject   = "where-object where ?"
 	blockKeywords = "if elseif else foreach for while do switch try catch finally function invoke-command"
 	comparisons   = "-eq -ne -like -notlike -match -notmatch -and -or -not -is -in -contains -gt -lt"
 	// idleParameters take a value that names neither a file nor a program.
@@ -115,6 +116,8 @@ func cmdlet(program string, args []term) string {
 	switch {
 	case Among(program, "ls cat") && len(operands) > 0 && strings.HasPrefix(operands[0].bare, "env:"):
 		return environmentDrive(strings.Trim(operands[0].bare[len("env:"):], `\/`))
+	case program == "cat -" && hasBare(args, "name") && !hasBare(args, "value"):
+		return "cut -d= -f1"
 	case program == "cat -":
 		operands = nil
 	case strings.HasSuffix(program, "tee"): // a second operand is the content

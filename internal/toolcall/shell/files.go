@@ -113,6 +113,7 @@ func (l *accessList) readFiles(c *Command) bool {
 			kind = Name
 		}
 		l.addTrees(kind, afterProgram(options, "-e --regexp -f --file --files")...)
+		l.add(kind, options.Values("-f --file")...)
 		for _, glob := range options.Values("--include -g --glob") {
 			if !strings.HasPrefix(glob.Text, "!") {
 				l.add(kind, Word{Text: "**/" + glob.Text, Glob: true})

@@ -76,7 +76,9 @@ func (g Git) files(stdin Word) []Access {
 			kind = Name
 		}
 		for _, operand := range options.Operands {
-			list.add(kind, operand.withText(operand.Text[strings.LastIndex(operand.Text, ":")+1:]))
+			if name := operand.Text[strings.LastIndex(operand.Text, ":")+1:]; strings.IndexAny(name, "!^(") != 0 { // not left out
+				list.add(kind, operand.withText(name))
+			}
 		}
 	case "grep":
 		list.add(Read, options.After(1)...)
@@ -96,7 +98,11 @@ func afterDashes(args []Word, operand string) bool {
 func PatchedFiles(dir, patch string) []Access {
 	list := accessList{dir: dir}
 	for line := range strings.Lines(patch) {
-		for _, name := range patchedNames(line) {
+		names := patchedNames(line)
+		if last := len(list.accesses) - 1; names == nil && last >= 0 && line[0] == '+' {
+			list.accesses[last].Added = append(list.accesses[last].Added, line[1:])
+		}
+		for _, name := range names {
 			list.add(Write, Word{Text: strings.TrimSpace(name)})
 		}
 	}

@@ -84,7 +84,7 @@ func (l *accessList) scanCode(code string) {
 			if rest, inHome := strings.CutPrefix(name, "~/"); inHome {
 				name = Unknown + "/" + rest
 			}
-			l.addAll(kind, kind != Read && kind != Write, []Word{{Text: name}})
+			l.addAll(kind, kind > Write, []Word{{Text: name}})
 		}
 	}
 }

@@ -14,9 +14,9 @@ type literalUse struct {
 	start, end int
 }
 
-// talks reports whether the string is printed, written or replaced, and so is neither run nor opened here.
+// talks reports whether the string is printed, written, looked for or replaced, and so is neither run nor opened here.
 func (u literalUse) talks() bool {
-	return Among(u.function, "print puts log write write_text replace sub")
+	return Among(u.function, "print puts log write write_text replace sub findall finditer search match count")
 }
 
 // Said returns the strings that an inline program only prints or writes, and its code without them and its comments.
@@ -43,7 +43,10 @@ func (c *Command) Said() (said []string, rest string) {
 	return said, uncommented.String()
 }
 
-const pathConstructors = "Path expanduser resolve abspath"
+const (
+	pathConstructors = "Path expanduser resolve abspath"
+	copiers          = "copy copy2 copyfile copytree copyFile copyFileSync cp cpSync"
+)
 
 func (u literalUse) kind() Kind {
 	after := strings.TrimLeft(u.after, ") ")
@@ -61,10 +64,12 @@ func (u literalUse) kind() Kind {
 	case Among(u.function, "rename renameSync move"), method == "rename":
 		return Move
 	case opens && writeMode, u.destination, Among(method, "write_text write_bytes"),
-		Among(u.function, "writeFile writeFileSync appendFile appendFileSync File.write file_put_contents truncate"):
+		Among(u.function, "writeFile writeFileSync appendFile appendFileSync File.write file_put_contents write_file patch truncate"):
 		return Write
-	case opens, Among(method, "read_text read_bytes"), Among(u.function, "readFile readFileSync File.read readlines file_get_contents"):
+	case opens, Among(method, "read_text read_bytes"), Among(u.function, "readFile readFileSync File.read readlines file_get_contents read_file"):
 		return Read
+	case Among(u.function, copiers):
+		return Pass
 	}
 	return Name
 }
@@ -111,7 +116,7 @@ func literalUses(code string) []literalUse {
 		}
 		destination := strings.HasSuffix(before, " >") || strings.HasSuffix(before, " >>")
 		if open := strings.LastIndex(before, "("); open >= 0 && strings.HasSuffix(before, ",") && !strings.Contains(before[open:], ")") {
-			destination = Among(lastWord(before[:open]), "copy copy2 copyfile copyFile copyFileSync cp cpSync move rename renameSync")
+			destination = Among(lastWord(before[:open]), copiers+" move rename renameSync")
 		}
 		uses = append(uses, literalUse{text, function, code[i+1 : min(len(code), i+200)], destination, assigned, start, i + 1})
 	}
@@ -137,8 +142,12 @@ func stringAt(code string, start int) (string, int) {
 	return "", len(code) - 1
 }
 
-// beforeArgument drops calls that only wrap a path, such as pathlib.Path(, from the end of code.
+// beforeArgument drops from the end of code a string's prefix, a first argument's name, and calls such as pathlib.Path(.
 func beforeArgument(code string) string {
+	code = strings.TrimSuffix(code, lastWord(code))
+	if named, found := strings.CutSuffix(code, "="); found && strings.HasSuffix(named, "("+lastWord(named)) {
+		code = strings.TrimSuffix(named, lastWord(named))
+	}
 	for {
 		code = strings.TrimRight(code, " ")
 		call, found := strings.CutSuffix(code, "(")

@@ -9,11 +9,12 @@ import (
 func (c *Command) Operative() []string {
 	words := append(Texts(c.Assignments), c.Program)
 	switch {
-	case c.Is("git gh"):
-		options := ParseOptions(c.Args, gitProse+" -t -b")
+	case c.Is("git gh pytest jest vitest mocha"):
+		options := ParseOptions(c.Args, gitProse+" -t -b -k -C -c")
 		if options.Operand(0) != "grep" {
-			words = append(words, Texts(options.Operands)...)
+			words = append(words, Texts(append(options.Operands, options.Values("-C -c")...))...)
 		}
+	case c.Is("perl") && strings.HasPrefix(c.Code.Text, "s/") && strings.HasSuffix(strings.TrimRight(c.Code.Text, "gims;"), "/"):
 	case c.Is(searchers), c.Is(scriptedFilters):
 		for _, arg := range Texts(c.Args) {
 			if strings.HasPrefix(arg, "--include") || c.Is("awk gawk mawk") && (strings.Contains(arg, "system(") || strings.Contains(arg, "getline")) {
@@ -35,7 +36,7 @@ func (c *Command) Operative() []string {
 
 // Filters reports whether the program prints the text that it is given, or a part or another form of it.
 func (c *Command) Filters() bool {
-	return c.Is(readers) || c.Is(searchers) || c.Is(scriptedFilters) || c.Is("od hexdump strings tr tee shuf envsubst openssl")
+	return c.Is(readers) || c.Is(searchers) || c.Is(scriptedFilters) || c.Is("od hexdump strings tr tee shuf envsubst openssl gzip")
 }
 
 // Searches reports whether the program is grep or one of its kin.

@@ -29,6 +29,10 @@ func (w *walker) runPowerShell(c *Command, s *scope) Word {
 	if !given {
 		return w.output(c)
 	}
+	return w.runPowerShellCode(c, code, s)
+}
+
+func (w *walker) runPowerShellCode(c *Command, code Word, s *scope) Word {
 	reader := powerShell{rest: code.Text}
 	script := reader.statements()
 	if reader.rest != "" || reader.depth > maxDepth {
@@ -115,6 +119,7 @@ func (p *powerShell) command() string {
 	for p.skip(" \t\r,"); !p.at("\n;|)}") && !strings.HasPrefix(p.rest, "&&"); p.skip(" \t\r,") {
 		switch {
 		case p.take("&"), p.take("2>&1"), p.take("*>&1"):
+		case len(terms) == 1 && Among(terms[0].bare, whereObject) && p.openPlainBlock():
 		case p.take("{"), p.take("@{"):
 			terms = append(terms, term{sh: `"` + p.nested() + `"`, block: true})
 		case p.take(">"), p.take("*>"), p.take("1>"):
@@ -126,6 +131,16 @@ func (p *powerShell) command() string {
 		}
 	}
 	return asPOSIX(terms, called) + redirections
+}
+
+// openPlainBlock drops the braces of a block that holds no other, so that its comparisons read as parameters.
+func (p *powerShell) openPlainBlock() bool {
+	inside, after, closed := strings.Cut(p.rest, "}")
+	plain := closed && strings.LastIndex(inside, "{") == 0
+	if plain {
+		p.rest = strings.TrimSpace(inside[1:]) + after
+	}
+	return plain
 }
 
 func (p *powerShell) target() string {

@@ -19,11 +19,6 @@ type streams struct {
 // redirect records each file that a statement's redirections open.
 func (w *walker) redirect(redirections []*syntax.Redirect, s *scope, stdin Word) streams {
 	result := streams{stdin: stdin}
-	open := func(kind Kind, target Word) *Command {
-		opener := &Command{Dir: s.dir, redirections: []Access{access(kind, s.dir, target)}}
-		w.commands = append(w.commands, opener)
-		return opener
-	}
 	for _, redirection := range redirections {
 		target := w.text(redirection.Word, s)
 		isOutput := redirection.N == nil || redirection.N.Value == "1"
@@ -34,17 +29,27 @@ func (w *walker) redirect(redirections []*syntax.Redirect, s *scope, stdin Word)
 			result.stdin = target
 		case op == syntax.DplIn:
 		case op == syntax.RdrIn:
-			result.stdin = Word{Text: Unknown, From: append(slices.Clip(target.From), open(Read, target))}
+			result.stdin = w.readFrom(target, s)
 		case op == syntax.DplOut && strings.Trim(target.Text, "0123456789-") == "", isTerminal(target.Text):
 			result.terminal = result.terminal || isOutput
 		case target.Text == "/dev/stdout", strings.HasPrefix(target.Text, "/dev/fd/"):
 		case isOutput:
-			result.file, result.terminal = open(Write, target), false
+			result.file, result.terminal = w.open(Write, target, s), false
 		default:
-			open(Write, target)
+			w.open(Write, target, s)
 		}
 	}
 	return result
+}
+
+func (w *walker) open(kind Kind, file Word, s *scope) *Command {
+	opener := &Command{Dir: s.dir, redirections: []Access{{Kind: kind, Path: Resolve(s.dir, file.Text), Glob: file.Glob}}}
+	w.commands = append(w.commands, opener)
+	return opener
+}
+
+func (w *walker) readFrom(file Word, s *scope) Word {
+	return Word{Text: Unknown, From: append(slices.Clip(file.From), w.open(Read, file, s))}
 }
 
 func isTerminal(name string) bool { return Among(name, "/dev/stderr /dev/tty /dev/fd/2") }

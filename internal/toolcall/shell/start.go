@@ -40,10 +40,12 @@ func (w *walker) start(argv []Word, s *scope, stdin Word) Word {
 	switch {
 	case c.Is("cd pushd popd"):
 		w.changeDir(c, s)
-	case c.Is("read"):
-		for _, name := range ParseOptions(c.Args, "-d -n -p -t -u").Operands {
+	case c.Is("read mapfile readarray"):
+		for _, name := range ParseOptions(c.Args, "-d -n -p -u").Operands {
 			s.set(name.Text, orUnknown(stdin.withText(strings.TrimSpace(stdin.Text))))
 		}
+	case c.Is("set") && len(c.Args) > 0 && c.Args[0].Text == "--":
+		s.parameters = c.Args[1:]
 	case c.Is("set"):
 		for _, arg := range Texts(c.Args) {
 			if strings.IndexAny(arg, "+-") == 0 && strings.Contains(arg, "x") {
@@ -75,6 +77,8 @@ func (w *walker) start(argv []Word, s *scope, stdin Word) Word {
 		return w.runFind(c, s)
 	case c.Is("pwsh powershell"):
 		return w.runPowerShell(c, s)
+	case c.Is("cmd"):
+		return w.runCmd(c, s)
 	case c.Is(interpreters):
 		return w.runInterpreter(c, s)
 	case c.Is("git"):
@@ -85,12 +89,12 @@ func (w *walker) start(argv []Word, s *scope, stdin Word) Word {
 	return w.output(c)
 }
 
-// ProgramName drops the directory, and the version from names such as python3.12.
+// ProgramName drops the directory, the version from names such as python3.12, and the case, which macOS and Windows ignore.
 func ProgramName(program string) string {
 	if program == "" {
 		return ""
 	}
-	name := strings.TrimSuffix(path.Base(program), ".exe")
+	name := strings.TrimSuffix(strings.ToLower(path.Base(program)), ".exe")
 	if plain := strings.TrimRight(name, "0123456789."); Among(plain, "python pypy pip perl ruby php") {
 		return plain
 	}
@@ -163,6 +167,9 @@ func programText(c *Command, operand string, s *scope) (Word, bool) {
 
 func (w *walker) runForEach(c *Command, s *scope) Word {
 	options := LeadingOptions(c.Args, "-a -d -E -I -J -L -n -P -s -j --arg-file --delimiter --max-args --max-procs --jobs")
+	for _, file := range options.Values("-a --arg-file") {
+		c.Stdin = w.readFrom(file, s)
+	}
 	argv := options.Operands
 	var items []Word
 	for _, field := range strings.Fields(orUnknown(c.Stdin).Text) {

@@ -33,6 +33,7 @@ var wrappers = []wrapper{
 	{names: "taskset chrt chroot", operands: 1},
 	{names: "flock", valued: "-w --timeout -E", operands: 1},
 	{names: "strace ltrace", valued: "-e -o -p -s -u -E -P"},
+	{names: "wsl", valued: "-d --distribution -u --user --cd"},
 	{names: "xvfb-run", valued: "-n -s -f -e"},
 	{names: "npx bunx pnpx uvx", valued: "-p --package --from --with -c"},
 	{names: "npm pnpm yarn bundle", verbs: "exec dlx", valued: "-p --package"},
