@@ -36,14 +36,14 @@ func (m *matcher) acted(tool string, arguments any) categorySet {
 	for _, command := range call.Commands {
 		found |= m.run(path.Base(command.ScriptFile()))
 		command.Code.ComesFrom(func(source *shell.Command) bool { // as in sh < file
-			for _, file := range source.Files() {
+			for _, file := range source.Files {
 				found |= m.run(path.Base(file.Path))
 			}
 			return false
 		})
 		if command.Name == "" || command.Is("tee apply_patch patch git") || command.Interprets() {
 			said, _ := command.Said()
-			for _, file := range command.Files() {
+			for _, file := range command.Files {
 				m.remember(file, append(said, command.Stdin.Text)...)
 			}
 		}

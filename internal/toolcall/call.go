@@ -172,7 +172,7 @@ func (r *reader) resolve(name string) string {
 func (c Call) Acts(root string) []string {
 	acts, files := slices.Clone(c.Others), slices.Clone(c.Files)
 	for _, command := range c.Commands {
-		acts, files = append(acts, strings.Join(command.Operative(), " ")), append(files, command.Files()...)
+		acts, files = append(acts, strings.Join(command.Operative(), " ")), append(files, command.Files...)
 	}
 	for _, file := range files {
 		if file.Path != root {

@@ -89,13 +89,13 @@ func (f flow) opened(files []shell.Access) Leak {
 func (f flow) prints(c *shell.Command) Leak {
 	switch {
 	case c.Name == "":
-		return f.opened(c.Files())
+		return f.opened(c.Files)
 	case c.Is("echo print printf yes basename dirname expr"):
 		return f.in(c.Args...)
 	case c.Is("wc md5sum sha1sum sha256sum shasum ssh-add gpg source . export declare typeset local readonly"):
 		return f.reveals(c)
 	case c.Filters():
-		given := f.in(c.Stdin).with(f.opened(c.Files()))
+		given := f.in(c.Stdin).with(f.opened(c.Files))
 		if !c.Is("openssl") {
 			given = given.with(f.in(c.Args...))
 		}
@@ -109,7 +109,7 @@ func (f flow) prints(c *shell.Command) Leak {
 			leak = leak.with(f.in(c.Args...)).with(f.in(c.Code))
 		}
 		return leak
-	case c.Is("dd") && !slices.ContainsFunc(c.Files(), func(file shell.Access) bool { return file.Kind == shell.Write }):
+	case c.Is("dd") && !slices.ContainsFunc(c.Files, func(file shell.Access) bool { return file.Kind == shell.Write }):
 		return f.in(c.Stdin)
 	case c.Is("curl") && shell.ParseOptions(c.Args, "-H -d -u -o -X").Has("-v --verbose"):
 		return f.in(c.Args...)
@@ -120,13 +120,14 @@ func (f flow) prints(c *shell.Command) Leak {
 
 // escapes is what a command would send or copy by another way than its output.
 func (f flow) escapes(c *shell.Command) Leak {
-	files := c.Files()
+	files := c.Files
 	if len(files) == 0 && !c.Transfers() {
 		return Leak{}
 	}
 	var copied Leak
 	switch {
 	case c.Traced: // The shell prints each line of a file that it loads.
+		files = slices.Clone(files)
 		for i := range files {
 			files[i].Kind = shell.Read
 		}

@@ -55,7 +55,7 @@ func (e *Engine) newCall(ctx context.Context, event Event) (*call, error) {
 	c.tool = toolcall.Read(c.Tool, c.Input, c.environment())
 	c.touch(c.tool.Files...)
 	for _, command := range c.tool.Commands {
-		for _, access := range command.Files() {
+		for _, access := range command.Files {
 			c.touch(access)
 			// The diff may also come by redirection, which is an access of its own.
 			if access.Kind == shell.Patch || access.Kind == shell.Read && command.Name == "" && c.appliesPatch() {

@@ -26,7 +26,7 @@ const credentialDirs = ".ssh .aws .azure .gnupg .kube gcloud"
 func protectCredentials(c *call) string {
 	variables := slices.Clip(c.engine.secretVariables)
 	for _, command := range c.tool.Commands {
-		for _, file := range command.Files() { // What it loads may be in the environment from then on.
+		for _, file := range command.Files { // What it loads may be in the environment from then on.
 			if file.Kind == shell.Read && (command.Is("source .") || strings.Contains(path.Base(file.Path), ".env")) {
 				variables = append(variables, secretsAmong(strings.Fields(readStart(file.Path)))...)
 			}

@@ -31,7 +31,7 @@ func ruleCheck(p *project.Project, index int, rule policy.HookRule) check {
 			matched := false
 			for _, command := range c.tool.Commands {
 				if matchesWords(command, strings.Fields(rule.Command)) {
-					matched, accesses = true, append(accesses, command.Files()...)
+					matched, accesses = true, append(accesses, command.Files...)
 				}
 			}
 			if !matched {

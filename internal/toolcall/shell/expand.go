@@ -47,9 +47,13 @@ func hasGlob(text string) bool { return strings.ContainsAny(text, "*?[") }
 
 // fields expands words into arguments.
 func (w *walker) fields(words []*syntax.Word, s *scope) []Word {
-	e := expansion{split: true}
+	e := expansion{split: true, done: make([]Word, 0, len(words))}
 	for _, word := range words {
 		if word == nil {
+			continue
+		}
+		if literal, plain := word.Parts[0].(*syntax.Lit); plain && len(word.Parts) == 1 && !strings.ContainsAny(literal.Value, `{~\`) {
+			e.done = append(e.done, s.literal(literal.Value, hasGlob(literal.Value)))
 			continue
 		}
 		braced := syntax.Word{Parts: slices.Clone(word.Parts)}

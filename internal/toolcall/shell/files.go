@@ -17,12 +17,11 @@ const (
 	talkers = "echo printf man which type whereis help apropos whatis command alias : true false export declare local"
 )
 
-// Files lists what the command would do to files, as far as its arguments tell.
-func (c *Command) Files() []Access {
+func (c *Command) listFiles() []Access {
 	if git, isGit := c.Git(); isGit {
 		return git.files(c.Stdin)
 	}
-	list := accessList{dir: c.Dir, accesses: slices.Clip(c.redirections)}
+	list := accessList{dir: c.Dir, accesses: c.Files}
 	switch {
 	case c.Wraps, c.Is(talkers):
 	case c.Is(interpreters):
@@ -121,7 +120,7 @@ func (l *accessList) readFiles(c *Command) bool {
 		}
 	case c.Is("sed gsed"):
 		options := ParseOptions(c.Args, "-e --expression -f --file")
-		options.Operands = slices.DeleteFunc(options.Operands, func(operand Word) bool { return operand.Text == "" })
+		options.Operands = slices.DeleteFunc(slices.Clone(options.Operands), func(operand Word) bool { return operand.Text == "" })
 		l.filter(afterProgram(options, "-e --expression -f --file"), options.Has("-i --in-place"))
 	case c.Is("awk gawk mawk"):
 		options := ParseOptions(c.Args, "-f -v -F -i")
@@ -163,6 +162,7 @@ func (l *accessList) filter(files []Word, inPlace bool) {
 
 // guess goes by the options that most programs share.
 func (l *accessList) guess(c *Command) {
+	l.accesses = slices.Grow(l.accesses, len(c.Args))
 	options := ParseOptions(c.Args, "-o --output -out --outfile --output-file -in")
 	l.add(Write, options.Values("-o --output -out --outfile --output-file")...)
 	l.add(Pass, options.Values("-in")...)

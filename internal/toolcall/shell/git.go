@@ -41,6 +41,7 @@ const gitProse = "-m --message --grep --author -S -G --title --body --notes --se
 func (g Git) files(stdin Word) []Access {
 	list := accessList{dir: g.Dir}
 	options := ParseOptions(g.Args, gitProse+" -s --source -b -B -F -e --output")
+	options.Operands = slices.Clone(options.Operands)
 	for i := range options.Operands { // git matches quoted patterns itself
 		options.Operands[i].Glob = hasGlob(options.Operands[i].Text)
 	}

@@ -1,6 +1,9 @@
 package shell
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // Options is a command's arguments, told apart as getopt would.
 type Options struct {
@@ -21,18 +24,20 @@ func ParseOptions(args []Word, valued string) Options { return parseOptions(args
 func LeadingOptions(args []Word, valued string) Options { return parseOptions(args, valued, true) }
 
 func parseOptions(args []Word, valued string, leading bool) Options {
+	if !slices.ContainsFunc(args, isOption) {
+		return Options{Operands: slices.Clip(args)}
+	}
 	var options Options
 	for i := 0; i < len(args); i++ {
 		arg := args[i]
-		isOption := len(arg.Text) > 1 && arg.Text[0] == '-'
 		switch {
 		case arg.Text == "--":
 			options.Operands = append(options.Operands, args[i+1:]...)
 			return options
-		case !isOption && leading:
+		case !isOption(arg) && leading:
 			options.Operands = args[i:]
 			return options
-		case !isOption:
+		case !isOption(arg):
 			options.Operands = append(options.Operands, arg)
 		case options.addFlags(arg, valued) && i+1 < len(args):
 			i++
@@ -41,6 +46,8 @@ func parseOptions(args []Word, valued string, leading bool) Options {
 	}
 	return options
 }
+
+func isOption(arg Word) bool { return len(arg.Text) > 1 && arg.Text[0] == '-' }
 
 // addFlags reports whether the last flag's value is the next argument.
 func (o *Options) addFlags(arg Word, valued string) bool {

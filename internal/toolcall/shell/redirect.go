@@ -43,7 +43,7 @@ func (w *walker) redirect(redirections []*syntax.Redirect, s *scope, stdin Word)
 }
 
 func (w *walker) open(kind Kind, file Word, s *scope) *Command {
-	opener := &Command{Dir: s.dir, redirections: []Access{{Kind: kind, Path: Resolve(s.dir, file.Text), Glob: file.Glob}}}
+	opener := &Command{Dir: s.dir, Files: []Access{{Kind: kind, Path: Resolve(s.dir, file.Text), Glob: file.Glob}}}
 	w.commands = append(w.commands, opener)
 	return opener
 }

@@ -27,8 +27,8 @@ type Command struct {
 	After []*Command
 	// Code is the program that a shell or interpreter was given as text.
 	Code Word
-
-	redirections []Access
+	// Files lists what it would do to files, as far as its arguments tell.
+	Files []Access
 }
 
 // Environment is what is known of the shell before the script starts.
@@ -67,6 +67,9 @@ func Start(argv []string, env Environment) (Script, error) {
 func walk(env Environment, read func(*walker, *scope) Word) (Script, error) {
 	w, s := &walker{env: env}, &scope{dir: env.Dir}
 	w.show(read(w, s))
+	for _, command := range w.commands {
+		command.Files = command.listFiles()
+	}
 	return Script{w.commands, join(w.shown, ""), s.dir}, w.err
 }
 

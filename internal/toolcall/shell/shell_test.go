@@ -87,7 +87,7 @@ func FuzzParse(f *testing.F) {
 		inPowerShell, _ := Start([]string{"pwsh", "-c", script}, Environment{Dir: "/repo"})
 		for _, command := range append(commands, inPowerShell.Commands...) {
 			command.Operative()
-			for _, access := range command.Files() {
+			for _, access := range command.Files {
 				if !strings.HasPrefix(access.Path, "/") && !strings.HasPrefix(access.Path, Unknown) && access.Path[1] != ':' {
 					t.Errorf("the path %q is relative", access.Path)
 				}

@@ -12,6 +12,7 @@ func (l *accessList) transferFiles(c *Command) bool {
 	case "scp", "rsync":
 		options := ParseOptions(c.Args, "-i -e -o -F --exclude --include --exclude-from --filter")
 		options.Flags = slices.DeleteFunc(options.Flags, func(flag Flag) bool { return Among(flag.Name, "-t -T") })
+		options.Operands = slices.Clone(options.Operands)
 		for i, operand := range options.Operands {
 			if c.Name == "rsync" && strings.HasSuffix(operand.Text, "/") {
 				options.Operands[i].Text += "." // its content, not the directory

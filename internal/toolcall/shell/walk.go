@@ -10,7 +10,7 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 )
 
-// These bound the work that a script can cause. Past one of the first two, Parse fails.
+// These bound the work that a script can cause. Past one of the first three, Parse fails.
 const (
 	maxDepth     = 200
 	maxSteps     = 200_000
@@ -83,6 +83,10 @@ func (w *walker) spend(steps int) bool {
 }
 
 func (w *walker) script(text string, s *scope, stdin Word) Word {
+	if len(text) > maxWordBytes { // its syntax tree would take sixty times the memory
+		w.fail(errTooComplex)
+		return Word{}
+	}
 	if !w.spend(len(text) / 64) {
 		return Word{}
 	}
