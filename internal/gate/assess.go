@@ -31,10 +31,13 @@ func assess(plan link.Plan, results []caseResult, rules policy.Policy) assessmen
 	return all
 }
 
+// filedResults are each finding's.
+type filedResults map[*link.Item][]*proof.Result
+
 // fileResults hands the cases' results to their findings. Where an edit changes the finding's id, the edited
 // version answers under the base's id too, so that a proof cannot be moved under another's waiver.
-func fileResults(cases []*link.Case, results []caseResult) map[*link.Item][]*proof.Result {
-	filed := map[*link.Item][]*proof.Result{}
+func fileResults(cases []*link.Case, results []caseResult) filedResults {
+	filed := filedResults{}
 	file := func(v *link.Version, result *proof.Result) { filed[v.Item] = append(filed[v.Item], result) }
 	for i, c := range cases {
 		if results[i].ofHead != nil {
@@ -70,6 +73,10 @@ func assessItem(it *link.Item, results []*proof.Result, rules policy.Policy) evi
 	}
 	a.Severity = rules.Severity(&a)
 	a.Reported, a.AlwaysMatters, a.Untouched, a.Touch = it.Reported, it.AlwaysMatters, it.Untouched, it.Touch
+	// Had the proof of a search's hit ended, its effect would have set the severity.
+	a.AlwaysMatters = a.AlwaysMatters || slices.ContainsFunc(results, func(result *proof.Result) bool {
+		return result.Proof.Origin == evidence.OriginSearch && result.Proof.Outcome.Undecided()
+	})
 	for _, c := range it.Cases {
 		if c.Head != nil && c.Head.Path == a.Proof.Path {
 			a.KeepPlace = c.Head.KeepPlace()

@@ -7,7 +7,6 @@ import (
 
 	"proofgate/internal/evidence"
 	"proofgate/internal/link"
-	"proofgate/internal/lockfile"
 )
 
 // atFork makes the commit at which the branch left its base the base, so that it is not blamed for what happened
@@ -19,7 +18,7 @@ func (r revisions) atFork(ctx context.Context) (revisions, error) {
 	}
 	commit, err := r.repo.Commit(ctx, fork, r.head.Revision)
 	if err == nil {
-		r.tip, r.base = r.base, &revision{commit, commit.FS()}
+		r.tip, r.base = r.base, newRevision(commit, commit.FS())
 	}
 	return r, err
 }
@@ -54,8 +53,7 @@ func editedMeanwhile(ctx context.Context, revs revisions, plan link.Plan, start 
 	}
 	edited = slices.DeleteFunc(edited, func(name string) bool {
 		isTarget := func(c *link.Case) bool { return slices.Contains(c.Versions()[0].Targets, name) }
-		isCode := lockfile.EcosystemOfSource(name) != lockfile.Other || slices.ContainsFunc(plan.Cases, isTarget)
-		return !isCode && !revs.repo.Tracked(name)
+		return !isCode(name) && !revs.repo.Tracked(name) && !slices.ContainsFunc(plan.Cases, isTarget)
 	})
 	if len(edited) > 0 {
 		said.undecided("files changed while the gate ran, so its results are about no one tree: %s. "+

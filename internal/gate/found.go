@@ -14,7 +14,6 @@ import (
 	"proofgate/internal/evidence"
 	"proofgate/internal/finding"
 	"proofgate/internal/link"
-	"proofgate/internal/proof"
 	"proofgate/internal/report"
 	"proofgate/internal/repro"
 	"proofgate/internal/search"
@@ -69,13 +68,7 @@ func (p *prover) proveOnBase(ctx context.Context, head *link.Version, found sear
 	if other.Entry = repro.Parse(head.Path, found.Draft.YAML(), nil); other.Err != nil {
 		return nil, other.Err
 	}
-	version, _ := runnable(&other, p.revs)
-	c := proof.Case{FindingID: head.Item.ID, Head: version}
-	engine, err := p.engine(ctx, []proof.Case{c})
-	if err != nil {
-		return nil, err
-	}
-	return engine.ProveOn(ctx, c, p.revs.base.Revision), nil
+	return p.proveOn(ctx, &other, p.revs.base)
 }
 
 // clearFound removes an earlier run's hits.

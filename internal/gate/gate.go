@@ -40,7 +40,7 @@ func Run(ctx context.Context, o Options) *evidence.Report {
 }
 
 // run fills in the report as it goes, so that one which ends in an error says how far it got.
-func run(ctx context.Context, o Options, tempDir string, r *evidence.Report) error {
+func run(ctx context.Context, o Options, tempDir string, r *evidence.Report) (err error) {
 	opened := time.Now()
 	revs, err := openRevisions(ctx, o, tempDir)
 	if err != nil {
@@ -60,7 +60,15 @@ func run(ctx context.Context, o Options, tempDir string, r *evidence.Report) err
 		return err
 	}
 	linker := newLinker(ctx, in.Input, revs, func(id string) bool { return rules.Waives(id, r.StartedAt) })
-	whole := linker.Link()
+	prover, err := newProver(o, revs, rules, tempDir)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, prover.close()) }()
+	whole, err := prover.link(ctx, linker)
+	if err != nil {
+		return err
+	}
 	part, err := narrow(o, whole, revs, rules.source)
 	if err != nil {
 		return err
@@ -76,22 +84,18 @@ func run(ctx context.Context, o Options, tempDir string, r *evidence.Report) err
 	}
 	r.UnchangedScans, r.Audit = scanned.unchanged, audited.record
 
-	prover, err := newProver(o, revs, rules, tempDir)
-	if err != nil {
-		return err
-	}
 	searched, err := prover.search(ctx, o, linker, whole, part)
 	if r.Apps = searched.apps; err != nil {
-		return errors.Join(err, prover.close())
+		return err
 	}
 	admitted := admit(searched.plan, revs, rules.Policy, r.StartedAt)
 	r.Scans = slices.Concat(admitted.scans, scanned.changed)
-	results, err := prover.prove(ctx, admitted.cases)
+	results, err := prover.prove(ctx, admitted.cases, searched.plan.Cases)
 	if err != nil {
-		return errors.Join(err, prover.close())
+		return err
 	}
-	plan, results := searched.sift(results, rules.Policy)
-	if err = errors.Join(prover.searchBase(ctx, searched, plan, results), prover.close(), searched.write(o.Out)); err != nil {
+	plan, results := searched.sift(results, rules.Policy, r.StartedAt)
+	if err = errors.Join(prover.searchBase(ctx, searched, plan, results), searched.write(o.Out)); err != nil {
 		return err
 	}
 

@@ -7,7 +7,6 @@ import (
 	"proofgate/internal/attempt"
 	"proofgate/internal/finding"
 	"proofgate/internal/link"
-	"proofgate/internal/place"
 	"proofgate/internal/workspace"
 )
 
@@ -36,10 +35,47 @@ func newLinker(ctx context.Context, in link.Input, revs revisions, waived func(i
 		}
 		return v.History(ctx, names)
 	}
-	if in.Head.History = history(revs.head, in.Head); revs.base != nil {
-		in.Base.History = history(revs.base, in.Base)
+	if in.Head.History, in.Head.Sources = history(revs.head, in.Head), revs.head.sources; revs.base != nil {
+		in.Base.History, in.Base.Sources = history(revs.base, in.Base), revs.base.sources
 	}
 	return link.New(in)
+}
+
+// link makes the plan. A match that may have passed to another finding is run first, to see which code it is about.
+func (p *prover) link(ctx context.Context, linker link.Linker) (link.Plan, error) {
+	plan := linker.Link()
+	var strays []link.Stray
+	for _, c := range plan.Cases {
+		for _, v := range c.Versions() {
+			stray := link.Stray{Path: v.Path, FindingID: v.Item.ID}
+			if !v.Unsure() || slices.Contains(strays, stray) {
+				continue
+			}
+			if misses, err := p.missesPlace(ctx, v); err != nil {
+				return plan, err
+			} else if misses {
+				strays = append(strays, stray)
+			}
+		}
+	}
+	if strays != nil {
+		plan = linker.Without(strays)
+	}
+	return plan, nil
+}
+
+// missesPlace reports whether a proof's attacks miss on the head, and no witness sees it in its function on any revision.
+// One that works or is broken stays with its finding, whose severity it then has.
+func (p *prover) missesPlace(ctx context.Context, v *link.Version) (bool, error) {
+	onHead, err := p.proveOn(ctx, v, p.revs.head)
+	if err != nil || onHead.Reach == nil || !goesAround(onHead) {
+		return err == nil && onHead.Reach == nil && onHead.Outcome == finding.NotReproduced, err
+	}
+	if entered := onHead.Reach.LastLine > 0; entered || p.revs.base == nil {
+		return !entered, nil
+	}
+	onBase, err := p.proveOn(ctx, v, p.revs.base)
+	return err == nil && (onBase.Reach == nil || !onBase.Reach.Ran && onBase.Reach.LastLine == 0), err
 }
 
 // sitesOf leaves out a revision on which nothing is known but the targets.
@@ -55,7 +91,7 @@ func sitesOf(v *link.Version, revs revisions) map[*workspace.Revision]attempt.Si
 
 // refind looks for a saved report's place in a revision that may have changed since. The report is not trusted.
 func refind(saved finding.Place, on *revision) (finding.Place, bool) {
-	file := place.NewSources(on.Source).File(saved.File)
+	file := on.sources.File(saved.File)
 	if file == nil {
 		return finding.Place{}, false
 	}

@@ -14,6 +14,7 @@ import (
 	"proofgate/internal/concurrent"
 	"proofgate/internal/evidence"
 	"proofgate/internal/finding"
+	"proofgate/internal/link"
 	"proofgate/internal/proof"
 	"proofgate/internal/report"
 	"proofgate/internal/sandbox"
@@ -48,6 +49,8 @@ type prover struct {
 	progress *report.Progress
 	// opened is nil until runner has succeeded.
 	opened *attempt.Runner
+	// pasts are earlier commits, by their ids.
+	pasts concurrent.Memo[string, *revision]
 }
 
 func newProver(o Options, revs revisions, rules rules, tempDir string) (*prover, error) {
@@ -66,13 +69,14 @@ func (p *prover) close() error {
 // caseResult has a result for each version that the case has.
 type caseResult struct{ ofHead, ofBase *proof.Result }
 
-func (c caseResult) assessment() evidence.Assessment {
-	results := slices.DeleteFunc([]*proof.Result{c.ofHead, c.ofBase}, func(r *proof.Result) bool { return r == nil })
-	return proof.Assess(finding.Finding{}, results)
+func (c caseResult) all() []*proof.Result {
+	return slices.DeleteFunc([]*proof.Result{c.ofHead, c.ofBase}, func(r *proof.Result) bool { return r == nil })
 }
 
-// prove gives the cases' results in their order.
-func (p *prover) prove(ctx context.Context, cases []proof.Case) ([]caseResult, error) {
+func (c caseResult) assessment() evidence.Assessment { return proof.Assess(finding.Finding{}, c.all()) }
+
+// prove gives the cases' results in their order. linked are the plan's cases, in step with them, or nil.
+func (p *prover) prove(ctx context.Context, cases []proof.Case, linked []*link.Case) ([]caseResult, error) {
 	engine, err := p.engine(ctx, cases)
 	if err != nil {
 		return nil, err
@@ -92,10 +96,24 @@ func (p *prover) prove(ctx context.Context, cases []proof.Case) ([]caseResult, e
 	return results, p.each(ctx, len(cases), func(i int) {
 		results[i].ofHead, results[i].ofBase = engine.Prove(ctx, cases[i])
 		results[i].ofHead = p.underNewNames(ctx, cases[i], results[i].ofHead)
+		if linked != nil {
+			results[i] = p.inACaller(ctx, linked[i], cases[i], results[i])
+		}
 		if p.progress != nil {
 			p.progress.Done(cases[i].FindingID, results[i].assessment().Proof.Outcome)
 		}
 	})
+}
+
+// proveOn runs one version on one revision, with no variants.
+func (p *prover) proveOn(ctx context.Context, v *link.Version, on *revision) (*evidence.Proof, error) {
+	version, _ := runnable(v, p.revs)
+	c := proof.Case{FindingID: v.Item.ID, Head: version}
+	engine, err := p.engine(ctx, []proof.Case{c})
+	if err != nil {
+		return nil, err
+	}
+	return engine.ProveOn(ctx, c, on.Revision), nil
 }
 
 // each keeps more proofs than jobs under way, so that one's slowest attempt leaves no core idle.

@@ -6,7 +6,6 @@ import (
 	"proofgate/internal/decode"
 	"proofgate/internal/finding"
 	"proofgate/internal/ingest"
-	"proofgate/internal/place"
 )
 
 // asJudged takes back what the change itself does to soften its findings. dropped are those that it takes out of a
@@ -35,7 +34,7 @@ func asJudged(r revisions, head, base []ingest.File) (files []ingest.File, dropp
 // stillClaimed keeps the dropped findings whose code the head still has, at their places there. That the author
 // deleted a claim is no evidence of a fix.
 func stillClaimed(r revisions, dropped []finding.Finding) (file ingest.File, said remarks) {
-	change := place.Change{From: place.NewSources(r.base.Source), To: place.NewSources(r.head.Source), Paths: r.diff.Files()}
+	change := r.change
 	for _, f := range dropped {
 		if change.From.File(f.File) != nil && r.diff.Changed(f.File) {
 			now := change.Follow(change.From.At(f.File, f.Line))

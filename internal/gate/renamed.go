@@ -25,8 +25,7 @@ func (p *prover) underNewNames(ctx context.Context, c proof.Case, first *proof.R
 	if was.Gone || was.Place.File == "" || now.Place.File == "" {
 		return first
 	}
-	change := place.Change{From: place.NewSources(base.Source), To: place.NewSources(p.revs.head.Source), Paths: p.revs.diff.Files()}
-	names := change.FormerNames(place.LanguageOf(now.Place.File))
+	names := p.revs.change.FormerNames(place.LanguageOf(now.Place.File))
 	engine, err := p.engine(ctx, []proof.Case{c})
 	switch {
 	case err != nil:

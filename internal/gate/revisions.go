@@ -12,6 +12,7 @@ import (
 
 	"proofgate/internal/decode"
 	"proofgate/internal/finding"
+	"proofgate/internal/place"
 	"proofgate/internal/report"
 	"proofgate/internal/session"
 	"proofgate/internal/workspace"
@@ -21,7 +22,12 @@ import (
 type revision struct {
 	*workspace.Revision
 	// files includes, for the working tree, what git ignores: an ignored proof must not go unrun.
-	files fs.FS
+	files   fs.FS
+	sources *place.Sources
+}
+
+func newRevision(v *workspace.Revision, files fs.FS) *revision {
+	return &revision{v, files, place.NewSources(v.Source)}
 }
 
 // revisions are the two versions of the repository. base and diff are nil without a base.
@@ -29,6 +35,8 @@ type revisions struct {
 	repo       *workspace.Repo
 	head, base *revision
 	diff       *workspace.Diff
+	// change leads from the base's code to the head's.
+	change place.Change
 	// tip is what --base names, where the branch is behind that. base is then their merge base.
 	tip *revision
 	// commit is the one that is checked out.
@@ -54,7 +62,7 @@ func openRevisions(ctx context.Context, o Options, tempDir string) (r revisions,
 	if err != nil {
 		return r, err
 	}
-	r.head, r.commit = &revision{working, root.FS()}, working.ID
+	r.head, r.commit = newRevision(working, root.FS()), working.ID
 	return r.withBase(ctx, o)
 }
 
@@ -85,14 +93,14 @@ func (r revisions) withBase(ctx context.Context, o Options) (_ revisions, err er
 		if err != nil {
 			return r, err
 		}
-		r.base, r.head = r.head, &revision{patched, patched.FS()}
+		r.base, r.head = r.head, newRevision(patched, patched.FS())
 	}
 	if r.byRef {
 		commit, err := r.repo.Commit(ctx, o.Base, r.head.Revision)
 		if err != nil {
 			return r, err
 		}
-		r.base = &revision{commit, commit.FS()}
+		r.base = newRevision(commit, commit.FS())
 	}
 	if r.byRef && o.BaseDir == "" && !o.exactBase {
 		if r, err = r.atFork(ctx); err != nil {
@@ -115,10 +123,13 @@ func (r revisions) withBase(ctx context.Context, o Options) (_ revisions, err er
 				return r, err
 			}
 		}
-		r.base = &revision{dir, dir.FS()}
+		r.base = newRevision(dir, dir.FS())
 	}
-	if r.base != nil {
-		r.diff, err = workspace.Compare(ctx, r.base.Revision, r.head.Revision)
+	if r.base == nil {
+		return r, nil
+	}
+	if r.diff, err = workspace.Compare(ctx, r.base.Revision, r.head.Revision); err == nil {
+		r.change = place.Change{From: r.base.sources, To: r.head.sources, Paths: r.diff.Files()}
 	}
 	return r, err
 }

@@ -63,7 +63,7 @@ func admit(plan link.Plan, revs revisions, rules policy.Policy, today time.Time)
 		head, findings := runnable(c.Head, revs)
 		base, _ := runnable(c.Base, revs)
 		a.cases = append(a.cases, proof.Case{
-			FindingID: it.ID, Head: head, Base: base, Forced: rules.Forced(it.Finding), Settled: c.Settled,
+			FindingID: it.ID, Head: head, Base: base, Forced: rules.Forced(it.Finding), Settled: c.Settled, Later: c.Later,
 			// One that is left over from a fixed bug must not let a change remove the proof that keeps it fixed.
 			Waived: rules.WaivesNew(it.ID, today),
 		})

@@ -7,7 +7,6 @@ import (
 	"proofgate/internal/evidence"
 	"proofgate/internal/finding"
 	"proofgate/internal/link"
-	"proofgate/internal/place"
 	"proofgate/internal/policy"
 	"proofgate/internal/search"
 	"proofgate/internal/search/library"
@@ -39,14 +38,14 @@ func (p *prover) search(ctx context.Context, o Options, linker link.Linker, whol
 	items := slices.DeleteFunc(slices.Clone(s.plan.Items), needsNoSearch)
 	for _, it := range items {
 		request.Targets = append(request.Targets, search.Target{
-			Finding: it.Finding, Place: request.Sources.At(it.File, it.Line), Touched: p.revs.base != nil && !it.Untouched,
+			Finding: it.AsReported(), Place: request.Sources.At(it.File, it.Line), Touched: p.revs.base != nil && !it.Untouched,
 		})
 	}
 	if p.revs.base != nil {
 		request.Base = p.revs.base.Revision
 	}
 	if len(o.Only) == 0 && (part.shard == nil || part.shard.Index == 1) {
-		request.Unflagged = p.unflaggedScope(request.Sources, whole, items)
+		request.Unflagged = p.unflaggedScope(whole, items)
 	}
 	outcome := search.Run(ctx, request)
 	names := fileNames{}
@@ -64,7 +63,7 @@ func (p *prover) search(ctx context.Context, o Options, linker link.Linker, whol
 }
 
 func (p *prover) searchOn(on *revision) search.Request {
-	request := search.Request{Revision: on.Revision, Sources: place.NewSources(on.Source), Budget: p.rules.Search.Budget}
+	request := search.Request{Revision: on.Revision, Sources: on.sources, Budget: p.rules.Search.Budget}
 	request.Library = library.Search
 	if p.progress != nil {
 		request.Progress = p.progress.Search
@@ -78,16 +77,14 @@ func needsNoSearch(it *link.Item) bool {
 }
 
 // unflaggedScope leaves out the places of the findings that are proved, or searched by another shard.
-func (p *prover) unflaggedScope(head *place.Sources, whole link.Plan, searchedHere []*link.Item) *search.Scope {
+func (p *prover) unflaggedScope(whole link.Plan, searchedHere []*link.Item) *search.Scope {
 	scope := &search.Scope{Everywhere: p.revs.base == nil}
-	if p.revs.base != nil {
-		change := place.Change{From: place.NewSources(p.revs.base.Source), To: head, Paths: p.revs.diff.Files()}
-		for _, file := range change.Paths {
-			scope.Changed = append(scope.Changed, change.Touched(file)...)
-		}
+	head := p.revs.head.sources
+	for _, file := range p.revs.change.Paths {
+		scope.Changed = append(scope.Changed, p.revs.change.Touched(file)...)
 	}
 	for _, it := range whole.Items {
-		target := search.Target{Finding: it.Finding, Place: head.At(it.File, it.Line)}
+		target := search.Target{Finding: it.AsReported(), Place: head.At(it.File, it.Line)}
 		accounted := it.HasStandingProof() || !needsNoSearch(it) && !slices.Contains(searchedHere, it)
 		if accounted && target.Place.HasStatement() && search.WhyNot(target, head) == "" {
 			scope.Covered = append(scope.Covered, target.Place)

@@ -2,6 +2,7 @@ package gate
 
 import (
 	"slices"
+	"time"
 
 	"proofgate/internal/evidence"
 	"proofgate/internal/finding"
@@ -12,13 +13,13 @@ import (
 
 // sift drops each found proof that did not hold up or adds nothing, with its result. A search never refutes, and an
 // effect from other code is no hit. One that gave no answer stays, and leaves its finding undecided.
-func (s searched) sift(results []caseResult, rules policy.Policy) (link.Plan, []caseResult) {
+func (s searched) sift(results []caseResult, rules policy.Policy, today time.Time) (link.Plan, []caseResult) {
 	plan, filed := s.plan, fileResults(s.plan.Cases, results)
 	plan.Cases = nil
 	var kept []caseResult
 	for i, c := range s.plan.Cases {
 		isFound := c.Head != nil && c.Head.Origin == evidence.OriginSearch
-		if !isFound || holdsUp(results[i].ofHead.Proof) && !s.addsNothing(c.Head, filed, rules) {
+		if !isFound || holdsUp(results[i].ofHead.Proof) && !s.addsNothing(c.Head, filed, rules, today) {
 			plan.Cases, kept = append(plan.Cases, c), append(kept, results[i])
 			continue
 		}
@@ -43,13 +44,13 @@ func holdsUp(p *evidence.Proof) bool {
 }
 
 // addsNothing holds where the change's own reproducer confirms that bug with the same force, or where a hit that
-// only warns would stand in front of a reproducer that may block.
-func (s searched) addsNothing(found *link.Version, filed map[*link.Item][]*proof.Result, rules policy.Policy) bool {
+// only warns would stand in front of a reproducer that may block. One that takes a waived id has no force.
+func (s searched) addsNothing(found *link.Version, filed filedResults, rules policy.Policy, today time.Time) bool {
 	isFound := func(result *proof.Result) bool { return result.Proof.Origin == evidence.OriginSearch }
 	hit, search := filed[found.Item][slices.IndexFunc(filed[found.Item], isFound)], s.results[found.Item].Search
 	for it, results := range filed {
 		written := slices.DeleteFunc(slices.Clone(results), isFound)
-		if len(written) == 0 || it != found.Item && !search.Unflagged {
+		if len(written) == 0 || it != found.Item && (!search.Unflagged || rules.Waives(it.ID, today)) {
 			continue
 		}
 		a := assessItem(it, written, rules)

@@ -18,7 +18,7 @@ func ProveOne(ctx context.Context, o Options, entry repro.Entry, targets []strin
 	err := withProver(ctx, o, func(p *prover) error {
 		p.rules.Proof.Timeout = timeout
 		version, _ := runnable(link.NewVersion(link.Proof{Entry: entry, Origin: evidence.OriginExternal}, targets, p.revs.head), p.revs)
-		results, err := p.prove(ctx, []proof.Case{{Head: version}})
+		results, err := p.prove(ctx, []proof.Case{{Head: version}}, nil)
 		if err == nil {
 			a = results[0].assessment()
 		}

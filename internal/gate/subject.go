@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"proofgate/internal/app"
-	"proofgate/internal/place"
 	"proofgate/internal/search"
 )
 
@@ -16,7 +15,7 @@ func WithSubject(ctx context.Context, o Options, work func(search.Subject, *app.
 			return err
 		}
 		return work(search.Subject{
-			Host: runner.Host, Revision: p.revs.head.Revision, Sources: place.NewSources(p.revs.head.Source),
+			Host: runner.Host, Revision: p.revs.head.Revision, Sources: p.revs.head.sources,
 			Tried: func() {}, Settled: func(search.Result) {},
 		}, runner.Apps)
 	})

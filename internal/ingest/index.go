@@ -36,15 +36,7 @@ func (x *Index) ByID(id string) (int, bool) {
 	return i, found
 }
 
-// Match finds the one finding with this rule in this file; either may be "". It is -1 if there is none.
-//
-// The line only chooses among several, so a match survives lines moving. If it then names none of them exactly,
-// that is an error: the nearest could be a neighbour, which the proof would refute without having touched it.
-func (x *Index) Match(rule, file string, line int) (index int, err error) {
-	return x.Choose(x.Fitting(rule, file), line)
-}
-
-// Fitting lists the findings with this rule in this file.
+// Fitting lists the findings with this rule in this file; either may be "".
 func (x *Index) Fitting(rule, file string) []int {
 	if rule == "" && file == "" {
 		return nil
@@ -58,7 +50,10 @@ func (x *Index) Fitting(rule, file string) []int {
 	return fitting
 }
 
-// Choose is Match among some of the findings.
+// Choose takes the one of some findings that is meant. It is -1 if there is none.
+//
+// The line only chooses among several, so a match survives lines moving. If it then names none of them exactly,
+// that is an error: the nearest need not be the one that the proof is about.
 func (x *Index) Choose(fitting []int, line int) (index int, err error) {
 	if onLine := x.filter(fitting, func(f *finding.Finding) bool { return line > 0 && f.Line == line }); onLine != nil {
 		fitting = onLine

@@ -60,7 +60,7 @@ func TestIndex(t *testing.T) {
 		{"", "", 5, "-1 <nil>"},
 		{"B608", "app/a.py", 19, "-1 match fits 2 findings: upper (app/a.py:10), lower (app/a.py:20);"},
 	} {
-		i, err := index.Match(c.rule, c.file, c.line)
+		i, err := index.Choose(index.Fitting(c.rule, c.file), c.line)
 		if got := fmt.Sprint(i, err); !strings.HasPrefix(got, c.want) {
 			t.Errorf("%+v: got %s", c, got)
 		}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"proofgate/internal/evidence"
 	"proofgate/internal/finding"
 	"proofgate/internal/place"
 	"proofgate/internal/repro"
@@ -41,15 +42,15 @@ func (a anchor) in(sources *place.Sources) finding.Place {
 // written is when a reproducer got its anchor. at is nil if that is not known.
 type written struct {
 	// on is the revision in whose history it lies.
-	on         *revision
+	on         *Side
 	at, before *place.Sources
 	// past is nil where at is the head itself.
-	past *workspace.Past
+	past, pastBefore *workspace.Past
 }
 
 // when goes back past the edits that left the anchor alone: a line that had drifted by then is no newer for them.
 // The base answers for a proof that it has, so that a change cannot move a place by rewriting history.
-func (l *locator) when(p Proof, on *revision) (w written) {
+func (l *locator) when(p Proof, on *Side) (w written) {
 	a := anchorOf(p.Link)
 	onBase := l.base != nil && slices.ContainsFunc(l.base.Proofs, func(base Proof) bool {
 		return base.Path == p.Path && anchorOf(base.Link) == a
@@ -70,17 +71,18 @@ func (l *locator) when(p Proof, on *revision) (w written) {
 				break
 			}
 		}
-		w.at, w.before, w.past = l.sourcesOf(edition.At), l.sourcesOf(edition.Before), edition.At
+		w.at, w.before, w.past, w.pastBefore = l.sourcesOf(edition.At), l.sourcesOf(edition.Before), edition.At, edition.Before
 	}
 	if w.at == nil && l.base != nil && !onBase && l.comesWithChange(p) {
-		return written{on: l.head, at: l.head.sources, before: l.base.sources}
+		return written{on: l.head, at: l.head.Sources, before: l.base.Sources}
 	}
 	return w
 }
 
-// comesWithChange does not hold for a proof that was only renamed, or that is kept outside the repository.
+// comesWithChange does not hold for a proof that was only renamed, is kept outside the repository, or is the tip's.
 func (l *locator) comesWithChange(p Proof) bool {
-	return p.inPullRequest() || l.head.Tree.Owns(p.Path) && !slices.ContainsFunc(l.base.Proofs, func(base Proof) bool {
+	isHeads := p.Origin != evidence.OriginBase && l.head.Tree.Owns(p.Path)
+	return p.inPullRequest() || isHeads && !slices.ContainsFunc(l.base.Proofs, func(base Proof) bool {
 		return !l.head.Tree.Owns(base.Path) && anchorOf(base.Link) == anchorOf(p.Link)
 	})
 }
@@ -93,11 +95,11 @@ func (l *locator) own(a anchor, w written) location {
 		return at
 	}
 	var at location
-	for _, on := range []*revision{w.on, l.head, l.base} {
-		if on == nil || on.sources.File(a.file) == nil {
+	for _, on := range []*Side{w.on, l.head, l.base} {
+		if on == nil || on.Sources.File(a.file) == nil {
 			continue
 		}
-		if p, found := on.sources.File(a.file).Named(a.function, a.line); found {
+		if p, found := on.Sources.File(a.file).Named(a.function, a.line); found {
 			p.Statement = finding.Span{}
 			return l.from(on, p)
 		}
@@ -138,9 +140,9 @@ func (w written) reading(a anchor) finding.Place {
 // from the top, so the id passes to the next when one of them is fixed.
 func (l *locator) firstHolder(f finding.Finding, w written) location {
 	if w.at == nil && w.on == l.base {
-		w.at, w.past = l.base.sources, nil // It had its finding there, whenever it was written.
+		w.at, w.past = l.base.Sources, nil // It had its finding there, whenever it was written.
 	}
-	now := l.head.sources.File(f.File)
+	now := l.head.Sources.File(f.File)
 	if w.at == nil || now == nil || w.at.File(f.File) == nil {
 		return location{}
 	}

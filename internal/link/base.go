@@ -80,8 +80,7 @@ func (l Linker) caseOf(pair Case, b *book) *Case {
 		b.Warnings = append(b.Warnings, evidence.Warning{FindingID: head.Item.ID, Message: message})
 	}
 	files := append(slices.Concat(head.Targets, head.TargetsAt(head.OnHead())), head.OnHead().Place.File)
-	untouched := len(head.Targets) > 0 && !slices.ContainsFunc(files, l.Change.Changed) &&
-		!l.changesNeighbour(head.OnHead().Place)
+	untouched := len(head.Targets) > 0 && !slices.ContainsFunc(files, l.Change.Changed)
 	return &Case{Head: head, Settled: head.Origin == evidence.OriginCommitted && untouched}
 }
 

@@ -37,6 +37,16 @@ func functionHeader(lines []string, line int) string {
 	return strings.TrimSpace(header)
 }
 
+// otherBlocks are the lines of every function but the one with this header.
+func otherBlocks(lines []string, header string) (code []string) {
+	for i, line := range lines {
+		if own := functionHeader(lines, i+1); own != "" && own != header {
+			code = append(code, line)
+		}
+	}
+	return withoutBlanks(code)
+}
+
 // block is the function or outermost block around some lines, without blank lines. Code outside any has no such
 // bounds, so it takes in the line on either side.
 func block(lines []string, first, last int) []string {

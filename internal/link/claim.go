@@ -10,6 +10,7 @@ import (
 	"proofgate/internal/finding"
 	"proofgate/internal/ingest"
 	"proofgate/internal/repro"
+	"proofgate/internal/workspace"
 )
 
 // catalogue is the findings that a proof can link to.
@@ -60,20 +61,30 @@ type claim struct {
 	// lentTarget says that the target is the linked finding's file, and not the proof's own choice.
 	lentTarget    bool
 	alwaysMatters bool
+	// unsure says that a match may have passed to this finding from one that was fixed beside it.
+	unsure bool
+	// pasts are the commits on which the proof may have worked.
+	pasts []*workspace.Past
 	// err makes the proof invalid.
 	err error
 }
 
 // resolve links a proof of one revision, and finds its place.
-func (c *catalogue) resolve(p Proof, l *locator, on *revision) claim {
+func (c *catalogue) resolve(p Proof, l *locator, on *Side) claim {
 	a, w, targets := anchorOf(p.Link), l.when(p, on), ownTargets(p)
 	if named, found := c.activeIndex.ByID(p.Link.FindingID); a.file == "" && found && a.function != "" {
 		a.file = c.active[named].File
 	} else if a.file == "" && len(targets) == 1 {
 		a.file = targets[0]
 	}
-	f := finder{c, l, p.Link, a, w, l.own(a, w), p.Reproducer}
+	f := finder{c, l, p.Link, a, w, l.own(a, w), p.Path}
 	result := f.find()
+	// A change can make up its own history.
+	if l.base == nil || w.on == l.base {
+		result.pasts = slices.DeleteFunc([]*workspace.Past{w.past, w.pastBefore}, func(past *workspace.Past) bool {
+			return past == nil || past.Commit == ""
+		})
+	}
 	// An advisory lies in a lockfile, and its bug in the package that the proof names.
 	inCode := targets == nil || slices.Contains(targets, result.File) || result.at.narrow()
 	ownIsCloser := !result.at.narrow() && f.own.narrow() && a.file == result.File

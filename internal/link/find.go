@@ -1,12 +1,14 @@
 package link
 
 import (
+	"cmp"
 	"slices"
 
 	"proofgate/internal/finding"
 	"proofgate/internal/ingest"
 	"proofgate/internal/place"
 	"proofgate/internal/repro"
+	"proofgate/internal/witness"
 )
 
 // finder looks for one proof's finding in a catalogue.
@@ -18,8 +20,8 @@ type finder struct {
 	written written
 	// own is the place that the proof gives.
 	own location
-	// reproducer is nil if the proof cannot be parsed.
-	reproducer *repro.Reproducer
+	// path is the proof's.
+	path string
 }
 
 func (f finder) placeOf(reported finding.Finding) location {
@@ -100,7 +102,8 @@ func (f finder) byMatch(index *ingest.Index, all []finding.Finding) claim {
 		return claim{err: err}
 	}
 	c := claim{Finding: all[i], linked: true, at: f.placeOf(all[i])}
-	if !byPlace && (f.locator.isNewerThan(c.at, f.written) || f.outlivesAFix(c.at) || f.callsAFixedNeighbour(c.Finding)) {
+	c.unsure = !byPlace && f.mayHavePassedTo(c)
+	if !byPlace && f.locator.isNewerThan(c.at, f.written) || c.unsure && f.locator.strays[Stray{f.path, c.ID}] {
 		return claim{}
 	}
 	// One that the place does not vouch for may be a milder neighbour, so its severity is nothing to go by.
@@ -109,16 +112,27 @@ func (f finder) byMatch(index *ingest.Index, all []finding.Finding) claim {
 	return c
 }
 
-// outlivesAFix serves where there is no history, so that the proof's line may have drifted. It reports whether the
-// change edits the function at that line of the base, and leaves the finding's, which is another, as it was.
-func (f finder) outlivesAFix(at location) bool {
-	l := f.locator
-	if f.written.on != l.base || f.written.at != nil || !at.base.Place.HasFunction() {
-		return false
+// mayHavePassedTo serves a match that no place vouches for. It reports whether another function of the finding's
+// file has changed since the proof was written, or with it. Only a run can then tell which of them it is about.
+func (f finder) mayHavePassedTo(c claim) bool {
+	l, now, then := f.locator, c.at.head.Place, cmp.Or(f.written.before, f.written.at)
+	if then == nil && l.base != nil {
+		then = l.base.Sources
 	}
-	named := f.anchor.in(l.base.sources)
-	return named.HasStatement() && named.Lines != at.base.Place.Lines &&
-		l.forward.Follow(named).Changed && !l.forward.Follow(at.base.Place).Changed
+	switch {
+	case then == nil:
+		return now.HasFunction() && !now.Lines.Holds(f.anchor.line) && witness.Sees(now.File)
+	case then.File(now.File) == nil || !c.at.narrow():
+		return false
+	case !now.HasFunction():
+		return !slices.Equal(otherBlocks(then.File(now.File).Lines(), c.at.block),
+			otherBlocks(l.head.Sources.File(now.File).Lines(), c.at.block))
+	}
+	change := place.Change{From: then, To: l.head.Sources, Paths: []string{now.File}}
+	own := change.Reverse().Follow(now).Place.Lines
+	return !own.Holds(f.anchor.line) && slices.ContainsFunc(then.File(now.File).Functions(), func(other finding.Place) bool {
+		return !other.Lines.Holds(own.First) && !own.Holds(other.Lines.First) && change.Follow(other).Changed
+	})
 }
 
 // isNewerThan reports whether a function did not exist yet when a proof was written, and so cannot be what it is about.
@@ -130,6 +144,6 @@ func (l *locator) isNewerThan(at location, w written) bool {
 	if w.on == l.base {
 		site = at.base
 	}
-	back := place.Change{From: w.on.sources, To: w.at, Paths: []string{site.Place.File}}
+	back := place.Change{From: w.on.Sources, To: w.at, Paths: []string{site.Place.File}}
 	return site.Gone || w.at.File(site.Place.File) != nil && back.Follow(site.Place).Gone
 }

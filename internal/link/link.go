@@ -9,6 +9,7 @@ import (
 
 	"proofgate/internal/evidence"
 	"proofgate/internal/ingest"
+	"proofgate/internal/place"
 	"proofgate/internal/workspace"
 )
 
@@ -34,6 +35,7 @@ type Change interface {
 // Side is what one revision, or a pull request's text, brings.
 type Side struct {
 	Tree     Tree
+	Sources  *place.Sources
 	Findings []ingest.File
 	Proofs   []Proof
 	// History gives the editions of a proof or a tracked findings file.
@@ -90,7 +92,8 @@ func (l Linker) Link() Plan {
 		b.addCase(l.caseOf(pair, b))
 	}
 	for _, v := range l.laterVersions(onHead) {
-		b.addCase(l.caseOf(Case{Head: v}, b))
+		v.Item = b.enter(v.claim)
+		b.addCase(&Case{Head: v, Later: true})
 	}
 	for _, p := range l.Blocks.Proofs {
 		b.addCase(l.caseOf(Case{Head: l.onHead(p, withBlocks)}, b))
@@ -101,10 +104,29 @@ func (l Linker) Link() Plan {
 	return b.Plan
 }
 
+// Stray names a proof, and a finding that its match fits though it is about other code.
+type Stray struct{ Path, FindingID string }
+
+// Without makes the plan again, with some matches that Version.Unsure picks left unlinked.
+func (l Linker) Without(strays []Stray) Plan {
+	for _, stray := range strays {
+		l.strays[stray] = true
+	}
+	plan := l.Link()
+	for _, stray := range strays {
+		message := "the match of " + stray.Path + " fits it, and nothing shows that the reproducer runs its function, " +
+			"so they are not linked: give the match the line that it is about"
+		plan.Warnings = append(plan.Warnings, evidence.Warning{FindingID: stray.FindingID, Message: message})
+	}
+	return plan
+}
+
 // settle gives a finding its place on the head, and says what the change did to it.
 func (l Linker) settle(it *Item, from findingsFile) {
 	var c claim
-	if i := slices.IndexFunc(it.Cases, func(c *Case) bool { return c.Versions()[0].Item == it }); i >= 0 {
+	// The change's own proof cannot move a scanner's finding to code that it leaves alone.
+	places := func(c *Case) bool { return c.Versions()[0].Item == it && (!it.Reported || !c.proposed) }
+	if i := slices.IndexFunc(it.Cases, places); i >= 0 {
 		c = it.Cases[i].Versions()[0].claim
 	} else if l.mayHaveDrifted(it.File, from) {
 		c = claim{namedFile: it.File, linked: true, at: l.reported(it.Finding, from)}

@@ -101,3 +101,13 @@ func TestABranchFacesLaterProofsOfTheFilesThatItChanges(t *testing.T) {
 		t.Errorf("got:\n%s\nwant:\n%s", got, want)
 	}
 }
+
+func TestAChangesOwnProofLeavesItsFindingAsReported(t *testing.T) {
+	base := tree{"app.py": "import os\n" + traceBug}
+	own := reproducer(byID, "finding: {classes: [CWE-327], file: app.py, line: 5}")
+	head := tree{"app.py": "import os\nos.system(os.environ['X'])\n" + traceBug, "p.yml": own, scanned: reported("f1", "low", "app.py", 2)}
+	it := planOf(compared(t, base, head)).Items[0]
+	if f := it.AsReported(); it.Untouched || f.Line != 2 || len(f.Classes) > 0 {
+		t.Errorf("it is at line %d with the classes %v, and untouched is %v", f.Line, f.Classes, it.Untouched)
+	}
+}

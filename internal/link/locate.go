@@ -32,32 +32,26 @@ type location struct {
 
 func (l location) known() bool { return l.head != Site{} || l.base != Site{} }
 
-// revision is a side with its outlined files.
-type revision struct {
-	Side
-	sources *place.Sources
-}
-
 // locator finds and follows places. base is nil without a base.
 type locator struct {
-	head, base *revision
+	head, base *Side
 	change     Change
 	// forward leads from the base to the head.
 	forward place.Change
 	// tracked is the change's TrackedFiles.
-	tracked    func() []string
-	vocabulary func() vocabulary
-	earlier    concurrent.Memo[workspace.Edition, []finding.Finding]
-	pasts      map[*workspace.Past]*place.Sources
+	tracked func() []string
+	// strays are the matches that were seen to be about other code.
+	strays  map[Stray]bool
+	earlier concurrent.Memo[workspace.Edition, []finding.Finding]
+	pasts   map[*workspace.Past]*place.Sources
 }
 
 func newLocator(in Input) *locator {
-	open := func(side Side) *revision { return &revision{side, place.NewSources(side.Tree.Source)} }
-	l := &locator{head: open(in.Head), change: in.Change, pasts: map[*workspace.Past]*place.Sources{}}
+	l := &locator{head: &in.Head, change: in.Change, pasts: map[*workspace.Past]*place.Sources{}}
+	l.strays = map[Stray]bool{}
 	if in.Change != nil {
-		l.base, l.tracked = open(in.Base), sync.OnceValue(in.Change.TrackedFiles)
-		l.forward = place.Change{From: l.base.sources, To: l.head.sources, Paths: in.Change.Files()}
-		l.vocabulary = sync.OnceValue(l.changedNames)
+		l.base, l.tracked = &in.Base, sync.OnceValue(in.Change.TrackedFiles)
+		l.forward = place.Change{From: l.base.Sources, To: l.head.Sources, Paths: in.Change.Files()}
 	}
 	return l
 }
@@ -70,9 +64,9 @@ func (l *locator) sourcesOf(past *workspace.Past) *place.Sources {
 }
 
 // from follows a place of one revision to the other.
-func (l *locator) from(on *revision, p finding.Place) (at location) {
+func (l *locator) from(on *Side, p finding.Place) (at location) {
 	switch {
-	case on.sources.File(p.File) == nil:
+	case on.Sources.File(p.File) == nil:
 	case l.base == nil:
 		at.head.Place = p
 	case on == l.head:
@@ -112,8 +106,8 @@ func (l *locator) renamedFrom(added string) (string, bool) {
 }
 
 // since brings a place of the past up to a revision. Where its function has gone meanwhile, the file is the place.
-func (l *locator) since(past *workspace.Past, p finding.Place, on *revision) location {
-	change := place.Change{From: l.sourcesOf(past), To: on.sources, Paths: []string{p.File}}
+func (l *locator) since(past *workspace.Past, p finding.Place, on *Side) location {
+	change := place.Change{From: l.sourcesOf(past), To: on.Sources, Paths: []string{p.File}}
 	followed := change.Follow(p)
 	// Years of changes are costly to read, so other files are looked at only for a function that left its own.
 	if followed.Gone || followed.Place.Function != p.Function {
@@ -147,7 +141,7 @@ func (l *locator) reported(f finding.Finding, file findingsFile) location {
 	if file.name != "" && (l.base == nil || file.onBase) {
 		return l.from(on, finding.Place{File: f.File})
 	}
-	return l.from(on, on.sources.At(f.File, f.Line)).within(on.sources, f.File, f.Line)
+	return l.from(on, on.Sources.At(f.File, f.Line)).within(on.Sources, f.File, f.Line)
 }
 
 // mayHaveDrifted reports whether a source file has changed since a findings file's lines were written.
@@ -168,7 +162,7 @@ func (l *locator) mayHaveDrifted(source string, file findingsFile) bool {
 }
 
 // history turns to the head for a base that has none, such as a directory without git.
-func (l *locator) history(on *revision, name string) (*revision, []workspace.Edition) {
+func (l *locator) history(on *Side, name string) (*Side, []workspace.Edition) {
 	if name == "" {
 		return on, nil
 	}

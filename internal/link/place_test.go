@@ -97,6 +97,15 @@ func TestThePlaceOnBothRevisions(t *testing.T) {
 	}
 }
 
+// asIfStray is the plan if no run shows that an unsure match is about its finding.
+func asIfStray(in link.Input) link.Plan {
+	linker := link.New(in)
+	if v := linker.Link().Cases[0].Head; v.Unsure() {
+		return linker.Without([]link.Stray{{Path: v.Path, FindingID: v.Item.ID}})
+	}
+	return linker.Link()
+}
+
 func TestALinkFitsNoNeighbour(t *testing.T) {
 	const twin = "def trace(host):\n    return os.popen('echo ' + host)\n"
 	const ruby = "class Net\n  def ping(h)\n    %s\n  end\n  def trace(h)\n    `t #{h}`\n  end\nend\n"
@@ -129,7 +138,7 @@ func TestALinkFitsNoNeighbour(t *testing.T) {
 			histories = append(histories, append([]tree{nil}, histories[0]...))
 		}
 		for shallow, commits := range histories {
-			plan := planOf(compared(t, commits...))
+			plan := asIfStray(compared(t, commits...))
 			linked := len(plan.Items[0].Cases) == 1
 			if v := plan.Cases[0].Head; linked != c.wantLinked || v.Invalid != nil || !linked && !v.Item.AlwaysMatters {
 				t.Errorf("%s (shallow: %d):\n%s", name, shallow, describe(plan))
@@ -190,24 +199,23 @@ func TestAStaleLineIsFollowedBeforeItIsExcused(t *testing.T) {
 	}
 }
 
-func TestAMatchWithNoLineFollowsItsScript(t *testing.T) {
+func TestAMatchWithNoLineIsUnsureBesideAFix(t *testing.T) {
 	const script = "match: {rule: R1, file: %s}\nrun: [sh, -c, 'ping {{INPUT}} {{CANARY}}']\nattacks: [x]\noracle: {type: command_execution}\n"
-	const helper = "def run(text):\n    return os.popen(text)\ndef ping(host):\n    return run(%s)\n"
 	const ruby = "def ping(h)\n  %s\nend\ndef trace(h)\n  `t #{h}`\nend\n"
 	for name, c := range map[string]struct {
 		file, before, after string
 		line                int
-		wantLinked          bool
+		wantUnsure          bool
 	}{
-		"an older neighbour is left": {"app.py", pingBug + traceBug, pingSafe + traceBug, 5, false},
-		"the fix is still flagged":   {"app.py", pingBug + traceBug, pingSafe + traceBug, 3, true},
-		"its helper is flagged":      {"app.py", fmt.Sprintf(helper, "host"), fmt.Sprintf(helper, "quote(host)"), 2, true},
-		"a neighbour in Ruby":        {"a.rb", fmt.Sprintf(ruby, "`p #{h}`"), fmt.Sprintf(ruby, "system('p', h)"), 5, false},
+		"an older neighbour is left": {"app.py", pingBug + traceBug, pingSafe + traceBug, 5, true},
+		"the fix is still flagged":   {"app.py", pingBug + traceBug, pingSafe + traceBug, 3, false},
+		"its own fix in Ruby":        {"a.rb", fmt.Sprintf(ruby, "`p #{h}`"), fmt.Sprintf(ruby, "system('p', h)"), 2, false},
+		"a neighbour in Ruby":        {"a.rb", fmt.Sprintf(ruby, "`p #{h}`"), fmt.Sprintf(ruby, "system('p', h)"), 5, true},
 	} {
 		base := tree{c.file: c.before, "p.yml": fmt.Sprintf(script, c.file)}
 		head := base.with(tree{c.file: c.after, scanned: reported("f1", "low", c.file, c.line)})
 		for _, in := range []link.Input{compared(t, base, head), compared(t, nil, base, head), alone(t, base, head)} {
-			if plan := planOf(in); len(plan.Items[0].Cases) == 1 != c.wantLinked {
+			if plan := planOf(in); plan.Cases[0].Head.Unsure() != c.wantUnsure {
 				t.Errorf("%s:\n%s", name, describe(plan))
 			}
 		}

@@ -27,13 +27,24 @@ type Item struct {
 	Touch     evidence.Touch
 	// placeless says that it was reported with no file. One that a proof lends does not put it out of a change's reach.
 	placeless bool
+	// classes are those that it had before any proof added to them.
+	classes []string
+}
+
+// AsReported leaves out the classes that its proofs add, with which a change could lead a search astray.
+func (it *Item) AsReported() finding.Finding {
+	f := it.Finding
+	f.Classes = it.classes
+	return f
 }
 
 // Case is one proof. Head is nil if the change removes it, and Base is nil unless the change edits or removes it.
 type Case struct {
 	Head, Base *Version
-	// Settled says that the proof is committed and unedited, and that the change touches neither its files nor their neighbours.
+	// Settled says that the proof is committed and unedited, and that the change leaves its files alone.
 	Settled bool
+	// Later says that only the base's tip has the proof, which may be for code that the branch lacks.
+	Later bool
 	// proposed says that the head's version is the change's own word: it adds or edits it, or its text holds it.
 	proposed bool
 }
@@ -85,7 +96,7 @@ func newBook(reported []finding.Finding) *book {
 }
 
 func (b *book) add(f finding.Finding) *Item {
-	it := &Item{Finding: f, placeless: f.File == ""}
+	it := &Item{Finding: f, placeless: f.File == "", classes: f.Classes}
 	b.Items, b.byID[f.ID] = append(b.Items, it), it
 	return it
 }

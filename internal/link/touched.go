@@ -75,7 +75,7 @@ func (l *locator) touchOfLines(name string, first, last int) evidence.Touch {
 	if !l.change.Changed(name) {
 		return ""
 	}
-	file := l.head.sources.File(name)
+	file := l.head.Sources.File(name)
 	if file == nil {
 		return evidence.TouchUnknown
 	}
@@ -94,7 +94,7 @@ func (l *locator) touchOfLines(name string, first, last int) evidence.Touch {
 		touched := p.HasFunction() || l.forward.Touches(name, first) || last > first && l.forward.Touches(name, last)
 		return touchIf(touched, evidence.TouchEdited)
 	}
-	old := l.base.sources.File(was.Place.File)
+	old := l.base.Sources.File(was.Place.File)
 	code := block(file.Lines(), first, last)
 	isOld := old != nil && occurrences(withoutBlanks(old.Lines()), code) >= max(1, occurrences(withoutBlanks(file.Lines()), code))
 	return touchIf(!isOld, evidence.TouchEdited)

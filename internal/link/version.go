@@ -9,6 +9,7 @@ import (
 
 	"proofgate/internal/evidence"
 	"proofgate/internal/repro"
+	"proofgate/internal/workspace"
 )
 
 // Proof is a reproducer's file, and where it came from.
@@ -61,6 +62,12 @@ func readPins(p Proof, targets []string, from Tree) (map[string][]byte, error) {
 
 // Linked reports whether the proof parsed and its finding is known, whatever became of its pinned files.
 func (v *Version) Linked() bool { return v.claim.err == nil }
+
+// Unsure reports whether its match may have passed to this finding from one that was fixed beside it.
+func (v *Version) Unsure() bool { return v.claim.unsure }
+
+// Pasts are the commit that wrote the proof and the one before, as far as they are known and are not the change's.
+func (v *Version) Pasts() []*workspace.Past { return v.claim.pasts }
 
 func sameReproducer(a, b *Version) bool {
 	if a.Reproducer == nil || b.Reproducer == nil {

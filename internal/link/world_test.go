@@ -12,6 +12,7 @@ import (
 	"proofgate/internal/evidence"
 	"proofgate/internal/ingest"
 	"proofgate/internal/link"
+	"proofgate/internal/place"
 	"proofgate/internal/repro"
 	"proofgate/internal/workspace"
 )
@@ -44,7 +45,7 @@ func (t tree) with(edits tree) tree {
 }
 
 func (t tree) side(tb testing.TB, origin evidence.Origin) link.Side {
-	side := link.Side{Tree: t, Findings: []ingest.File{}}
+	side := link.Side{Tree: t, Sources: place.NewSources(t.Source), Findings: []ingest.File{}}
 	for _, name := range slices.Sorted(maps.Keys(t)) {
 		if strings.HasSuffix(name, ".yml") {
 			side.Proofs = append(side.Proofs, link.Proof{Entry: repro.Parse(name, []byte(t[name]), nil), Origin: origin})

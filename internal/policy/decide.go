@@ -117,9 +117,6 @@ func (p Policy) judge(a *evidence.Assessment) (objections []Objection, warnings 
 	switch {
 	case p.onlyWarns(a):
 		raise(Warn, evidence.RuleReproduced, fmt.Sprintf("the search has a hit, and search.blockOn lacks its entry, %s", a.Search.Entry))
-	case a.Proof.Origin == evidence.OriginSearch && outcome.Undecided():
-		// Had the proof ended, the effect would have set the severity.
-		raise(p.OnInconclusive, evidence.RuleInconclusive, fmt.Sprintf("the proof of the search's hit is %s: %s", outcome, a.Proof.Reasons[0]))
 	case outcome.Fires() && !p.Matters(a):
 		raise(Warn, evidence.RuleReproduced, fmt.Sprintf("it is reproduced, and its severity, %s, is below failOn", a.OriginalSeverity))
 	case outcome.Fires() && a.Change == finding.Preexisting:

@@ -56,7 +56,6 @@ func TestDecide(t *testing.T) {
 		"a library's hit warns":           {"", found(confirmed, evidence.EntryFunction), 0, ""},
 		"a library's hit blocks if asked": {"search: {blockOn: function}", found(confirmed, evidence.EntryFunction), 1, evidence.RuleReproduced},
 		"a hit that warns lifts nothing":  {"onUnproven: fail", found(confirmed, evidence.EntryFunction), 1, evidence.RuleUnproven},
-		"a low hit with no answer":        {"", found(assessed(finding.Inconclusive, "", finding.Low), evidence.EntryHTTP), 3, evidence.RuleInconclusive},
 		"a search that was cut off":       {"", cutOff, 3, evidence.RuleInconclusive},
 		"cut off and untouched":           {"", with(cutOff, func(a *evidence.Assessment) { a.Untouched = true }), 0, ""},
 		"below the threshold":             {"", assessed(finding.ReproducedBelowThreshold, "", finding.High), 1, evidence.RuleReproduced},

@@ -130,13 +130,29 @@ func (e *Engine) proveRemoved(ctx context.Context, c Case) *Result {
 	return result
 }
 
+// proveLater does not blame a branch for a proof that cannot run on the commit at which it left its base either.
+func (e *Engine) proveLater(ctx context.Context, c Case) *Result {
+	p := e.press(ctx, c, e.runPair(ctx, c, c.Head))
+	result := e.result(ctx, p)
+	if result.Retired = p.head.outcome().Undecided() && !p.head.hostFailed() && e.wasUndecided(p.base); result.Retired {
+		result.Warnings = append(result.Warnings, "the base's newer proof "+c.Head.Path+
+			" gives no answer on this branch, nor where it started: merge or rebase to be checked by it")
+	}
+	return result
+}
+
+// wasUndecided reports whether a proof gave no answer on the base, and neither the host nor the change is the cause.
+func (e *Engine) wasUndecided(base *trial) bool {
+	return base.outcome().Undecided() && !base.hostFailed() && e.whyChangeMayHaveBroken(base) == ""
+}
+
 func (e *Engine) whyRetired(c Case, p pair) string {
 	switch {
 	case p.head.outcome() == finding.NotReproduced:
 		return "it is not reproduced"
 	case c.Waived:
 		return "the base's policy waives it"
-	case p.base.outcome().Undecided() && !p.base.hostFailed() && e.whyChangeMayHaveBroken(p.base) == "":
+	case e.wasUndecided(p.base):
 		return "it was undecided on the base"
 	case c.Base.Subject != nil && e.isGone(c.Base.Subject):
 		return "its code was deleted"

@@ -39,9 +39,11 @@ type Case struct {
 	Head, Base *Version
 	// Forced says that the finding is in a forced class, and Waived that the base's policy waives it.
 	Forced, Waived bool
-	// Settled says that the proof is committed and unedited, and that the change touches neither its files nor their neighbours.
-	// Its variants then run only if the change fixes its bug.
+	// Settled says that the proof is committed and unedited, and that the change leaves its files alone.
+	// Its variants then run only if the change fixes its bug, or edits other code that it runs.
 	Settled bool
+	// Later says that only the base's tip has the proof, which may be for code that the branch lacks.
+	Later bool
 }
 
 // Version is a proof as one revision has it.
@@ -65,6 +67,8 @@ type Result struct {
 	ChangeReason     string
 	// Fix is the fix's state, if the change is one.
 	Fix finding.State
+	// Hollow marks a fix after which nothing shows that the code still does its work.
+	Hollow bool
 	// Unsettled says why an attack that might have shown a new bug gave no answer.
 	Unsettled string
 	// Retired marks a proof that may be removed, and Superseded the base's version of one that may be edited.
@@ -79,6 +83,8 @@ func (e *Engine) Prove(ctx context.Context, c Case) (ofHead, ofBase *Result) {
 	defer c.Head.release()
 	defer c.Base.release()
 	switch {
+	case c.Later:
+		return e.proveLater(ctx, c), nil
 	case c.Base == nil:
 		return e.result(ctx, e.press(ctx, c, e.runPair(ctx, c, c.Head))), nil
 	case c.Head == nil:

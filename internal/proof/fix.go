@@ -13,7 +13,7 @@ import (
 
 // verifyFix asks whether the feature survived a change that stopped the attacks.
 func (e *Engine) verifyFix(ctx context.Context, p pair, result *Result) {
-	result.Fix = finding.FixReplayBlocked
+	result.Fix, result.Hollow = finding.FixReplayBlocked, !p.head.acted()
 	const fixed = "it was confirmed on the base, and every attack misses on the head"
 	unverified := func(code finding.Code, why string, testsDue bool) {
 		if testsDue {
@@ -38,7 +38,7 @@ func (e *Engine) verifyFix(ctx context.Context, p pair, result *Result) {
 		unverified(finding.CodeOutputChanged, "the benign input no longer comes to the call in "+p.head.place.String()+
 			", and every input gets the same answer", false)
 	} else {
-		result.Fix = finding.FixVerified
+		result.Fix, result.Hollow = finding.FixVerified, false
 		lead(result.Proof, finding.CodeFixed, fixed+", while the benign input works on both")
 	}
 }

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"proofgate/internal/attempt"
-	"proofgate/internal/finding"
 )
 
 // patientAttacks is how many of a proof's attacks are given the time for a late effect.
@@ -21,7 +20,7 @@ func (e *Engine) outwait(ctx context.Context, c Case, p pair) pair {
 		return p
 	}
 	unreached := head.witnessed() && !head.placeRan()
-	if !unreached && !waiting && !p.needsMore(c) {
+	if !unreached && !waiting && !e.needsMore(c, p) {
 		return p
 	}
 	patient := e.newTrial(c, head.version.patient(), head.revision)
@@ -42,11 +41,6 @@ func (e *Engine) outwait(ctx context.Context, c Case, p pair) pair {
 		return pair{head: patient}
 	}
 	return e.against(ctx, c, patient, p.base.version.patient())
-}
-
-// needsMore reports whether a pair is about to be called refuted or fixed, and no earlier change has settled that.
-func (p pair) needsMore(c Case) bool {
-	return p.head.outcome() == finding.NotReproduced && (!c.Settled || p.base == nil || p.base.outcome().Fires())
 }
 
 func (v *Version) patient() *Version {

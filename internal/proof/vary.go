@@ -3,16 +3,18 @@ package proof
 import (
 	"cmp"
 	"context"
+	"path"
 	"slices"
 
 	"proofgate/internal/attempt"
 	"proofgate/internal/evidence"
 	"proofgate/internal/finding"
+	"proofgate/internal/place"
 )
 
 // vary tries further attacks. One that hits is proved in the proof's place.
 func (e *Engine) vary(ctx context.Context, c Case, p pair) pair {
-	if !e.Options.Variants || !p.needsMore(c) {
+	if !e.Options.Variants || !e.needsMore(c, p) {
 		return p
 	}
 	variants := p.head.variants()
@@ -41,6 +43,25 @@ func (e *Engine) vary(ctx context.Context, c Case, p pair) pair {
 		p.head.variantFault = &finding.Reason{Code: fault.Code, Text: "the reproducer's attacks missed, but " + fault.Text}
 	}
 	return p
+}
+
+// needsMore reports whether a pair is about to be called refuted or fixed, and no earlier change has settled that.
+func (e *Engine) needsMore(c Case, p pair) bool {
+	return p.head.outcome() == finding.NotReproduced &&
+		(!c.Settled || p.base == nil || p.base.outcome().Fires() || e.runsChangedCode(p.head))
+}
+
+// runsChangedCode reports whether the change edits a file that a run loaded, where a sanitiser or a guard may lie.
+// Where no witness lists those, every source file of the place's language counts.
+func (e *Engine) runsChangedCode(head *trial) bool {
+	own := head.place.File
+	if head.anyRun(func(run attempt.Result) bool { return slices.Contains(run.Loaded, own) }) {
+		return head.anyRun(func(run attempt.Result) bool { return slices.ContainsFunc(run.Loaded, e.Diff.Changed) })
+	}
+	return slices.ContainsFunc(e.Diff.Files(), func(name string) bool {
+		alike := path.Ext(name) == path.Ext(own) || place.LanguageOf(own) != "" && place.LanguageOf(name) == place.LanguageOf(own)
+		return alike && !place.IsTest(name)
+	})
 }
 
 // hitsOf gives the indexes of the hits, first those whose effect came from the place.

@@ -18,7 +18,9 @@ import (
 
 // Past is an earlier state of a revision's files.
 type Past struct {
-	Read func(name string) ([]byte, error)
+	// Commit is "" for files that are not committed.
+	Commit string
+	Read   func(name string) ([]byte, error)
 	// Differs lists the files that may not be as the revision has them.
 	Differs func() []string
 }
@@ -168,6 +170,7 @@ func (h *history) past(commit string) *Past {
 			return sortedSet(append(git.Records(output), h.uncommitted...)), err
 		})
 		return &Past{
+			Commit:  commit,
 			Differs: func() []string { names, _ := differs(); return names },
 			Read: func(name string) ([]byte, error) {
 				names, err := differs()
