@@ -33,7 +33,9 @@ func (a *App) awaitAddress(ctx context.Context, box *session.Box, server *sessio
 	for round, mayStart := 1, patience(deadline.Limit, server.CPU); mayStart() && ctx.Err() == nil; round++ {
 		time.Sleep(interval)
 		exit, ended := server.Exit()
-		if round < usual*3/4 && !ended {
+		if ended && server.Died() && !exit.Survivors {
+			return "", 0, advised(server.AwaitPort(ctx))
+		} else if round < usual*3/4 && !ended {
 			continue
 		}
 		every := knocksPerLook / 5

@@ -16,7 +16,8 @@ const python = "{{PYTHON}}"
 // Password is its password, and that of every account that a search makes: it is like no name of theirs.
 const Member, Password = "member@example.com", "Zy7!Kwix-Jub4vQ"
 
-const addMember = "from django.contrib.auth import get_user_model; u = get_user_model()(); " +
+// addMember hashes the password in one round, where Django would take half a second.
+const addMember = "from django.contrib.auth import get_user_model, hashers; hashers.get_hasher().iterations = 1; u = get_user_model()(); " +
 	"setattr(u, u.USERNAME_FIELD, '" + Member + "'); u.set_password('" + Password + "'); u.save()"
 
 // HasMember reports whether set-up adds that account.

@@ -23,6 +23,8 @@ type Runner struct {
 	Apps *app.Launcher
 
 	shared sharedBuilds
+	// emptiedStarts has the first knockout of each application with some targets emptied.
+	emptiedStarts concurrent.Memo[emptiedApp, Result]
 }
 
 // NewRunner starts nothing yet. apps are the policy's.
@@ -131,6 +133,13 @@ func (r *Runner) run(ctx context.Context, job Job) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
+	if job.Knockout && startsAlike(stage, job.Subject.Reproducer) {
+		return r.knockOutApp(ctx, stage, job)
+	}
+	return r.runOn(ctx, stage, job)
+}
+
+func (r *Runner) runOn(ctx context.Context, stage *stage, job Job) (Result, error) {
 	defer r.Admit()()
 	turn := r.NewTurn()
 	defer turn.End()

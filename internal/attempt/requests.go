@@ -41,6 +41,30 @@ func (r *Runner) appOf(ctx context.Context, subject *Subject, job Job) (*app.App
 	return found, err
 }
 
+type emptiedApp struct {
+	app     *app.App
+	targets string
+}
+
+// startsAlike reports whether nothing of the reproducer's bears on its application's start.
+func startsAlike(stage *stage, r *repro.Reproducer) bool {
+	return stage.app != nil && len(r.Services)+len(r.Setup)+len(r.Build)+len(r.Env)+len(r.Files)+len(stage.Pins) == 0
+}
+
+// knockOutApp sees only once that an application does not start without some targets. No attack is sent by then,
+// so that answers for every proof with those targets, as a failed build does.
+func (r *Runner) knockOutApp(ctx context.Context, stage *stage, job Job) (Result, error) {
+	isFirst := false
+	result, err := r.emptiedStarts.Get(emptiedApp{stage.app, fmt.Sprintf("%q", stage.Targets)}, func() (Result, error) {
+		isFirst = true
+		return r.runOn(ctx, stage, job)
+	})
+	if failure, failed := errors.AsType[*session.Failure](err); isFirst || failed && failure.Code == finding.CodeServiceNotReady {
+		return result, err
+	}
+	return r.runOn(ctx, stage, job)
+}
+
 // startApp starts the policy's application after the reproducer's own set-up, and comes to it as a visitor.
 func startApp(ctx context.Context, scene Scene) (session.Servers, *Visit, error) {
 	box, r := scene.Target, scene.reproducer

@@ -46,7 +46,7 @@ type Log struct {
 
 	// Polluted are the names that the program added to Object.prototype.
 	Polluted []string
-	// Loaded are the source files that Python and Node loaded, but for the runtime's own.
+	// Loaded are the source files that Python and Node loaded, but for the runtime's own. One may stand for its package.
 	Loaded []string
 	// Copies are the files that were loaded for a place's, and have its content.
 	Copies []string

@@ -12,6 +12,7 @@ from .journal import (
     TIMED,
     TYPE_CHECKING,
     WATCH,
+    afford,
     busy,
     log,
     log_state,
@@ -24,6 +25,7 @@ from .later import await_daemons
 from .libraries import NATIVE_SINKS, OBSERVERS, PYTHON_SINKS, watch_module
 from .sinks import CHANGES, SPAWNS, observe, runs_code
 from .stack import (
+    DEPENDENCY,
     REPOSITORY,
     RUNTIME,
     frame_fields,
@@ -123,8 +125,10 @@ def log_uncaught(error: BaseException, traceback: "Any") -> None:
 def on_loaded(name: str) -> None:
     module: Any = sys.modules.get(name)
     file = getattr(module, "__dict__", {}).get("__file__")
-    if isinstance(file, str) and source_of(file)[1] != RUNTIME:
-        path, owner = source_of(file)
+    path, owner = source_of(file) if isinstance(file, str) else ("", RUNTIME)
+    # One file stands for its installed package.
+    is_news = owner != DEPENDENCY or "-packages/" not in path or afford(("package", name.partition(".")[0]), 1)
+    if isinstance(file, str) and owner != RUNTIME and is_news:
         is_new = owner == REPOSITORY and os.path.exists(file) and os.stat(file).st_ctime > STARTED
         log("load", text=path, values=[file], kind="new" if is_new else "")
         if owner == REPOSITORY:

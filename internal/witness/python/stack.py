@@ -14,6 +14,7 @@ START = os.getcwd()
 LIBRARY = os.path.dirname(os.__file__) + "/"
 HOME = os.path.dirname(HERE) + "/"
 PLACE_FILES = {place[0] for place in WATCH["places"]}
+PACKAGES = tuple(WATCH["packages"])
 getframe = sys._getframe
 
 sources: "dict[str, tuple[str, int]]" = {}
@@ -27,13 +28,14 @@ def source_of(name: str) -> "tuple[str, int]":
     if known is None:
         if name.startswith("<") or (name.startswith(LIBRARY) and "-packages/" not in name):
             return name, RUNTIME
-        path = original(os.path.normpath(os.path.join(START, name)))
+        is_plain = name.startswith("/") and "/." not in name and "//" not in name
+        path = original(name if is_plain else os.path.normpath(os.path.join(START, name)))
         known = sources[name] = path, owner_of(path)
     return known
 
 
 def original(path: str) -> str:
-    name = "/" + os.path.basename(path)
+    name = path[path.rfind("/") :]
     for file in () if path in PLACE_FILES else PLACE_FILES:
         try:
             if file.endswith(name) and read_start(file, 1 << 22) == read_start(path, 1 << 22) != b"":
@@ -48,7 +50,7 @@ def owner_of(path: str) -> int:
         return OWN
     if path.startswith(HOME):
         return RUNTIME
-    if path.startswith(tuple(WATCH["packages"])):
+    if path.startswith(PACKAGES):
         return REPOSITORY
     if "/site-packages/" in path or "/dist-packages/" in path:
         return DEPENDENCY
