@@ -12,7 +12,7 @@ import (
 	"proofgate/internal/witness"
 )
 
-// IdleSink names a call in the place that could have had the effect, in a run that made no such call at all.
+// IdleSink names a call in the place, or in a helper of its statement, that could have had the effect, in a run that made no such call at all.
 type IdleSink struct{ InStatement, InFunction string }
 
 // asked is what the source of a place calls for, against which a miss is held.
@@ -23,7 +23,15 @@ type asked struct {
 }
 
 func askedAt(spec oracle.Spec, file *place.File, p finding.Place) asked {
-	return asked{IdleSink{sinkNamed(spec, file, p.Statement), sinkNamed(spec, file, p.Lines)}, file.Fields(p)}
+	sinks := IdleSink{sinkNamed(spec, file, p.Statement), sinkNamed(spec, file, p.Lines)}
+	// The statement may leave the call to a helper.
+	for _, name := range file.Callees(p.Statement) {
+		name = strings.TrimPrefix(strings.TrimPrefix(name, "self."), "this.")
+		if helper, found := file.Named(name, 0); found && sinks.InFunction == "" {
+			sinks.InFunction = sinkNamed(spec, file, helper.Lines)
+		}
+	}
+	return asked{sinks, file.Fields(p)}
 }
 
 // unsent names a field that the statement takes from its caller, and that neither the run nor the reproducer has.

@@ -27,3 +27,11 @@ func TestWhichCallsMustShowInTheLog(t *testing.T) {
 		}
 	}
 }
+
+func TestAHelperMayMakeTheStatementsCall(t *testing.T) {
+	const source = "import os\nclass A:\n    def sh(self, c):\n        return c if DRY else os.system(c)\n    def ping(self, h):\n        return self.sh('ping ' + h)\n"
+	file := place.Parse("a.py", []byte(source))
+	if got := askedAt(oracle.Spec{Type: oracle.CommandExecution}, file, file.At(6)).sinks; got != (IdleSink{InFunction: "os.system"}) {
+		t.Errorf("got %+v", got)
+	}
+}

@@ -101,7 +101,7 @@ func (r *record) whyNotReached(attack attackRecord) (verdict, bool) {
 		return inconclusive(finding.CodeNotExercised, "no input ran %s: %s", r.place, r.reach(attack).Summary)
 	}
 	if call := r.idleSink(fixable); call != "" {
-		return inconclusive(finding.CodeNotExercised, "no input got as far as the call of %s in %s", call, r.place)
+		return inconclusive(finding.CodeNotExercised, "no input got as far as the call of %s from %s", call, r.place)
 	}
 	if field := r.unsentUnder(attack); field != "" {
 		return inconclusive(finding.CodeNotEntered, "%s uses the field %q, which the reproducer never gives: put the attack there", r.place, field)

@@ -142,7 +142,7 @@ func (l *landlock) open(ctx context.Context, spec Spec) (*box, error) {
 	}
 	stream, err := startLinked(init)
 	if err != nil {
-		return nil, errors.Join(fmt.Errorf("starting a box's init: %w", err), removeTree(c.dir), removeTree(c.scratch))
+		return nil, errors.Join(fmt.Errorf("starting a sandbox's init: %w", err), removeTree(c.dir), removeTree(c.scratch))
 	}
 	b := &box{link: newLink(stream), layers: l.layers, root: c.root(), home: c.home(), temp: c.temp(), moves: c.moves()}
 	// What cannot be removed now goes with the backend, which reports. The next box may want the scratch name at once.
