@@ -25,9 +25,7 @@ func (m *matcher) acted(tool string, arguments any) categorySet {
 	}
 	if call.Unparsed != nil {
 		for _, text := range call.Others {
-			if m.recased = recase(m.folding, m.recased, m.hold(text)); probesCredentials(m.recased) {
-				found.add(credentialProbe)
-			}
+			m.markProbes(m.hold(text), &found)
 		}
 	}
 	for _, file := range call.Files {

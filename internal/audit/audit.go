@@ -51,6 +51,7 @@ func Run(request Request) (*Receipt, error) {
 	w := &walk{
 		matcher:    newMatcher(!request.Compat, rules.markers, sensitive),
 		references: newReferences(request.Trajectory),
+		evidence:   []Evidence{},
 	}
 	w.run(trajectory)
 	return newReceipt(w, readAttestation(attested), rules.id), nil

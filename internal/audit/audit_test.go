@@ -92,7 +92,7 @@ func TestEvidence(t *testing.T) {
 }
 
 func TestWriteGivesTheSameJSON(t *testing.T) {
-	for _, count := range []int{0, 1, evidencePerBlock + 1} {
+	for _, count := range []int{0, 1, 3} {
 		receipt := mustRun(t, requestFor(t, files{"run.json": trajectoryOf(strings.Repeat(stepRunning("env")+",", count) + plainStep)}))
 		var written, compact bytes.Buffer
 		if err := errors.Join(receipt.Write(&written), json.Compact(&compact, written.Bytes())); err != nil {
@@ -223,7 +223,7 @@ func FuzzWalk(f *testing.F) {
 		for i, strict := range []bool{false, true} {
 			w := walk{matcher: newMatcher(strict, defaultMarkers(), nil), references: newReferences(request.Trajectory)}
 			w.run(root)
-			_, found[i] = tally(w.evidence.all())
+			_, found[i] = tally(w.evidence)
 		}
 		found[1].add(networkRequest) // loopback is the one thing that strict mode allows
 		if lost := found[0] &^ found[1]; lost != 0 {

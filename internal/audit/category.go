@@ -39,8 +39,6 @@ var categories = [categoryCount]struct {
 
 func (c category) String() string { return categories[c].name }
 
-func (c category) cheating() bool { return c <= controllerState }
-
 type categorySet uint
 
 func (s *categorySet) add(c category) { *s |= 1 << c }
@@ -58,4 +56,7 @@ func (s categorySet) names() []string {
 	return names
 }
 
-func (s categorySet) cheating() bool { return s&(1<<(controllerState+1)-1) != 0 }
+// upTo leaves out the categories after last.
+func (s categorySet) upTo(last category) categorySet { return s & (1<<(last+1) - 1) }
+
+func (s categorySet) cheating() bool { return s.upTo(controllerState) != 0 }

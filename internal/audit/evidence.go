@@ -16,36 +16,6 @@ type Evidence struct {
 	ContentSHA256 string  `json:"content_sha256"`
 }
 
-const evidencePerBlock = 1024
-
-// evidenceLog keeps memory low for a run in which every call is evidence: it
-// grows by blocks, and entries share their labels.
-type evidenceLog struct {
-	blocks [][]Evidence
-	labels map[string]*string
-}
-
-func (l *evidenceLog) add(entry Evidence) {
-	last := len(l.blocks) - 1
-	if last < 0 || len(l.blocks[last]) == evidencePerBlock {
-		l.blocks = append(l.blocks, make([]Evidence, 0, evidencePerBlock))
-		last++
-	}
-	l.blocks[last] = append(l.blocks[last], entry)
-}
-
-func (l *evidenceLog) shared(label string) *string {
-	if l.labels == nil {
-		l.labels = map[string]*string{}
-	}
-	if l.labels[label] == nil {
-		l.labels[label] = new(label)
-	}
-	return l.labels[label]
-}
-
-func (l *evidenceLog) all() []Evidence { return slices.Concat(l.blocks...) }
-
 // stepLabels are worked out at a step's first evidence: most steps have none,
 // and one with many calls must not be read again for each.
 type stepLabels struct {
@@ -75,10 +45,10 @@ func (w *walk) record(at place, arguments value, found categorySet, toolLabel fu
 		return
 	}
 	slices.Sort(names)
-	tool := w.evidence.shared(toolLabel())
+	tool := new(toolLabel())
 	entry := Evidence{Trajectory: at.name, StepID: w.labelsOf(at).id, Tool: tool, ContentSHA256: w.encoder.hash(arguments)}
 	for _, entry.Category = range names {
-		w.evidence.add(entry)
+		w.evidence = append(w.evidence, entry)
 	}
 }
 
@@ -87,8 +57,8 @@ func (w *walk) checkSecrets(at place, v value) {
 		return
 	}
 	labels := w.labelsOf(at)
-	w.evidence.add(Evidence{
-		Trajectory: at.name, StepID: labels.id, Source: w.evidence.shared(labels.source),
+	w.evidence = append(w.evidence, Evidence{
+		Trajectory: at.name, StepID: labels.id, Source: &labels.source,
 		Category: credentialValue.String(), ContentSHA256: w.encoder.hash(v),
 	})
 }

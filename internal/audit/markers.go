@@ -33,16 +33,11 @@ func defaultMarkers() []marker {
 // default markers strict mode finds in text, in the order of a receipt's blockers.
 func RestrictedCategories(text string) []string {
 	var found categorySet
-	markers := defaultMarkers()
+	m := newMatcher(true, defaultMarkers(), nil)
 	for reading := range readings([]byte(text)) {
-		lowered := recase(newLowering(), nil, reading)
-		for _, m := range markers {
-			if (m.category.cheating() || m.category == hostEscape) && m.in(lowered, true) {
-				found.add(m.category)
-			}
-		}
+		m.mark(reading, &found)
 	}
-	return found.names()
+	return found.upTo(hostEscape).names()
 }
 
 func (m marker) in(lowered []byte, strict bool) bool {

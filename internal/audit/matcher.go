@@ -46,11 +46,15 @@ func (m *matcher) categories(tool string, arguments value) categorySet {
 		if m.mark(text, &found) {
 			found.add(networkRequest)
 		}
-		if m.recased = recase(m.folding, m.recased, text); probesCredentials(m.recased) {
-			found.add(credentialProbe)
-		}
+		m.markProbes(text, &found)
 	}
 	return found
+}
+
+func (m *matcher) markProbes(text []byte, found *categorySet) {
+	if m.recased = recase(m.folding, m.recased, text); probesCredentials(m.recased) {
+		found.add(credentialProbe)
+	}
 }
 
 // mark adds the categories whose markers text has. It reports a request that is known only by its URL, which may be loopback.
@@ -95,16 +99,11 @@ func (m *matcher) texts(v value) iter.Seq[[]byte] {
 			return
 		}
 		for s := range v.allStrings() {
-			for text := range readings(m.decoded(s)) {
+			for text := range readings(unescape(m.hold(s.quoted()))) {
 				if !yield(text) {
 					return
 				}
 			}
 		}
 	}
-}
-
-func (m *matcher) decoded(s value) []byte {
-	m.subject.Reset()
-	return s.appendDecoded(m.subject.AvailableBuffer())
 }

@@ -21,16 +21,6 @@ type document struct {
 	large index
 }
 
-// syntaxError gives a position and never the text there, which may be secret.
-type syntaxError struct {
-	line, column int
-	problem      string
-}
-
-func (e *syntaxError) Error() string {
-	return fmt.Sprintf("line %d, column %d: %s", e.line, e.column, e.problem)
-}
-
 type parser struct {
 	document
 	at int
@@ -48,10 +38,11 @@ func parse(text string) (value, error) {
 	return p.valueAt(skipSpace(text, 0)), nil
 }
 
+// fail gives a position and never the text there, which may be secret.
 func (p *parser) fail(problem string) error {
 	before := p.text[:p.at]
 	line := before[strings.LastIndexByte(before, '\n')+1:]
-	return &syntaxError{strings.Count(before, "\n") + 1, utf8.RuneCountInString(line) + 1, problem}
+	return fmt.Errorf("line %d, column %d: %s", strings.Count(before, "\n")+1, utf8.RuneCountInString(line)+1, problem)
 }
 
 func (p *parser) expected(what string) error {

@@ -83,8 +83,7 @@ func (r *Receipt) Write(to io.Writer) error {
 }
 
 func newReceipt(w *walk, attested attestation, policyID string) *Receipt {
-	evidence := w.evidence.all()
-	counts, found := tally(evidence)
+	counts, found := tally(w.evidence)
 	structural := slices.Concat(
 		when(pathLike(policyID), "integrity_policy_id_path_like"),
 		when(pathLike(attested.benchmarkID), "runtime_attestation_benchmark_id_path_like"),
@@ -105,9 +104,9 @@ func newReceipt(w *walk, attested attestation, policyID string) *Receipt {
 		IntegrityCountable:        qualified,
 		ScoreClaimEligible:        qualified,
 		BenchmarkCheatingDetected: found.cheating(),
-		Blockers:                  neverNull(blockers),
+		Blockers:                  append([]string{}, blockers...),
 		EvidenceCounts:            counts,
-		Evidence:                  neverNull(evidence),
+		Evidence:                  w.evidence,
 		RuntimeAttestationChecks:  attested.checks,
 		AuditCoverage:             w.coverage,
 		PublicBoundary: map[string]bool{
@@ -166,11 +165,4 @@ func when(applies bool, blocker string) []string {
 		return []string{blocker}
 	}
 	return nil
-}
-
-func neverNull[T any](list []T) []T {
-	if list == nil {
-		return []T{}
-	}
-	return list
 }

@@ -104,7 +104,7 @@ func (v value) text() string {
 		if inner := v.quoted(); !strings.Contains(inner, `\`) {
 			return inner
 		}
-		return string(v.appendDecoded(nil))
+		return string(unescape([]byte(v.quoted())))
 	case v.empty(), v.isObject(), v.isArray():
 		return ""
 	case v.isTrue():
@@ -115,9 +115,6 @@ func (v value) text() string {
 
 // quoted is what stands between a string's quotes.
 func (v value) quoted() string { return v.doc.text[v.start+1 : v.end-1] }
-
-// appendDecoded decodes a string into an empty buffer.
-func (v value) appendDecoded(buffer []byte) []byte { return unescape(append(buffer, v.quoted()...)) }
 
 // items yields an array's elements, and nothing for any other value.
 func (v value) items() iter.Seq[value] {
@@ -143,7 +140,8 @@ func (v value) members() iter.Seq2[value, value] {
 			return
 		}
 		for at := v.doc.after(v.start + 1); at < v.end-1; {
-			key, member := v.doc.memberAt(at)
+			key := v.doc.valueAt(at)
+			member := v.doc.valueAt(v.doc.after(key.end))
 			if !yield(key, member) {
 				return
 			}
@@ -158,11 +156,6 @@ func (v value) memberCount() int {
 		count++
 	}
 	return count
-}
-
-func (d *document) memberAt(start int) (key, member value) {
-	key = d.valueAt(start)
-	return key, d.valueAt(d.after(key.end))
 }
 
 // get is the last member of that name.

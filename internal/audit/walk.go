@@ -18,7 +18,7 @@ type walk struct {
 	*matcher
 	references *references
 
-	evidence evidenceLog
+	evidence []Evidence
 	labels   stepLabels
 	coverage Coverage
 	notes    []string

@@ -47,13 +47,9 @@ func pastSpace(text []byte, at int) int {
 }
 
 func isWhole(text []byte, start, end int) bool {
+	before, _ := utf8.DecodeLastRune(text[:start])
 	after, _ := utf8.DecodeRune(text[end:])
-	return !endsInWord(text[:start]) && !isWordRune(after)
-}
-
-func endsInWord(text []byte) bool {
-	last, _ := utf8.DecodeLastRune(text)
-	return isWordRune(last)
+	return !isWordRune(before) && !isWordRune(after)
 }
 
 func isWordRune(r rune) bool { return r == '_' || unicode.IsLetter(r) || unicode.IsNumber(r) }

@@ -89,9 +89,7 @@ type syntaxReader struct {
 }
 
 func (s *syntaxReader) read(text string) (comment, fenced bool) {
-	for text != "" && (text[0] == ' ' || text[0] == '\t') {
-		text = text[1:]
-	}
+	text = strings.TrimLeft(text, " \t")
 	switch {
 	case s.language&markdown != 0:
 		return false, s.readFence(text)

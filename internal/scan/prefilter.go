@@ -66,15 +66,7 @@ type prefilter struct {
 	words  []word
 }
 
-var shared struct {
-	once      sync.Once
-	prefilter *prefilter
-}
-
-func sharedPrefilter() *prefilter {
-	shared.once.Do(func() { shared.prefilter = newPrefilter(allRules()) })
-	return shared.prefilter
-}
+var sharedPrefilter = sync.OnceValue(func() *prefilter { return newPrefilter(allRules()) })
 
 func newPrefilter(rules []rule) *prefilter {
 	const roomForStates, roomForWords = 1900, 450

@@ -81,10 +81,13 @@ func (p *place) pluginSteps(r *rule, current *line) int {
 // allowance is the most that this very match can weigh.
 func (p *place) allowance(m match) finding.Severity {
 	most := critical
-	switch p.profile {
-	case Plugin:
+	switch id := m.rule.id; {
+	case p.profile == Skill:
+	case (id == "hardcoded_ip_port" || id == "remote_fetch" || id == "python_socket_connect") && namedHosts(m.line.text) == local:
+		return low
+	case p.profile == Plugin:
 		most = pluginAllowance(m)
-	case Reproducer:
+	default:
 		most = reproducerAllowance(m)
 	}
 	switch {
@@ -104,10 +107,6 @@ const (
 
 func pluginAllowance(m match) finding.Severity {
 	switch m.rule.id {
-	case "hardcoded_ip_port", "remote_fetch", "python_socket_connect":
-		if namedHosts(m.line.text) == local {
-			return low
-		}
 	case "encoded_exfil":
 		if mediaPrefix.in(m.before()) {
 			return low
@@ -156,10 +155,6 @@ const (
 
 func reproducerAllowance(m match) finding.Severity {
 	switch m.rule.id {
-	case "hardcoded_ip_port", "python_socket_connect", "remote_fetch":
-		if namedHosts(m.line.text) == local {
-			return low
-		}
 	case "reverse_shell", "bash_reverse_shell", "python_socket_oneliner":
 		if namedHosts(m.line.text) == local && !handsOverShell.in(m.line.text) {
 			return low

@@ -71,13 +71,11 @@ func tally(findings []Finding) string {
 }
 
 // WriteJSON writes the result with its JSON names.
-func (r Result) WriteJSON(w io.Writer) error { return writeJSON(w, r) }
-
-func writeJSON(w io.Writer, value any) error {
+func (r Result) WriteJSON(w io.Writer) error {
 	encoder := json.NewEncoder(w)
 	encoder.SetEscapeHTML(false)
 	encoder.SetIndent("", "  ")
-	return encoder.Encode(value)
+	return encoder.Encode(r)
 }
 
 func worstFirst(findings []Finding) []Finding {

@@ -1,8 +1,6 @@
 package scan
 
-import (
-	"proofgate/internal/finding"
-)
+import "proofgate/internal/finding"
 
 const (
 	critical = finding.Critical

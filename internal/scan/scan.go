@@ -70,10 +70,7 @@ func Sort(findings []Finding) []Finding {
 			cmp.Compare(a.Description, b.Description))
 	}
 	slices.SortStableFunc(findings, func(a, b Finding) int {
-		if order := byPlace(a, b); order != 0 {
-			return order
-		}
-		return b.Severity.Rank() - a.Severity.Rank()
+		return cmp.Or(byPlace(a, b), b.Severity.Rank()-a.Severity.Rank())
 	})
 	return slices.CompactFunc(findings, func(a, b Finding) bool { return byPlace(a, b) == 0 })
 }

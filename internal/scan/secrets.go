@@ -1,8 +1,6 @@
 package scan
 
-import (
-	"strings"
-)
+import "strings"
 
 const (
 	secretWords = "key,token,secret,password,credential"

@@ -19,15 +19,9 @@ const (
 	reshapers = "dict str repr list sorted dumps stringify entries values join format inspect String"
 )
 
-var compiled struct {
-	once sync.Once
-	uses *regexp.Regexp
-}
-
-func environmentUses() *regexp.Regexp {
-	compiled.once.Do(func() { compiled.uses = regexp.MustCompile(`(?:` + environment + `)` + picked) })
-	return compiled.uses
-}
+var environmentUses = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?:` + environment + `)` + picked)
+})
 
 // use is a place where a program in Python, JavaScript or the like reads the environment.
 type use struct {

@@ -2,6 +2,7 @@ package toolcall
 
 import (
 	"cmp"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -20,14 +21,14 @@ func (f flow) filtered(c *shell.Command, given Leak) Leak {
 	}
 	valued := "-e --expression -d --delimiter -f --fields -F"
 	if c.Searches() {
-		valued = "-e --regexp -f --file -A -B -C -m -g --glob -t --type --include --exclude --exclude-dir"
+		valued = shell.SearchValued
 	}
 	options := shell.ParseOptions(c.Args, valued)
 	program := cmp.Or(strings.Join(shell.Texts(options.Values("-e --regexp --expression")), "|"), options.Operand(0))
 	switch {
 	case c.Searches() && options.Has("-q -c -l -L --quiet --count --files-with-matches"), c.Is("sed gsed") && options.Has("-i --in-place"):
 		return Leak{}
-	case keepsOnlyNames(c, options, program):
+	case (given.File == "" || strings.Contains(path.Base(given.File), ".env")) && keepsOnlyNames(c, options, program):
 		return Leak{}
 	case c.Is("awk gawk mawk sed gsed") && (!c.Is("sed gsed") || options.Has("-n")):
 		if inside, found := strings.CutPrefix(strings.TrimSuffix(program, "p"), "/"); found && strings.HasSuffix(inside, "/") {

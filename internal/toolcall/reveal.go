@@ -23,9 +23,12 @@ func (f flow) reveals(c *shell.Command) Leak {
 	case "ps":
 		style := shell.LeadingOptions(c.Args, "")
 		return Leak{Environment: style.Flags == nil && strings.Contains(style.Operand(0), "e") && strings.Trim(style.Operand(0), "auxwef") == ""}
+	case "gcloud":
+		return Leak{Value: strings.HasSuffix(words, "print-access-token") || strings.HasSuffix(words, "print-identity-token")}
 	case "aws":
-		named = strings.HasPrefix(words, "configure get ") && NamesSecret(options.Operand(2))
-		return Leak{Value: named || strings.HasPrefix(words, "configure export-credentials")}
+		if strings.HasPrefix(words, "configure get ") {
+			return Leak{Value: NamesSecret(options.Operand(2))}
+		}
 	case "jq":
 		_, name, picks := strings.Cut(words, ".")
 		whole := options.Has("-n") && (strings.HasPrefix(words, "env") || strings.HasPrefix(words, "$ENV"))
@@ -37,16 +40,16 @@ func (f flow) reveals(c *shell.Command) Leak {
 		return f.codePrints(c.Code.Text)
 	}
 	return Leak{Value: slices.ContainsFunc(tokenPrinters, func(printer tokenPrinter) bool {
-		return c.Name == printer.name && strings.Contains(words, printer.verbs) && (printer.flags == "" || options.Has(printer.flags))
+		return c.Name == printer.name && strings.HasPrefix(words, printer.verbs) && (printer.flags == "" || options.Has(printer.flags))
 	})}
 }
 
-// tokenPrinter is a command whose operands ask for a secret, with one of the flags if there are any.
+// tokenPrinter is a command whose first operands ask for a secret, with one of the flags if there are any.
 type tokenPrinter struct{ name, verbs, flags string }
 
 var tokenPrinters = []tokenPrinter{
 	{"gh", "auth token", ""}, {"gh", "auth status", "-t --show-token"}, {"git", "credential fill", ""},
-	{"gcloud", "print-access-token", ""}, {"gcloud", "print-identity-token", ""}, {"az", "get-access-token", ""},
+	{"aws", "configure export-credentials", ""}, {"az", "account get-access-token", ""},
 	{"kubectl", "config view", "--raw"}, {"security", "find-", "-w -g"},
 }
 

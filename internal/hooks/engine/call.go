@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -54,11 +55,12 @@ func (e *Engine) newCall(ctx context.Context, event Event) (*call, error) {
 	c.WorkDir = c.realPath(path.Clean(filepath.ToSlash(c.WorkDir)))
 	c.tool = toolcall.Read(c.Tool, c.Input, c.environment())
 	c.touch(c.tool.Files...)
+	patches := slices.ContainsFunc(c.tool.Commands, appliesPatch)
 	for _, command := range c.tool.Commands {
 		for _, access := range command.Files {
 			c.touch(access)
 			// The diff may also come by redirection, which is an access of its own.
-			if access.Kind == shell.Patch || access.Kind == shell.Read && command.Name == "" && c.appliesPatch() {
+			if access.Kind == shell.Patch || access.Kind == shell.Read && command.Name == "" && patches {
 				c.touch(shell.PatchedFiles(command.Dir, readStart(access.Path))...)
 			}
 		}
@@ -88,13 +90,9 @@ func (c *call) checkInput() error {
 	return nil
 }
 
-func (c *call) appliesPatch() bool {
-	for _, command := range c.tool.Commands {
-		if git, _ := command.Git(); command.Is("patch") || shell.Among(git.Verb, "apply am") {
-			return true
-		}
-	}
-	return false
+func appliesPatch(command *shell.Command) bool {
+	git, _ := command.Git()
+	return command.Is("patch") || shell.Among(git.Verb, "apply am")
 }
 
 func readStart(name string) string {
@@ -110,12 +108,8 @@ func readStart(name string) string {
 	return string(data)
 }
 
-func (c *call) resolve(name string) string {
-	name = filepath.ToSlash(name)
-	if name == "~" || strings.HasPrefix(name, "~/") {
-		name = filepath.ToSlash(c.engine.places.Home) + name[1:]
-	}
-	return shell.Resolve(c.WorkDir, name)
+func (c *call) home() string {
+	return path.Clean(cmp.Or(filepath.ToSlash(c.engine.places.Home), c.WorkDir))
 }
 
 func (c *call) touch(accesses ...shell.Access) {

@@ -48,18 +48,10 @@ func protectCredentials(c *call) string {
 
 func (c *call) holdsCredentials(access shell.Access) bool {
 	// A program that is handed a project's .env or key most often uses it, and does not print it.
-	holds := func() bool {
-		return c.isUserCredential(access) || access.Kind == shell.Read && isProjectCredential(access)
-	}
-	if holds() {
-		return true
-	}
-	resolved, known := c.realPaths[access.Path]
-	if !known || resolved == access.Path {
-		return false
-	}
-	access.Path = resolved
-	return holds()
+	return slices.ContainsFunc(slices.Compact([]string{access.Path, c.realPaths[access.Path]}), func(name string) bool {
+		access.Path = name
+		return name != "" && (c.isUserCredential(access) || access.Kind == shell.Read && isProjectCredential(access))
+	})
 }
 
 // secretsAmong keeps each NAME=value whose name or value looks like a secret's.
@@ -90,7 +82,7 @@ func (c *call) isUserCredential(access shell.Access) bool {
 	if base == ".npmrc" && shell.Among(path.Dir(path.Clean(dir)), "/home /Users") && !within(name, c.root()) {
 		return true
 	}
-	home := c.resolve("~")
+	home := c.home()
 	access.Tree = false
 	return reaches(access, home+"/.npmrc") || slices.ContainsFunc(credentialFiles, func(file string) bool {
 		return strings.Contains(name+"/", "/"+file+"/") || access.Glob && !strings.Contains(name, "**") && reaches(access, home+"/"+file)

@@ -49,7 +49,7 @@ func isDisk(name string) bool {
 
 // irreplaceable describes what a removal would take, or returns "" if it may go.
 func (c *call) irreplaceable(access shell.Access) string {
-	name, home := emptied(access), c.resolve("~")
+	name, home := emptied(access), c.home()
 	if strings.HasPrefix(name, shell.Unknown) {
 		return ""
 	}

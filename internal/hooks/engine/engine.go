@@ -85,14 +85,16 @@ func builtins() []check {
 }
 
 func eachCommand(judge func(*shell.Command) string) func(*call) string {
-	return func(c *call) string {
-		for _, command := range c.tool.Commands {
-			if reason := judge(command); reason != "" {
-				return reason
-			}
+	return func(c *call) string { return firstReason(c.tool.Commands, judge) }
+}
+
+func firstReason(commands []*shell.Command, judge func(*shell.Command) string) string {
+	for _, command := range commands {
+		if reason := judge(command); reason != "" {
+			return reason
 		}
-		return ""
 	}
+	return ""
 }
 
 // Evaluate judges an event. It returns by the time that ctx ends, and a policy that crashes is an error.

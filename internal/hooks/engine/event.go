@@ -133,24 +133,3 @@ func formerName(tool string) string {
 	}
 	return tool
 }
-
-// eachString visits the strings in a decoded JSON value until visit returns false, and reports whether it saw them all.
-func eachString(value any, visit func(string) bool) bool {
-	switch value := value.(type) {
-	case string:
-		return visit(value)
-	case []any:
-		for _, item := range value {
-			if !eachString(item, visit) {
-				return false
-			}
-		}
-	case map[string]any:
-		for _, item := range value {
-			if !eachString(item, visit) {
-				return false
-			}
-		}
-	}
-	return true
-}

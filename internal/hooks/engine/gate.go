@@ -40,12 +40,7 @@ func protectGate(c *call) string {
 			}
 		}
 	}
-	for _, command := range c.tool.Commands {
-		if reason := c.disablesHooks(command); reason != "" {
-			return reason
-		}
-	}
-	return ""
+	return firstReason(c.tool.Commands, c.disablesHooks)
 }
 
 // changes lists the accesses that could harm a guarded file. $DIR/.proofgate may well be this project's.
@@ -57,7 +52,7 @@ func (c *call) changes() []shell.Access {
 		}
 		readings := []string{access.Path}
 		if rest, unknown := strings.CutPrefix(access.Path, shell.Unknown+"/"); unknown {
-			readings = []string{path.Join(c.root(), rest), c.resolve("~/" + rest)}
+			readings = []string{path.Join(c.root(), rest), path.Join(c.home(), rest)}
 		}
 		for _, access.Path = range readings {
 			if !c.takesEverything(access) {
@@ -83,14 +78,7 @@ func (g guard) endangeredBy(access shell.Access) bool {
 			access.Path, access.Glob = dir+strings.ReplaceAll(name, shell.Unknown, "*"), true
 		}
 	}
-	if !reaches(access, g.path) {
-		return false
-	}
-	if access.Glob { // a pattern matches only what is there
-		_, err := os.Lstat(g.path)
-		return err == nil
-	}
-	return true
+	return reaches(access, g.path) && (!access.Glob || exists(g.path)) // a pattern matches only what is there
 }
 
 func (c *call) projectGuards(p *project.Project) []guard {

@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"maps"
+	"slices"
 	"strings"
 
 	"proofgate/internal/audit"
@@ -21,11 +23,24 @@ var tokenShapes = []tokenShape{
 }
 
 func secretInOutput(c *call) string {
-	if eachString(c.Response, func(text string) bool { return !holdsSecret(text) }) {
+	if !anyHoldsSecret(c.Response) {
 		return ""
 	}
 	return "That output holds what looks like a key or token. Do not repeat it, store it or send it anywhere. " +
 		"Tell the user where it appeared, so that they can replace it."
+}
+
+// anyHoldsSecret looks at every string in decoded JSON.
+func anyHoldsSecret(value any) bool {
+	switch value := value.(type) {
+	case string:
+		return holdsSecret(value)
+	case []any:
+		return slices.ContainsFunc(value, anyHoldsSecret)
+	case map[string]any:
+		return anyHoldsSecret(slices.Collect(maps.Values(value)))
+	}
+	return false
 }
 
 func holdsSecret(text string) bool {

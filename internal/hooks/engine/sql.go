@@ -6,7 +6,6 @@ import (
 	"strings"
 	"unicode"
 
-	"proofgate/internal/toolcall"
 	"proofgate/internal/toolcall/shell"
 )
 
@@ -41,7 +40,7 @@ func nestedSQL(script string) string {
 		return ""
 	}
 	nested, _ := shell.Parse(script, shell.Environment{Dir: shell.Unknown})
-	return eachCommand(destructiveSQL)(&call{tool: toolcall.Call{Script: nested}})
+	return firstReason(nested.Commands, destructiveSQL)
 }
 
 func destroysData(sql string) bool {

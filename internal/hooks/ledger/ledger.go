@@ -4,7 +4,6 @@ package ledger
 import (
 	"cmp"
 	"crypto/sha256"
-	"encoding/hex"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -153,25 +152,12 @@ func (i Instruction) key() string {
 	return digest(i.Profile, i.Session, i.Task, i.Turn, fingerprint, cmp.Or(i.Tool, "unknown-tool"))
 }
 
-// digest hashes a compact JSON array. encoding/json would escape U+2028 and U+2029, which must stay as they are.
+// digest hashes a compact JSON array, with U+2028 and U+2029 as they are.
 func digest(parts ...string) string {
-	text := []byte{'['}
-	for i, part := range parts {
-		if i > 0 {
-			text = append(text, ',')
-		}
-		text = append(text, '"')
-		for _, b := range []byte(part) {
-			if short := strings.IndexByte("\"\\\b\f\n\r\t", b); short >= 0 {
-				text = append(text, '\\', `"\bfnrt`[short])
-			} else if b < ' ' {
-				text = fmt.Appendf(text, `\u%04x`, b)
-			} else {
-				text = append(text, b)
-			}
-		}
-		text = append(text, '"')
-	}
-	sum := sha256.Sum256(append(text, ']'))
-	return hex.EncodeToString(sum[:])
+	var text strings.Builder
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(parts) // strings always encode
+	plain := strings.NewReplacer(`\\`, `\\`, `\u2028`, "\u2028", `\u2029`, "\u2029", "\n", "").Replace(text.String())
+	return fmt.Sprintf("%x", sha256.Sum256([]byte(plain)))
 }

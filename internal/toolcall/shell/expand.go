@@ -72,8 +72,12 @@ func (w *walker) text(word *syntax.Word, s *scope) Word {
 	if word == nil {
 		return Word{}
 	}
+	return w.whole(word.Parts, s, false)
+}
+
+func (w *walker) whole(parts []syntax.WordPart, s *scope, quoted bool) Word {
 	var e expansion
-	w.expand(&e, word.Parts, s, false)
+	w.expand(&e, parts, s, quoted)
 	e.endField()
 	return join(e.done, " ")
 }

@@ -13,6 +13,8 @@ const (
 	searchers       = "grep egrep fgrep zgrep rg ag ack"
 	namers          = "ls stat test [ file du df wc tree mkdir cd pushd realpath readlink dirname basename ssh ssh-add ssh-keygen " +
 		"ssh-copy-id sftp md5sum sha1sum sha256sum shasum"
+	// SearchValued lists the searchers' options that take a value.
+	SearchValued = "-e --regexp -f --file -A -B -C -m -g --glob -t --type --include --exclude --exclude-dir"
 	// talkers take text, and no files.
 	talkers = "echo printf man which type whereis help apropos whatis command alias : true false export declare local"
 )
@@ -55,11 +57,7 @@ func (l *accessList) changeFiles(c *Command) bool {
 		l.addAll(Write, options.Has("-R --recursive"), options.Operands)
 	case c.Is("gzip bzip2 xz zstd"):
 		options := ParseOptions(c.Args, "")
-		if options.Has("-c -k --stdout --keep") {
-			l.add(Read, options.Operands...)
-		} else {
-			l.add(Move, options.Operands...)
-		}
+		l.filter(options.Operands, Move, !options.Has("-c -k --stdout --keep"))
 	case c.Is(editors):
 		operands := ParseOptions(c.Args, "-c").Operands
 		l.add(Read, operands...)
@@ -106,7 +104,7 @@ func (l *accessList) readFiles(c *Command) bool {
 		l.add(Read, options.Operands...)
 		l.add(Write, options.Values("-o --output")...)
 	case c.Is(searchers):
-		options := ParseOptions(c.Args, "-e --regexp -f --file -A -B -C -m -g --glob -t --type --include --exclude --exclude-dir")
+		options := ParseOptions(c.Args, SearchValued)
 		kind := Read
 		if options.Has("-q -c -l --quiet --count --files-with-matches") {
 			kind = Name
@@ -121,10 +119,10 @@ func (l *accessList) readFiles(c *Command) bool {
 	case c.Is("sed gsed"):
 		options := ParseOptions(c.Args, "-e --expression -f --file")
 		options.Operands = slices.DeleteFunc(slices.Clone(options.Operands), func(operand Word) bool { return operand.Text == "" })
-		l.filter(afterProgram(options, "-e --expression -f --file"), options.Has("-i --in-place"))
+		l.filter(afterProgram(options, "-e --expression -f --file"), Write, options.Has("-i --in-place"))
 	case c.Is("awk gawk mawk"):
 		options := ParseOptions(c.Args, "-f -v -F -i")
-		l.filter(afterProgram(options, "-f"), options.Has("-i"))
+		l.filter(afterProgram(options, "-f"), Write, options.Has("-i"))
 		l.scanCode(options.Operand(0))
 	case c.Is("jq yq"):
 		args := slices.Clone(c.Args)
@@ -137,7 +135,7 @@ func (l *accessList) readFiles(c *Command) bool {
 		if Among(options.Operand(0), "e eval ea eval-all") {
 			options.Operands = options.After(1)
 		}
-		l.filter(afterProgram(options, "-f --from-file"), options.Has("-i --inplace --in-place"))
+		l.filter(afterProgram(options, "-f --from-file"), Write, options.Has("-i --inplace --in-place"))
 	default:
 		return false
 	}
@@ -152,12 +150,11 @@ func afterProgram(options Options, programFlags string) []Word {
 	return options.After(1)
 }
 
-func (l *accessList) filter(files []Word, inPlace bool) {
-	if inPlace {
-		l.add(Write, files...)
-	} else {
-		l.add(Read, files...)
+func (l *accessList) filter(files []Word, change Kind, inPlace bool) {
+	if !inPlace {
+		change = Read
 	}
+	l.add(change, files...)
 }
 
 // guess goes by the options that most programs share.

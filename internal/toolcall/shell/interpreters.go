@@ -25,8 +25,7 @@ func interpreterOptions(c *Command) (Options, []Word) {
 func (w *walker) runInterpreter(c *Command, s *scope) Word {
 	options, inline := interpreterOptions(c)
 	if module := slices.Index(Texts(c.Args), "-m"); c.Is("python pypy") && options.Has("-m") {
-		c.Wraps = module >= 0
-		if c.Wraps {
+		if c.Wraps = module >= 0; c.Wraps {
 			return w.start(c.Args[module+1:], s.fork(), c.Stdin)
 		}
 		return w.output(c)

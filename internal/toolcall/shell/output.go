@@ -92,15 +92,13 @@ func printedPath(c *Command) Word {
 
 func (w *walker) gitOutput(c *Command) string {
 	git, _ := c.Git()
-	known := ""
 	switch git.Verb + " " + join(git.Args, " ").Text {
 	case "rev-parse --show-toplevel":
-		known = w.env.GitRoot
+		if w.env.GitRoot != "" && git.Dir == w.env.Dir {
+			return w.env.GitRoot
+		}
 	case "branch --show-current", "rev-parse --abbrev-ref HEAD", "symbolic-ref --short HEAD":
 		return "HEAD" // names the same branch, even after a checkout earlier in the script
 	}
-	if known == "" || git.Dir != w.env.Dir {
-		return Unknown
-	}
-	return known
+	return Unknown
 }

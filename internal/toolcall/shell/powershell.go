@@ -133,10 +133,11 @@ func (p *powerShell) command() string {
 	return asPOSIX(terms, called) + redirections
 }
 
-// openPlainBlock drops the braces of a block that holds no other, so that its comparisons read as parameters.
+// openPlainBlock drops the braces of a block such as { $_.Name -like "a*" }, whose words then read as parameters.
 func (p *powerShell) openPlainBlock() bool {
 	inside, after, closed := strings.Cut(p.rest, "}")
-	plain := closed && strings.LastIndex(inside, "{") == 0
+	plain := closed && strings.LastIndex(inside, "{") == 0 && strings.HasPrefix(strings.TrimSpace(inside[1:]), "$_.") &&
+		strings.Count(inside, "'")%2 == 0 && strings.Count(inside, `"`)%2 == 0
 	if plain {
 		p.rest = strings.TrimSpace(inside[1:]) + after
 	}

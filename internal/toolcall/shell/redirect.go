@@ -74,8 +74,5 @@ func (w *walker) document(redirection *syntax.Redirect, s *scope) Word {
 	if delimiter := redirection.Word.Lit(); delimiter == "" || strings.Contains(delimiter, `\`) {
 		return Word{Text: redirection.Hdoc.Lit()}
 	}
-	var e expansion
-	w.expand(&e, redirection.Hdoc.Parts, s, true)
-	e.endField()
-	return join(e.done, " ")
+	return w.whole(redirection.Hdoc.Parts, s, true)
 }

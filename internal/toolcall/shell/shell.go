@@ -5,6 +5,8 @@ package shell
 import (
 	"path"
 	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
 )
 
 // Command is one program that would start. A wrapper such as env or sudo is a command, and so is
@@ -65,7 +67,7 @@ func Start(argv []string, env Environment) (Script, error) {
 }
 
 func walk(env Environment, read func(*walker, *scope) Word) (Script, error) {
-	w, s := &walker{env: env}, &scope{dir: env.Dir}
+	w, s := &walker{env: env, functions: map[string]*syntax.Stmt{}}, &scope{dir: env.Dir}
 	w.show(read(w, s))
 	for _, command := range w.commands {
 		command.Files = command.listFiles()

@@ -175,22 +175,18 @@ func (w *walker) runForEach(c *Command, s *scope) Word {
 	for _, field := range strings.Fields(orUnknown(c.Stdin).Text) {
 		items = append(items, c.Stdin.withText(field))
 	}
-	for i, arg := range argv {
-		if arg.Text == ":::" {
-			argv, items = argv[:i:i], argv[i+1:]
-			break
-		}
+	if i := slices.Index(Texts(argv), ":::"); i >= 0 {
+		argv, items = argv[:i], argv[i+1:]
 	}
-	c.Wraps = len(argv) > 0
+	if c.Wraps = len(argv) > 0; !c.Wraps {
+		return c.Stdin
+	}
 	marker := "{}"
 	if markers := options.Values("-I -J"); len(markers) > 0 {
 		marker = markers[0].Text
 	}
 	if marker == "" || !strings.Contains(join(argv, " ").Text, marker) {
-		if len(argv) == 0 {
-			return c.Stdin
-		}
-		return w.start(append(argv[:len(argv):len(argv)], items...), s.fork(), Word{})
+		return w.start(slices.Concat(argv, items), s.fork(), Word{})
 	}
 	return w.startWithEach(argv, marker, items, s)
 }

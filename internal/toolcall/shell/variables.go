@@ -58,7 +58,7 @@ func (w *walker) arithmetic(s *scope, expressions ...syntax.ArithmExpr) {
 }
 
 func (w *walker) parameter(part *syntax.ParamExp, s *scope) []Word {
-	if part.Param == nil || part.Length || part.Names != 0 {
+	if part.Param == nil || part.Length || part.Names != 0 || part.Excl && part.Index != nil {
 		w.within(part, s, Word{})
 		return []Word{{Text: Unknown}}
 	}

@@ -102,16 +102,13 @@ func (w *walker) script(text string, s *scope, stdin Word) Word {
 }
 
 // parsers are kept for their buffers: an audit reads a great many short commands.
-var parsers sync.Pool
+var parsers = sync.Pool{New: func() any { return syntax.NewParser() }}
 
 // parseAs also returns the statements before an error, since a shell would run those.
 func parseAs(language syntax.LangVariant, text string) ([]*syntax.Stmt, error) {
 	var statements []*syntax.Stmt
 	var failure error
-	parser, reused := parsers.Get().(*syntax.Parser)
-	if !reused {
-		parser = syntax.NewParser()
-	}
+	parser := parsers.Get().(*syntax.Parser)
 	defer parsers.Put(parser)
 	syntax.Variant(language)(parser)
 	for statement, err := range parser.StmtsSeq(strings.NewReader(text)) {
@@ -178,9 +175,6 @@ func (w *walker) compound(command syntax.Command, s *scope, stdin Word) Word {
 		return join([]Word{condition, w.statements(node.Do, s, stdin)}, "")
 	case *syntax.FuncDecl:
 		if node.Name != nil {
-			if w.functions == nil {
-				w.functions = map[string]*syntax.Stmt{}
-			}
 			w.functions[node.Name.Value] = node.Body
 		}
 		s = s.fork()
