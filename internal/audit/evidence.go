@@ -66,7 +66,7 @@ func (w *walk) checkSecrets(at place, v value) {
 // checkUnread, in strict mode, looks for secrets in all of a value but the
 // members that are read elsewhere.
 func (w *walk) checkUnread(at place, v value, read ...value) {
-	if !w.strict || !w.secrets.mayBeIn(v.raw()) {
+	if !w.strict {
 		return
 	}
 	if !v.isObject() {

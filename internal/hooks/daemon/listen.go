@@ -13,6 +13,9 @@ import (
 	"time"
 )
 
+// elsewhere also suits hooks install, which starts a daemon and has no --socket.
+const elsewhere = "name another path in PROOFGATE_DAEMON_SOCKET, or in the daemon's --socket"
+
 // Listener is the daemon's socket.
 type Listener struct {
 	unix    *net.UnixListener
@@ -24,10 +27,10 @@ type Listener struct {
 // Listen makes the socket, with mode 0600. It replaces a dead daemon's, and nothing else.
 func Listen(path string) (*Listener, error) {
 	if path == "" {
-		return nil, errors.New("there is no place for the daemon's socket\nset XDG_RUNTIME_DIR or HOME, or give --socket")
+		return nil, errors.New("there is no place for the daemon's socket\nset XDG_RUNTIME_DIR or HOME")
 	}
 	if limit := len(syscall.RawSockaddrUnix{}.Path) - 1; len(path) > limit {
-		return nil, fmt.Errorf("the socket path %s is longer than the system's limit of %d bytes\ngive a shorter one in PROOFGATE_DAEMON_SOCKET or --socket", path, limit)
+		return nil, fmt.Errorf("the socket path %s is longer than the system's limit of %d bytes\n%s", path, limit, elsewhere)
 	}
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return nil, err
@@ -66,17 +69,17 @@ func removeDead(path string) error {
 		return err
 	}
 	if info.Mode().Type() != fs.ModeSocket {
-		return fmt.Errorf("%s exists and is not a socket\nmove it, or give --socket another path", path)
+		return fmt.Errorf("%s exists and is not a socket\nmove it, or %s", path, elsewhere)
 	}
 	conn, err := net.DialTimeout("unix", path, time.Second)
 	if errors.Is(err, syscall.ECONNREFUSED) {
 		return os.Remove(path)
 	}
 	if err != nil {
-		return fmt.Errorf("cannot tell whether a daemon is running at %s: %w\nremove it if none is, or give --socket another path", path, err)
+		return fmt.Errorf("cannot tell whether a daemon is running at %s: %w\nremove it if none is, or %s", path, err, elsewhere)
 	}
 	conn.Close()
-	return fmt.Errorf("a daemon is already running at %s\nuse that one, or give --socket another path", path)
+	return fmt.Errorf("a daemon is already running at %s\nuse that one, or %s", path, elsewhere)
 }
 
 // Close removes the socket, unless another daemon's has taken its place.

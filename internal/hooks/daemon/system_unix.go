@@ -31,7 +31,7 @@ func lockDirectory(path string) (unlock func(), err error) {
 	}
 	owner := int(info.Sys().(*syscall.Stat_t).Uid)
 	if owner != os.Geteuid() && owner != 0 || info.Mode()&0o002 != 0 && info.Mode()&fs.ModeSticky == 0 {
-		return nil, fmt.Errorf("another user could replace a socket in %s\ngive --socket a path in a directory of your own, with mode 0700", path)
+		return nil, fmt.Errorf("another user could replace a socket in %s\nuse a directory of your own, with mode 0700: %s", path, elsewhere)
 	}
 	for deadline := time.Now().Add(3 * time.Second); ; time.Sleep(5 * time.Millisecond) {
 		err = unix.Flock(int(dir.Fd()), unix.LOCK_EX|unix.LOCK_NB)
@@ -39,7 +39,7 @@ func lockDirectory(path string) (unlock func(), err error) {
 			return func() { dir.Close() }, nil
 		}
 		if !errors.Is(err, unix.EWOULDBLOCK) || time.Now().After(deadline) {
-			return nil, fmt.Errorf("cannot lock %s: %w\ngive --socket a path in another directory", path, err)
+			return nil, fmt.Errorf("cannot lock %s: %w\n%s", path, err, elsewhere)
 		}
 	}
 }

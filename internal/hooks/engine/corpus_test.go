@@ -46,12 +46,16 @@ func TestOrdinaryWork(t *testing.T) {
 	}
 	f := newFixture(t, "")
 	f.saveReport(passing)
-	denied, asked := map[string]int{}, 0
+	// Workflows use root and installers freely, on a runner that is thrown away. On a user's machine they stay denied.
+	lenient := newFixture(t, "hooks: {disable: [block-sudo, block-download-pipe]}")
+	denied, others, asked := map[string]int{}, 0, 0
 	for _, command := range slices.Sorted(maps.Keys(commands)) {
 		verdict := f.bash(command)
 		switch {
 		case verdict.Decision == Deny:
-			denied[verdict.Policies[0]]++
+			if denied[verdict.Policies[0]]++; lenient.bash(command).Decision == Deny {
+				others++
+			}
 		case verdict.Urgent:
 			asked++
 		default:
@@ -60,11 +64,7 @@ func TestOrdinaryWork(t *testing.T) {
 		t.Logf("%s %s: %.200q (%s)", verdict.Decision, verdict.Policies, command, commands[command])
 	}
 	t.Logf("%d commands of %d projects: denied %v; %d put to the user", len(commands), len(projects), denied, asked)
-	// Workflows use root and installers freely on a runner that is thrown away. On a user's machine they stay denied.
-	others := -denied["block-sudo"] - denied["block-download-pipe"]
-	for _, count := range denied {
-		others += count
-	}
+	t.Logf("%d denied with block-sudo and block-download-pipe off", others)
 	if len(commands) < 1000 || others*200 >= len(commands) {
 		t.Error("want under 0.5% of at least 1,000 denied, sudo and piped downloads aside")
 	}

@@ -132,7 +132,9 @@ func (s *claudeSettings) handler(entry *hujson.Object) (program, fault string) {
 		return "", ""
 	}
 	isSet := func(key string) bool { return as[hujson.Literal](member(entry, key)).Bool() }
-	switch {
+	switch timeout := member(entry, "timeout"); {
+	case timeout != nil && (timeout.Value.Kind() != '0' || as[hujson.Literal](timeout).Float() <= 0):
+		fault = "has a timeout that is not a positive number"
 	case isSet("async"), isSet("asyncRewake"):
 		fault = "runs in the background, where it blocks nothing"
 	case textOf(member(entry, "if")) != "":

@@ -103,6 +103,7 @@ func TestClaudeStatus(t *testing.T) {
 		{`"timeout"`, `"asyncRewake":true,"timeout"`, Incomplete}, {`"timeout"`, `"if":"Bash(git *)","timeout"`, Incomplete},
 		{`"timeout"`, `"args":[],"timeout"`, Incomplete}, {`claude-code"`, `claude-code >/dev/null"`, Incomplete},
 		{` hook --agent claude-code"`, `","args":["hook","--agent","claude-code"]`, Healthy},
+		{`"timeout":60`, `"timeout":"60"`, Incomplete},
 		{"false", "false /* mine */", Disabled}, {"}]}]", "}]},]", Disabled},
 	} {
 		testkit.WriteFiles(t, c.Places.Claude, map[string]string{"settings.json": strings.Replace(installed, edit.from, edit.to, 1)})
