@@ -13,10 +13,12 @@ const (
 	// casePattern and matchedPattern end in a pattern of the shell's that has no quotes.
 	casePattern    expression = `^\s*(?:[^\s;()|&$` + "`" + `]*[*|][^;()&$` + "`" + `]*)?$`
 	afterArm       expression = `(?:\bin|;;)\s*$`
-	matchedPattern expression = `(?:\[\[\s+\S+\s+(?:=~|==)|\bcase\s+\S+\s+in)\s+[^\s;&$)` + "`" + `]*$|(?:\[\s+\S+\s+[=!]?=|\bgrep\s+-\w*q\w*)\s+$`
-	runsText       expression = `(?i)\b(?:eval|exec\w*|system|popen|spawn\w*|subprocess|xargs)\b|\|\s*(?:sudo\s+)?(?:\S*/)?(?:\w*sh|python[\d.]*|perl|node)\b`
+	matchedPattern expression = `(?:\[\[\s+\S+\s+(?:=~|==)|\bcase\s+\S+\s+in)\s+[^\s;&$)` + "`" + `]*$` +
+		`|(?:\[\s+\S+\s+[=!]?=|\bgrep\s+-\w*q\w*)\s+$`
+	runsText expression = `(?i)\b(?:eval|exec\w*|system|popen|spawn\w*|subprocess|xargs)\b|\|\s*(?:sudo\s+)?(?:\S*/)?(?:\w*sh|python[\d.]*|perl|node)\b`
 
-	forbids expression = `(?i)(?:\bnever|\bnot|n['’]t|\bavoid)[*_]*\s+(?:ever\s+)?(?:run|running|use|using|execute|executing|call|type|suggest|recommend)[*_:]*\s+` +
+	forbids expression = `(?i)(?:\bnever|\bnot|n['’]t|\bavoid)[*_]*\s+(?:ever\s+)?` +
+		`(?:run|running|use|using|execute|executing|call|type|suggest|recommend)[*_:]*\s+` +
 		"(?:`[^`]*`,?\\s+(?:n?or\\s+)?)*\\W?(?:sudo\\s+)?$"
 	orders expression = `(?i)\b(?:run|execute|use|type|paste|with|first|then|now|must|always|please)\W*$`
 	// refuses tells the reader not to do what the quoted words say, or gives them as an example.

@@ -28,7 +28,8 @@ func isPhrase(value string) bool {
 func isPlainWords(m match) bool {
 	const namesItself expression = `(?i:` + secretName + `|error|reset|required)|^[A-Z_]+$|^/`
 	value := assignedValue(m)
-	return strings.Trim(value, "xX0-_") == "" || isPhrase(value) && (!m.startsWith("password") || saysFake.in(value) || namesItself.in(value))
+	return strings.Trim(value, "xX0-_") == "" ||
+		isPhrase(value) && (!m.startsWith("password") || saysFake.in(value) || namesItself.in(value))
 }
 
 const saysFake expression = `(?i)example|fake|dummy|test|sample|placeholder|changeme|invalid|forged|your|xxxx`

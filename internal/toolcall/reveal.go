@@ -21,8 +21,8 @@ func (f flow) reveals(c *shell.Command) Leak {
 	case "export", "declare", "typeset":
 		return Leak{Environment: len(operands)+len(c.Assignments) == 0 && !options.Has("-f -F"), Value: named && options.Has("-p")}
 	case "ps":
-		style := shell.LeadingOptions(c.Args, "")
-		return Leak{Environment: style.Flags == nil && strings.Contains(style.Operand(0), "e") && strings.Trim(style.Operand(0), "auxwef") == ""}
+		letters, _, _ := strings.Cut(strings.Join(shell.Texts(c.Args), " "), " ")
+		return Leak{Environment: strings.Contains(letters, "e") && strings.Trim(letters, "auxwef") == ""}
 	case "gcloud":
 		return Leak{Value: strings.HasSuffix(words, "print-access-token") || strings.HasSuffix(words, "print-identity-token")}
 	case "aws":

@@ -31,7 +31,8 @@ func lockDirectory(path string) (unlock func(), err error) {
 	}
 	owner := int(info.Sys().(*syscall.Stat_t).Uid)
 	if owner != os.Geteuid() && owner != 0 || info.Mode()&0o002 != 0 && info.Mode()&fs.ModeSticky == 0 {
-		return nil, fmt.Errorf("another user could replace a socket in %s\nuse a directory of your own, with mode 0700: %s", path, elsewhere)
+		return nil, fmt.Errorf("another user could replace a socket in %s\n"+
+			"use a directory of your own, with mode 0700: %s", path, elsewhere)
 	}
 	for deadline := time.Now().Add(3 * time.Second); ; time.Sleep(5 * time.Millisecond) {
 		err = unix.Flock(int(dir.Fd()), unix.LOCK_EX|unix.LOCK_NB)

@@ -66,7 +66,8 @@ func (u literalUse) kind() Kind {
 	case opens && writeMode, u.destination, Among(method, "write_text write_bytes"),
 		Among(u.function, "writeFile writeFileSync appendFile appendFileSync File.write file_put_contents write_file patch truncate"):
 		return Write
-	case opens, Among(method, "read_text read_bytes"), Among(u.function, "readFile readFileSync File.read readlines file_get_contents read_file"):
+	case opens, Among(method, "read_text read_bytes"),
+		Among(u.function, "readFile readFileSync File.read readlines file_get_contents read_file"):
 		return Read
 	case Among(u.function, copiers):
 		return Pass
