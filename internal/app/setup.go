@@ -40,7 +40,11 @@ func (a *App) Stage(ctx context.Context, plan session.Plan, build Build) (*sessi
 		emptied, build = fmt.Sprintf("without %q", stage.Targets), Build{}
 	}
 	if len(a.Setup) > 0 {
-		layer, err := a.layers.Get("setup "+emptied, func() (*sandbox.Layer, error) { return a.setUp(ctx, stage) })
+		key := "setup " + emptied
+		if a.Lang() == "javascript" {
+			key += digest(stage.Pins) // It may compile them.
+		}
+		layer, err := a.layers.Get(key, func() (*sandbox.Layer, error) { return a.setUp(ctx, stage) })
 		if err != nil {
 			return nil, err
 		}
@@ -55,6 +59,10 @@ func (a *App) Stage(ctx context.Context, plan session.Plan, build Build) (*sessi
 		return nil, err
 	}
 	return stage.Over(layer), nil
+}
+
+func digest(files map[string][]byte) string {
+	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%s", files)))
 }
 
 func (a *App) setUp(ctx context.Context, stage *session.Stage) (*sandbox.Layer, error) {
@@ -87,18 +95,17 @@ func (a *App) setUp(ctx context.Context, stage *session.Stage) (*sandbox.Layer, 
 	return layer, err
 }
 
-// built leaves out what keeps the program from building: first the edits, then other proofs' hooks, then the witness.
+// built leaves out what keeps the program from building: other proofs' hooks, and then the witness. Edits are for
+// the caller to take back.
 func (a *App) built(ctx context.Context, stage *session.Stage, argv []string, emptied string, build Build) (*sandbox.Layer, error) {
-	key := fmt.Sprint("build ", emptied, len(build.Edits), sha256.Sum256(fmt.Append(nil, stage.Pins)))
+	key := fmt.Sprint("build ", emptied, digest(build.Edits), digest(stage.Pins))
 	if build.Watch != nil {
 		key += witness.GoKey(*build.Watch, a.Revision.FS())
 	}
 	layer, err := a.layers.Get(key, func() (*sandbox.Layer, error) { return a.compile(ctx, stage, argv, build) })
 	switch failure, failed := errors.AsType[*session.Failure](err); {
-	case !failed || failure.Code != finding.CodeBuildFailed || build.Watch == nil && len(build.Edits) == 0:
+	case !failed || failure.Code != finding.CodeBuildFailed || build.Watch == nil || len(build.Edits) > 0:
 		return layer, err
-	case len(build.Edits) > 0:
-		build.Edits = nil
 	case len(build.Watch.Dormant.Places) > 0:
 		build.Watch = &witness.Watch{Places: build.Watch.Places, Targets: build.Watch.Targets}
 	default:

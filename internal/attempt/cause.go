@@ -66,7 +66,7 @@ func (t Trace) From(n int, place finding.Place, vouched bool) bool {
 		return false
 	}
 	if len(suspects) == 0 {
-		return (vouched || t.Arrived(n, place) || t.pieceArrived(n)) && !t.escapes(n)
+		return (vouched || t.Arrived(n, place) || t.inAny(visit.Made) || t.pieceArrived(n)) && !t.escapes(n)
 	}
 	// A guard or a sanitiser may well use a regular expression.
 	own = slices.DeleteFunc(own, func(sink witness.Sink) bool { return sink.Kind == witness.Regexp && t.spec.Mechanism() != oracle.ByCPU })
@@ -108,8 +108,8 @@ func (t Trace) escapes(n int) bool {
 	}
 	markup = slices.DeleteFunc(markup, func(text string) bool { return !t.in(text) })
 	// An attack that is decoded on its way, or that a page's script fetches, is nowhere on the page as it was sent.
-	return t.page != "" && strings.Contains(t.page, t.Input) && len(markup) > 0 && !slices.ContainsFunc(markup, func(text string) bool {
-		return strings.Contains(text, t.Input) && strings.Contains(t.page, text)
+	return t.Page != "" && strings.Contains(t.Page, t.Input) && len(markup) > 0 && !slices.ContainsFunc(markup, func(text string) bool {
+		return strings.Contains(text, t.Input) && strings.Contains(t.Page, text)
 	})
 }
 

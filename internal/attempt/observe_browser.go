@@ -35,7 +35,7 @@ func lookForScript(ctx context.Context, scene Scene, s *sight) error {
 		}
 		seen, err := show(ctx, scene, reply, nonce)
 		if slices.ContainsFunc(seen.Dialogs, isNonce) {
-			s.ScriptRan, s.trace.page = true, string(reply.Body)
+			s.ScriptRan, s.trace.Page = true, string(reply.Body)
 			return nil
 		} else if err != nil {
 			return err

@@ -21,8 +21,8 @@ type Trace struct {
 	spec oracle.Spec
 	// place is the first that is watched. It is zero in a search's try.
 	place finding.Place
-	// page is the one on which the attack's script ran.
-	page string
+	// Page is the one on which the attack's script ran.
+	Page string
 	// outside says that the effect came before the first watched process began, or after the last had ended.
 	outside bool
 }

@@ -91,6 +91,13 @@ func TestInputIsEncodedForWhereItStands(t *testing.T) {
 	}
 }
 
+func TestCurlShowsASavedValueByItsName(t *testing.T) {
+	r := Request{Method: "POST", Path: "/notes/{{SAVED:id}}/print", Query: Fields{"as": {"{{SAVED:kind}}"}}}
+	if got := r.Curl("h", nil); got != "curl -X POST 'http://h/notes/{{SAVED:id}}/print?as={{SAVED:kind}}'" {
+		t.Error(got)
+	}
+}
+
 func TestCookieEncoding(t *testing.T) {
 	for _, c := range []struct {
 		value, want string

@@ -10,7 +10,11 @@ import (
 // Curl writes the request as one shell command, for a person to read and repeat. Saved values stay placeholders,
 // and the command has no cookie or token that the client would have added.
 func (r Request) Curl(address string, fill Fill) string {
-	r = r.filled(fill, Saved)
+	readable := []string{"\x00", "%00"} // No argument can hold a NUL.
+	r = r.filled(fill, func(name string) string {
+		readable = append(readable, escapeValue(Saved(name)), Saved(name))
+		return Saved(name)
+	})
 	words := []string{"curl"}
 	kind, body := r.content()
 	inQuery := r.Method == http.MethodGet && body == nil && r.Query != nil
@@ -49,7 +53,7 @@ func (r Request) Curl(address string, fill Fill) string {
 		words = append(words, "--data-raw", string(body))
 	}
 	for i, word := range words {
-		words[i] = finding.ShellWord(strings.ReplaceAll(word, "\x00", "%00")) // No argument can hold a NUL.
+		words[i] = finding.ShellWord(strings.NewReplacer(readable...).Replace(word))
 	}
 	return strings.Join(words, " ")
 }

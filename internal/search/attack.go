@@ -43,13 +43,17 @@ type siege struct {
 	elsewhere bool
 	// noBrowser says why some attacks could not be made.
 	noBrowser error
+	// waking is the copy of the application that ranOwnMarkup has started, or nil.
+	waking *lab
 }
 
-// run tries the strongest leads first. Those whose marker was not seen count only while no input is known to reach its call.
+// run tries the strongest leads first. Those whose marker was not seen count only while no input is known to reach its
+// call, and the input that does arrive has not worked through other code.
 func (s *siege) run(ctx context.Context) (hit, bool) {
+	defer func() { s.waking.close() }()
 	leads := s.ranked(ctx)
 	for i, l := range leads {
-		if l.strength <= lineRan && !s.hunt.open() || s.spent() {
+		if l.strength <= lineRan && (!s.hunt.open() || s.elsewhere && leads[0].strength > lineRan) || s.spent() {
 			break
 		}
 		if l.strength > lineRan && slices.ContainsFunc(leads[:i], l.repeats) {
@@ -153,6 +157,44 @@ func (h hit) calls() []call {
 	return h.lead.calls(h.dress.slot())
 }
 
+// attacked is what came of one attack.
+type attacked struct {
+	attempt.Tried
+	// failure is that of its requests, and broke says that the last was answered with a server's error.
+	failure error
+	broke   bool
+}
+
+// attack makes one. Its error is of this try alone, as for a page that never settles; any other stays in the lab.
+func (l *lab) attack(ctx context.Context, h hit) (made attacked, err error) {
+	client, mechanism := l.visit(ctx, h.who), h.attack.Oracle.Mechanism()
+	if client == nil {
+		return made, nil
+	}
+	if mechanism == oracle.ByCPU {
+		client.Timeout = l.running.Server.Timeout
+	}
+	l.readLog()
+	l.armed++
+	box := l.box.With(l.box.Fresh.Next(h.attack.Oracle, repro.Input{Data: []byte(h.attack.Text)}))
+	scene := attempt.Scene{Target: box, Servers: l.running.Servers, Log: l.readLog, BenignCPU: 20 * time.Millisecond}
+	scene.Visit = &attempt.Visit{Client: client}
+	made.Tried, err = attempt.Try(ctx, scene, attempt.Sending(func(ctx context.Context, out io.Writer) error {
+		made.failure = l.do(ctx, client, requests(l.renamed(h.calls())...), box, func(reply *request.Reply) {
+			_, _ = io.WriteString(out, reply.Text()) // A stream takes everything.
+			if made.broke = reply.Status >= 500; mechanism != oracle.ByBrowser || !isEscaped(reply.Body, h.attack, box.Fill("{{NONCE}}")) {
+				scene.Visit.Replies = append(scene.Visit.Replies, reply)
+			}
+		})
+		time.Sleep(h.wait)
+		return made.failure
+	}))
+	if _, ofTheTry := errors.AsType[*session.Failure](err); err != nil && !ofTheTry {
+		l.err = err
+	}
+	return made, err
+}
+
 // fires makes one attack, and reports whether its effect came from the target's place.
 func (s *siege) fires(ctx context.Context, h *hit) bool {
 	mechanism := h.attack.Oracle.Mechanism()
@@ -162,61 +204,25 @@ func (s *siege) fires(ctx context.Context, h *hit) bool {
 		}
 	}
 	s.shown += oneIf(mechanism == oracle.ByBrowser)
-	client := s.visit(ctx, h.who)
-	if client == nil {
-		return false
-	}
-	if mechanism == oracle.ByCPU {
-		client.Timeout = s.running.Server.Timeout
-	}
-	s.readLog()
-	s.armed++
-	box := s.box.With(s.box.Fresh.Next(h.attack.Oracle, repro.Input{Data: []byte(h.attack.Text)}))
-	scene := attempt.Scene{Target: box, Servers: s.running.Servers, Log: s.readLog, BenignCPU: 20 * time.Millisecond}
-	scene.Visit = &attempt.Visit{Client: client}
-	var failure error
-	broke := false
-	tried, err := attempt.Try(ctx, scene, attempt.Sending(func(ctx context.Context, out io.Writer) error {
-		failure = s.do(ctx, client, requests(s.renamed(h.calls())...), box, func(reply *request.Reply) {
-			_, _ = io.WriteString(out, reply.Text()) // A stream takes everything.
-			if broke = reply.Status >= 500; mechanism != oracle.ByBrowser || !isEscaped(reply.Body, h.attack, box.Fill("{{NONCE}}")) {
-				scene.Visit.Replies = append(scene.Visit.Replies, reply)
-			}
-		})
-		time.Sleep(h.wait)
-		return failure
-	}))
-	if err != nil {
-		// A page that never settles spoils only this try.
-		if _, ofTheTry := errors.AsType[*session.Failure](err); ofTheTry {
-			s.timeouts++
-		} else {
-			s.err = err
-		}
+	made, err := s.attack(ctx, *h)
+	if s.timeouts += oneIf(err != nil || errors.Is(made.failure, request.ErrTimeout)); err != nil || s.err != nil {
 		return false
 	}
 	if s.limited {
 		return s.fires(ctx, h)
 	}
-	fired := tried.Answer == oracle.Fired
-	here := fired && tried.Trace.From(s.hunt.index, s.hunt.Place, false)
+	fired := made.Answer == oracle.Fired
 	// Node's probe hides a request's values from the witness. The proof runs without it, and decides.
-	if fired && !here && h.strength == lineRan && place.LanguageOf(s.hunt.Place.File) == place.JavaScript {
-		here = tried.Trace.From(s.hunt.index, s.hunt.Place, true)
-	}
-	if here && mechanism == oracle.ByBrowser {
-		here = !isOthersMarkup(tried.Trace.Visits, s.hunt.index, tried.Trace.Input, scene.Visit.Replies)
-	}
-	h.effect, s.elsewhere = tried.Text, s.elsewhere || fired && !here
-	if errors.Is(failure, request.ErrTimeout) {
-		s.timeouts++
-	}
+	hidden := h.strength == lineRan && place.LanguageOf(s.hunt.Place.File) == place.JavaScript
+	from := func(vouched bool) bool { return made.Trace.From(s.hunt.index, s.hunt.Place, vouched) }
+	here := fired && (from(false) || hidden && from(true)) && (mechanism != oracle.ByBrowser || s.ranOwnMarkup(ctx, *h, made.Trace))
+	h.effect, s.elsewhere = made.Text, s.elsewhere || fired && !here
 	// A stored attack that breaks its reader would hide all that follow.
-	if spoilt := broke && h.after != nil && s.mends < maxMendings; spoilt || fired && (mechanism == oracle.ByCPU || mechanism == oracle.ByPrototype) {
+	if spoilt := made.broke && h.after != nil && s.mends < maxMendings; spoilt || fired && (mechanism == oracle.ByCPU || mechanism == oracle.ByPrototype) {
 		s.mends++
 		s.restore(ctx)
 	} else {
-		s.recoverFrom(ctx, failure)
+		s.recoverFrom(ctx, made.failure)
 	}
 	return here
 }

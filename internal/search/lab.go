@@ -1,10 +1,12 @@
 package search
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"io/fs"
+	"maps"
 	"net/http"
 	"slices"
 	"time"
@@ -48,10 +50,14 @@ const (
 type lab struct {
 	app      *app.App
 	places   []finding.Place
-	edits    map[string][]byte
 	deadline time.Time
 	tried    func()
 	err      error
+
+	// pins take the place of the revision's files. probing gives a Go application's edits, less those that the
+	// compiler has complained of, and is nil for any other.
+	pins, edits map[string][]byte
+	probing     func(complaints string) map[string][]byte
 
 	// account is how a visitor becomes a user, or nil. It is the policy's login if it has no requests of its own.
 	account *request.Login
@@ -104,7 +110,7 @@ func (o observation) accepted() bool { return o.reply != nil && o.status() < 400
 // start replaces the box with a new one, in the state that set-up left.
 func (l *lab) start(ctx context.Context) error {
 	l.close()
-	stage, err := l.app.Stage(ctx, session.Plan{}, app.Build{Watch: &witness.Watch{Places: l.places, Explore: true}, Edits: l.edits})
+	stage, err := l.stage(ctx)
 	if err != nil {
 		return err
 	}
@@ -127,8 +133,28 @@ func (l *lab) start(ctx context.Context) error {
 	return nil
 }
 
+// stage leaves out the edits that keep a Go application from building.
+func (l *lab) stage(ctx context.Context) (*session.Stage, error) {
+	for complaints := ""; ; {
+		build := app.Build{Watch: &witness.Watch{Places: l.places, Explore: true}, Edits: l.edits}
+		stage, err := l.app.Stage(ctx, session.Plan{Pins: l.pins}, build)
+		failure, failed := errors.AsType[*session.Failure](err)
+		if !failed || failure.Code != finding.CodeBuildFailed || len(l.edits) == 0 {
+			return stage, err
+		}
+		// With the witness, the compiler names its copies of the files.
+		_, err = l.app.Stage(ctx, session.Plan{}, app.Build{Edits: l.edits})
+		if failure, failed = errors.AsType[*session.Failure](err); failed {
+			complaints += failure.Log + "\n"
+		}
+		if l.edits = l.probing(complaints); maps.EqualFunc(l.edits, build.Edits, bytes.Equal) {
+			l.edits = nil
+		}
+	}
+}
+
 func (l *lab) close() {
-	if l.bench != nil {
+	if l != nil && l.bench != nil {
 		l.box.Close()
 	}
 }

@@ -2,11 +2,16 @@ package search
 
 import (
 	"bytes"
+	"context"
+	"errors"
 	"slices"
 	"strings"
 
+	"proofgate/internal/attempt"
+	"proofgate/internal/oracle"
 	"proofgate/internal/payload"
-	"proofgate/internal/request"
+	"proofgate/internal/search/probe"
+	"proofgate/internal/session"
 	"proofgate/internal/witness"
 )
 
@@ -18,24 +23,36 @@ func isEscaped(page []byte, attack payload.Attack, nonce string) bool {
 		bytes.Count(page, []byte("&lt;"+strings.ReplaceAll(start[tag+1:], ">", "&gt;")+nonce))
 }
 
-// isOthersMarkup reports whether the nth place made nothing but the bare input, which the pages hold only inside what
-// other places made. Its own copy may then have been escaped, as Go's templates do in an attribute.
-func isOthersMarkup(visits []witness.Visit, n int, input string, replies []*request.Reply) bool {
-	isMarkup := func(made string) bool { return made != input && strings.Contains(made, input) }
-	if !slices.Contains(visits[n].Made, input) || slices.ContainsFunc(visits[n].Made, isMarkup) {
-		return false
-	}
-	var pages string
-	for _, reply := range replies {
-		pages += string(reply.Body)
-	}
-	rest := pages
-	for _, visit := range visits {
-		for _, made := range visit.Made {
-			if isMarkup(made) {
-				rest = strings.ReplaceAll(rest, made, "")
-			}
+// rendersPage reports whether the nth place made or sent the whole page on which the script ran, as far as the witness
+// keeps a text.
+func rendersPage(trace attempt.Trace, n int) bool {
+	const keptBytes = 4096
+	texts := slices.Clone(trace.Visits[n].Made)
+	for _, sink := range trace.Sinks {
+		if sink.Kind == witness.Respond && slices.Contains(sink.Running, n) {
+			texts = append(texts, sink.Text)
 		}
 	}
-	return rest != pages && !strings.Contains(rest, input)
+	return slices.Contains(texts, trace.Page) || slices.Contains(trace.Visits[n].Made, trace.Page[:min(len(trace.Page), keptBytes)])
+}
+
+// ranOwnMarkup reports whether the script that ran came through the target's statement, since a page may hold one
+// input many times. The attack is sent dormant, to a copy of the application in which only that statement wakes it.
+func (s *siege) ranOwnMarkup(ctx context.Context, h hit, trace attempt.Trace) bool {
+	at := s.hunt.Place
+	if !at.HasStatement() || rendersPage(trace, s.hunt.index) {
+		return true
+	}
+	if s.waking == nil {
+		s.waking = &lab{app: s.app, deadline: s.deadline, tried: s.tried, account: s.account}
+		s.waking.pins = probe.Waking(s.app.Revision.FS(), s.code.sources.File(at.File), at.Statement)
+		s.waking.err = s.waking.start(ctx)
+	}
+	h.attack.Text = probe.Dormant(h.attack.Text)
+	made, _ := s.waking.attack(ctx, h)
+	// A copy that does not build or start shows nothing. Any other error ends the search.
+	if _, ofTheCopy := errors.AsType[*session.Failure](s.waking.err); !ofTheCopy && s.err == nil {
+		s.err = s.waking.err
+	}
+	return made.Answer == oracle.Fired
 }

@@ -57,6 +57,7 @@ func Run(ctx context.Context, request Request) (outcome Outcome) {
 	r := run{request, time.Now().Add(cmp.Or(request.Budget, DefaultOptions().Budget)), &tracker{report: request.Progress}}
 	r.progress.now.Total = len(r.Targets)
 	outcome.Results = make([]Result, len(r.Targets))
+	var unflagged []Result
 	for _, g := range r.group(ctx, outcome.Results) {
 		var targets []Target
 		for _, i := range g.targets {
@@ -75,16 +76,24 @@ func Run(ctx context.Context, request Request) (outcome Outcome) {
 		for n, i := range g.targets {
 			outcome.Results[i] = results[n]
 		}
-		for _, own := range results[len(targets):] {
-			if !slices.ContainsFunc(outcome.Results, func(known Result) bool { return known.Target.Finding.ID == own.Target.Finding.ID }) {
-				outcome.Results = append(outcome.Results, own)
-			}
-		}
+		unflagged = append(unflagged, results[len(targets):]...)
 		if !errors.Is(g.err, app.ErrNone) {
 			outcome.Apps = append(outcome.Apps, summary)
 		}
 	}
+	for _, own := range unflagged {
+		if !slices.ContainsFunc(outcome.Results, own.repeats) {
+			outcome.Results = append(outcome.Results, own)
+		}
+	}
 	return outcome
+}
+
+// repeats reports whether a known hit is for the same bug, as in code that two applications share.
+func (r Result) repeats(known Result) bool {
+	isOwnClass := func(c payload.Class) bool { return c.Name == r.Target.Finding.Rule }
+	return known.Target.Finding.ID == r.Target.Finding.ID ||
+		known.Draft != nil && known.Target.Place == r.Target.Place && slices.ContainsFunc(payload.For(known.Target.Finding), isOwnClass)
 }
 
 // group settles the targets that cannot be searched. The others are ordered: the touched first, then by severity.

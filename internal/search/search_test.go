@@ -9,6 +9,7 @@ import (
 	"testing/fstest"
 
 	"proofgate/internal/app"
+	"proofgate/internal/attempt"
 	"proofgate/internal/finding"
 	"proofgate/internal/oracle"
 	"proofgate/internal/payload"
@@ -208,13 +209,17 @@ func TestOnlyAPageThatEscapesEveryCopyIsNotShown(t *testing.T) {
 	}
 }
 
-func TestABareInputInsideAnotherLinesMarkupIsThatLines(t *testing.T) {
-	visits := []witness.Visit{{Made: []string{"<b><x></b>"}}, {Made: []string{"<x>"}}}
-	for page, want := range map[string][2]bool{"&lt;x&gt; <b><x></b>": {false, true}, "<x> <b><x></b>": {}, "<x>": {}} {
-		for n := range visits {
-			if isOthersMarkup(visits, n, "<x>", []*request.Reply{{Body: []byte(page)}}) != want[n] {
-				t.Errorf("%s: place %d", page, n)
-			}
+func TestOnlyAPlaceThatMakesTheWholePageRendersIt(t *testing.T) {
+	sent := func(text string, n int) witness.Sink {
+		return witness.Sink{Kind: witness.Respond, Text: text, Running: []int{n}}
+	}
+	trace := attempt.Trace{Page: "<p><x></p>", Log: witness.Log{
+		Visits: []witness.Visit{{Made: []string{"<p><x></p>"}}, {}, {Made: []string{"<x>"}}, {}},
+		Sinks:  []witness.Sink{sent("<p><x></p>", 1), sent("<p>", 3)},
+	}}
+	for n, want := range []bool{true, true, false, false} {
+		if rendersPage(trace, n) != want {
+			t.Error("place", n)
 		}
 	}
 }

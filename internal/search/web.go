@@ -47,8 +47,9 @@ func (r run) newSurvey(a *app.App, targets []Target) *survey {
 	}
 	s.code = readCode(r.Revision.FS(), r.Sources, languages)
 	if files := slices.DeleteFunc(slices.Clone(s.code.files), func(name string) bool { return place.LanguageOf(name) != place.Go }); len(files) > 0 {
+		s.probing = func(complaints string) map[string][]byte { return probe.GoEdits(r.Revision.FS(), files, complaints) }
 		// A Go program is watched only if a place lies in it.
-		s.edits, s.places = probe.GoEdits(r.Revision.FS(), files), append(s.places, finding.Place{File: files[0]})
+		s.edits, s.places = s.probing(""), append(s.places, finding.Place{File: files[0]})
 	}
 	return s
 }

@@ -8,6 +8,7 @@ import (
 	"go/token"
 	"go/types"
 	"io/fs"
+	"maps"
 	"path"
 	"slices"
 	"strconv"
@@ -16,7 +17,8 @@ import (
 
 // GoEdits gives the Go files whose calls of net/http and of routers the probe wraps, and its own file for each of
 // their packages. No line moves. A module's dependencies cannot be changed, so these calls are where a framework shows.
-func GoEdits(tree fs.FS, files []string) map[string][]byte {
+// The probe has no types, so a wrap may not compile: those that the compiler has complained of are left out.
+func GoEdits(tree fs.FS, files []string, complaints string) map[string][]byte {
 	edits := map[string][]byte{}
 	for _, name := range files {
 		source, err := fs.ReadFile(tree, name)
@@ -28,17 +30,64 @@ func GoEdits(tree fs.FS, files []string) map[string][]byte {
 		if err != nil || bytes.Contains(source, []byte("//go:build ignore")) {
 			continue
 		}
-		if edited := wrapCalls(positions, file, source); edited != nil {
-			_, runtime, _ := strings.Cut(script("golang/probe.go"), "\npackage probe\n")
-			edits[name], edits[path.Join(path.Dir(name), "proofgate_probe.go")] = edited, []byte("package "+file.Name.Name+"\n"+runtime)
+		if wraps := unblamed(positions, wrapsOf(file), linesIn(complaints, name)); len(wraps) > 0 {
+			edits[name] = wrapped(positions, source, wraps)
+			edits[path.Join(path.Dir(name), "proofgate_probe.go")] = inPackage("golang/probe.go", file)
 		}
 	}
 	return edits
 }
 
-type insertion struct {
-	at   int
-	text string
+// inPackage is one of the probe's files, as part of another file's package.
+func inPackage(name string, file *ast.File) []byte {
+	_, code, _ := strings.Cut(script(name), "\npackage probe\n")
+	return []byte("package " + file.Name.Name + "\n" + code)
+}
+
+// linesIn lists a file's lines in the compiler's errors, whose paths start from the application's directory.
+func linesIn(complaints, name string) (lines []int) {
+	for complaint := range strings.Lines(complaints) {
+		file, rest, _ := strings.Cut(complaint, ":")
+		number, _, _ := strings.Cut(rest, ":")
+		if line, err := strconv.Atoi(number); err == nil && strings.HasSuffix("/"+name, path.Clean("/"+file)) {
+			lines = append(lines, line)
+		}
+	}
+	return lines
+}
+
+// unblamed keeps the wraps that are not on some lines. If a line has none, any of the file's may be at fault.
+func unblamed(positions *token.FileSet, wraps []wrap, lines []int) []wrap {
+	kept := slices.Clone(wraps)
+	for _, line := range lines {
+		isThere := func(w wrap) bool {
+			return positions.Position(w.Pos()).Line <= line && line <= positions.Position(w.End()).Line
+		}
+		if kept = slices.DeleteFunc(kept, isThere); !slices.ContainsFunc(wraps, isThere) {
+			return nil
+		}
+	}
+	return kept
+}
+
+// wrap is the text to put around a node.
+type wrap struct {
+	ast.Node
+	before, after string
+}
+
+// wrapped takes outer wraps before those in them.
+func wrapped(positions *token.FileSet, source []byte, wraps []wrap) (edited []byte) {
+	inserts := map[int]string{}
+	for _, w := range wraps {
+		start, end := positions.Position(w.Pos()).Offset, positions.Position(w.End()).Offset
+		inserts[start], inserts[end] = inserts[start]+w.before, w.after+inserts[end]
+	}
+	done := 0
+	for _, at := range slices.Sorted(maps.Keys(inserts)) {
+		edited, done = append(append(edited, source[done:at]...), inserts[at]...), at
+	}
+	return append(edited, source[done:]...)
 }
 
 // goFile finds the calls of one file. It has no types, so it goes by the names that a framework's types were given.
@@ -48,12 +97,9 @@ type goFile struct {
 	wrap           func(node ast.Node, before, after string)
 }
 
-// wrapCalls is nil for a file with nothing to wrap.
-func wrapCalls(positions *token.FileSet, file *ast.File, source []byte) []byte {
-	var insertions []insertion
+func wrapsOf(file *ast.File) (wraps []wrap) {
 	f := goFile{imports: map[string]string{}, holds: map[string]string{}, wrap: func(node ast.Node, before, after string) {
-		insertions = append(insertions,
-			insertion{positions.Position(node.Pos()).Offset, before}, insertion{positions.Position(node.End()).Offset, after})
+		wraps = append(wraps, wrap{node, before, after})
 	}}
 	isWeb := false
 	for _, spec := range file.Imports {
@@ -68,20 +114,10 @@ func wrapCalls(positions *token.FileSet, file *ast.File, source []byte) []byte {
 		f.imports[name] = imported
 		isWeb = isWeb || imported == "net/http" || routerType(imported) != "" || path.Base(imported) == "httprouter"
 	}
-	if !isWeb {
-		return nil
+	if isWeb {
+		ast.Inspect(file, f.visit)
 	}
-	ast.Inspect(file, f.visit)
-	if insertions == nil {
-		return nil
-	}
-	slices.SortStableFunc(insertions, func(a, b insertion) int { return a.at - b.at })
-	var edited []byte
-	done := 0
-	for _, next := range insertions {
-		edited, done = append(append(edited, source[done:next.at]...), next.text...), next.at
-	}
-	return append(edited, source[done:]...)
+	return wraps
 }
 
 func routerType(imported string) string {

@@ -1,7 +1,7 @@
 // Package probe asks a running web framework for its routes, and watches what its handlers read of a request.
 //
 // A probe runs inside the application, beside the witness, and only during a search. What it says are hints:
-// a wrong one costs requests, and can never make a hit.
+// a wrong one costs requests, and can never make a hit. Waking is the exception: it can take a hit away.
 package probe
 
 import (
@@ -16,7 +16,7 @@ import (
 	"proofgate/internal/witness"
 )
 
-//go:embed python/*.py node/*.cjs golang/probe.go
+//go:embed python/*.py node/*.cjs golang/*.go
 var scripts embed.FS
 
 func script(name string) string {
@@ -29,13 +29,14 @@ func Plugins() []witness.Plugin {
 	var python strings.Builder
 	// Joined into one file, they need not import each other.
 	ownImport := regexp.MustCompile(`(?m)^from \.\w+ import (\([^)]*\)|.*)`)
-	for _, name := range []string{"reads", "flask", "django", "fastapi", "stdlib"} {
+	for _, name := range []string{"reads", "flask", "django", "fastapi", "stdlib", "wake"} {
 		python.WriteString(ownImport.ReplaceAllString(script("python/"+name+".py"), ""))
 	}
 	return []witness.Plugin{
 		{Name: "web.py", Source: python.String()},
 		{Name: "http.cjs", Source: script("node/http.cjs")},
 		{Name: "express.cjs", Source: script("node/express.cjs")},
+		{Name: "wake.cjs", Source: script("node/wake.cjs")},
 	}
 }
 

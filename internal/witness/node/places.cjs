@@ -46,12 +46,22 @@ function pauseOnExceptions(wanted) {
   catching = wanted;
 }
 
+/** The armed stops at each location. V8 allows one breakpoint there, and places may share a function. @type {Map<string, Stop[]>} */
+const armed = new Map();
+
 /** @param {Stop} stop */
-function arm(stop) {
-  stop.id = setBreakpoint(
-    stop.location,
-    `typeof __proofgate === "undefined" || __proofgate(${stop.number}, (__name) => eval(__name))`,
-  );
+function arm(stop, wanted = true) {
+  const key = [stop.location.scriptId, stop.location.lineNumber, stop.location.columnNumber].join();
+  const all = (armed.get(key) || []).filter((other) => other !== stop);
+  removeBreakpoint(stop.id || all[0]?.id);
+  stop.id = undefined;
+  // One statement ends before the next begins.
+  if (wanted) all.splice(inStatement(stop.copy.place, stop.line) ? all.length : 0, 0, stop);
+  armed.set(key, all);
+  if (all.length === 0) return;
+  const reports = all.map(({ number }) => `__proofgate(${number}, (__name) => eval(__name))`);
+  const id = setBreakpoint(stop.location, `typeof __proofgate === "undefined" || !!(${reports.join(" | ")})`);
+  for (const one of all) one.id = id;
 }
 
 /**
@@ -279,7 +289,7 @@ function pausedAtPlace(pause) {
   // The condition could not report, as in a context of its own.
   for (const stop of asked ? [] : reached.filter((stop) => !stop.role)) {
     log("blind", { place: stop.copy.place.index });
-    stop.copy.stops.forEach((other) => removeBreakpoint(other.id));
+    stop.copy.stops.forEach((other) => arm(other, false));
   }
   if (returning) finish(returning.copy.place, [valueOf(pause.callFrames[0].returnValue)]);
   returning = undefined;
@@ -289,8 +299,7 @@ function pausedAtPlace(pause) {
     for (const stop of copy.stops.filter(
       (stop) => stop.id && (copy.place.ran || !inStatement(copy.place, stop.line)),
     )) {
-      removeBreakpoint(stop.id);
-      stop.id = undefined;
+      arm(stop, false);
       removed.push(stop);
     }
   }
@@ -304,7 +313,7 @@ function lookAway() {
 /** Starts the limits again, for a search's next request or try. */
 function renew() {
   spent.clear();
-  removed.splice(0).forEach(arm);
+  removed.splice(0).forEach((stop) => arm(stop));
   for (const place of places) place.running = undefined;
 }
 
