@@ -30,6 +30,15 @@ func goesAround(p *evidence.Proof) bool {
 	return p.Outcome.Undecided() && unreached && (p.Reach == nil || !p.Reach.Ran)
 }
 
+// origin is a revision on which a proof's attack worked, and the change from there to the head.
+type origin struct {
+	worked *evidence.Proof
+	since  place.Change
+	// past is nil where it is the base, and site is the finding's there.
+	past *revision
+	site attempt.Site
+}
+
 // inACaller proves a case again if each of its versions goes around the place. So the base's version must still run:
 // an edited script cannot choose the way that it takes.
 func (p *prover) inACaller(ctx context.Context, linked *link.Case, c proof.Case, first caseResult) caseResult {
@@ -38,59 +47,77 @@ func (p *prover) inACaller(ctx context.Context, linked *link.Case, c proof.Case,
 		return first
 	}
 	v, standing := linked.Versions()[len(results)-1], results[len(results)-1]
-	if p.gainsACaller(v.OnHead().Place) {
+	from := origin{worked: standing.BaseProof, since: p.revs.change}
+	if from.worked == nil || goesAround(from.worked) {
+		from = p.whenItWorked(ctx, v)
+	}
+	if gainsACaller(from.since, v.OnHead().Place) {
 		return first
 	}
-	worked, since := standing.BaseProof, p.revs.change
-	if worked == nil || goesAround(worked) {
-		worked, since = p.whenItWorked(ctx, v, c)
-	}
-	inFunction := standing.Proof.Reach != nil && standing.Proof.Reach.LastLine > 0
-	for _, caller := range callers(worked, since, inFunction) {
-		sites := map[*workspace.Revision]attempt.Site{p.revs.head.Revision: siteAt(place.Followed{Place: caller})}
-		if p.revs.base != nil && worked != standing.BaseProof {
-			sites[p.revs.base.Revision] = siteAt(p.revs.change.Reverse().Follow(caller))
-		}
-		c.Head, c.Base = placedAt(c.Head, sites), placedAt(c.Base, sites)
-		engine, err := p.engine(ctx, []proof.Case{c})
-		if err != nil {
-			break
-		}
-		var again caseResult
-		again.ofHead, again.ofBase = engine.Prove(ctx, c)
-		if slices.ContainsFunc(again.all(), func(r *proof.Result) bool { return goesAround(r.Proof) }) {
+	for _, caller := range from.callers(standing.Proof.Reach != nil && standing.Proof.Reach.LastLine > 0) {
+		again, isFix := p.proveAt(ctx, c, from, caller)
+		if !isFix {
 			continue
-		} else if slices.ContainsFunc(again.all(), func(r *proof.Result) bool { return r.Hollow || r.Proof.Outcome.Undecided() }) {
-			break
 		}
 		if again.ofHead != nil {
 			again.ofHead.Warnings = append(again.ofHead.Warnings, fmt.Sprintf(
 				"%s no longer comes to %s, so it was held to %s. Write that into its finding, which a shallow clone needs: "+
-					"file: %q, function: %q, and no line", c.Head.Path, worked.Place, caller, caller.File, caller.Function))
+					"file: %q, function: %q, and no line", c.Head.Path, from.worked.Place, caller, caller.File, caller.Function))
 		}
 		return again
 	}
 	return first
 }
 
-// gainsACaller reports whether the change calls a function from somewhere new, as it does when it only moves the call.
-func (p *prover) gainsACaller(flagged finding.Place) bool {
+// proveAt holds a case to a caller. That counts if an attack works there, or if the feature is seen to have survived
+// since the origin: a stub or a login in front of the bug goes around it too.
+func (p *prover) proveAt(ctx context.Context, c proof.Case, from origin, caller finding.Place) (caseResult, bool) {
+	sites := map[*workspace.Revision]attempt.Site{p.revs.head.Revision: siteAt(place.Followed{Place: caller})}
+	if from.past != nil {
+		if sites[from.past.Revision] = from.site; p.revs.base != nil {
+			sites[p.revs.base.Revision] = siteAt(p.revs.change.Reverse().Follow(caller))
+		}
+	}
+	c.Head, c.Base = placedAt(c.Head, sites), placedAt(c.Base, sites)
+	prove := func(engine *proof.Engine) (result caseResult, counts bool) {
+		result.ofHead, result.ofBase = engine.Prove(ctx, c)
+		return result, !slices.ContainsFunc(result.all(), func(r *proof.Result) bool { return r.Hollow || r.Proof.Outcome.Undecided() })
+	}
+	engine, err := p.engine(ctx, []proof.Case{c})
+	if err != nil {
+		return caseResult{}, false
+	}
+	if from.past != nil {
+		earlier := &proof.Engine{Runner: engine.Runner, Options: engine.Options, Head: engine.Head, Base: from.past.Revision}
+		earlier.Options.Variants = false
+		if earlier.Diff, err = workspace.Compare(ctx, earlier.Base, earlier.Head); err != nil {
+			return caseResult{}, false
+		} else if _, counts := prove(earlier); !counts {
+			return caseResult{}, false
+		}
+	}
+	return prove(engine)
+}
+
+// gainsACaller reports whether a change calls a function from somewhere new, as it does when it only moves the call.
+func gainsACaller(change place.Change, flagged finding.Place) bool {
 	short := func(name string) string { return name[strings.LastIndex(name, ".")+1:] }
 	calls := func(in *place.Sources, caller finding.Place) bool {
 		isFlagged := func(name string) bool { return short(name) == short(flagged.Function) }
 		return caller.HasFunction() && slices.ContainsFunc(in.File(caller.File).Callees(caller.Lines), isFlagged)
 	}
-	change := p.revs.change
 	return flagged.HasFunction() && slices.ContainsFunc(change.Paths, func(name string) bool {
-		return !place.IsTest(name) && slices.ContainsFunc(change.Touched(name), func(caller finding.Place) bool {
+		if place.IsTest(name) || place.LanguageOf(name) != place.LanguageOf(flagged.File) || change.To.File(name) == nil {
+			return false
+		}
+		return slices.ContainsFunc(change.To.File(name).Functions(), func(caller finding.Place) bool {
 			return calls(change.To, caller) && !calls(change.From, change.Reverse().Follow(caller).Place)
 		})
 	})
 }
 
-// whenItWorked serves once the fix is merged. It proves a version on the commit that wrote it or the one before,
-// and gives the change from there to the head.
-func (p *prover) whenItWorked(ctx context.Context, v *link.Version, c proof.Case) (*evidence.Proof, place.Change) {
+// whenItWorked serves once the fix is merged. It tries the commit that wrote a proof, and the one before.
+func (p *prover) whenItWorked(ctx context.Context, v *link.Version) origin {
 	for _, past := range v.Pasts() {
 		then, err := p.pasts.Get(past.Commit, func() (*revision, error) {
 			commit, err := p.revs.repo.Commit(ctx, past.Commit, p.revs.head.Revision)
@@ -102,25 +129,26 @@ func (p *prover) whenItWorked(ctx context.Context, v *link.Version, c proof.Case
 		if err != nil {
 			continue
 		}
-		since := place.Change{From: then.sources, To: p.revs.head.sources, Paths: slices.Concat(past.Differs(), p.revs.change.Paths)}
-		site := attempt.Site{Targets: v.Targets}
+		from := origin{past: then, site: attempt.Site{Targets: v.Targets}}
+		from.since = place.Change{From: then.sources, To: p.revs.head.sources, Paths: slices.Concat(past.Differs(), p.revs.change.Paths)}
 		if now := v.OnHead().Place; now.File != "" {
-			site = siteAt(since.Reverse().Follow(now))
+			from.site = siteAt(from.since.Reverse().Follow(now))
 		}
 		version, _ := runnable(v, p.revs)
-		c.Head, c.Base = placedAt(version, map[*workspace.Revision]attempt.Site{then.Revision: site}), nil
-		if engine, err := p.engine(ctx, []proof.Case{c}); err == nil && !site.Gone {
-			if worked := engine.ProveOn(ctx, c, then.Revision); worked.Outcome == finding.Confirmed {
-				return worked, since
+		c := proof.Case{FindingID: v.Item.ID, Head: placedAt(version, map[*workspace.Revision]attempt.Site{then.Revision: from.site})}
+		if engine, err := p.engine(ctx, []proof.Case{c}); err == nil && !from.site.Gone {
+			if from.worked = engine.ProveOn(ctx, c, then.Revision); from.worked.Outcome == finding.Confirmed {
+				return from
 			}
 		}
 	}
-	return nil, place.Change{}
+	return origin{}
 }
 
 // callers are the functions that a confirmed attack passed through on its way to the place, nearest first, as the
 // head has them. withOwn takes in the place's own, whose statement a fix may have switched off.
-func callers(worked *evidence.Proof, since place.Change, withOwn bool) (all []finding.Place) {
+func (o origin) callers(withOwn bool) (all []finding.Place) {
+	worked, since := o.worked, o.since
 	if worked == nil || worked.Outcome != finding.Confirmed || worked.Witness == nil || worked.Place == nil {
 		return nil
 	}

@@ -132,6 +132,19 @@ func TestScriptAttacksFitWhereTheInputLands(t *testing.T) {
 	}
 }
 
+func TestVariantsGetPastALengthLimitAndALastCharacter(t *testing.T) {
+	for cwe, fits := range map[string]func(string) bool{
+		"CWE-89":   func(text string) bool { return len(text) < 8 && strings.Contains(text, "'") },
+		"CWE-1333": func(text string) bool { return strings.HasPrefix(text, "aaaa") && !strings.Contains(text, "!") },
+	} {
+		class := For(finding.Finding{Classes: []string{cwe}})[0]
+		variants := class.Variants(Context{Patterns: []string{"^(a+)+$"}}, []string{"aaaaaaaa!"}, oracle.Spec{})
+		if !slices.ContainsFunc(variants, func(a Attack) bool { return fits(a.Text) }) {
+			t.Errorf("%s: got %v", cwe, variants)
+		}
+	}
+}
+
 func TestVariantsGoInsideAnAttackThatIsJSON(t *testing.T) {
 	variants := named(Command).Variants(Context{Ordinary: `{"host": "a"}`}, []string{`{"host": "a; touch {{CANARY}}"}`}, oracle.Spec{})
 	if want := `{"host": "a$(touch {{CANARY}})"}`; variants[0].Text != want {

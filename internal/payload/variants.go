@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"proofgate/internal/oracle"
 )
@@ -55,6 +56,14 @@ func respellings(class, text string) (others []string) {
 		Traversal: {{"../", "....//"}, {"../", "%2e%2e/"}, {"../", "..%2f"}, {"../", "./../"}},
 		SSRF:      {{"127.0.0.1", "localhost"}, {"127.0.0.1", "2130706433"}},
 		Prototype: {{"__proto__.", "constructor.prototype."}, {"[__proto__]", "[constructor][prototype]"}},
+	}
+	switch class {
+	case SQL:
+		others = []string{"a'||'b"} // It fits any limit on length, and the witness sees it in the query as code.
+	case Slow:
+		// The last character only has to make the match fail.
+		_, last := utf8.DecodeLastRuneInString(text)
+		others = []string{text[:len(text)-last] + "~", text[:len(text)-last] + "\x01"}
 	}
 	for _, pair := range pairs[class] {
 		others = append(others, strings.ReplaceAll(text, pair[0], pair[1]))

@@ -77,7 +77,7 @@ func (c Change) Follow(p finding.Place) Followed {
 		if next, found := c.successor(old, p.Statement); found {
 			followed := next.file.placeOf(next.function)
 			followed.Statement = next.find(old, p.Statement)
-			return Followed{Place: followed, Changed: !slices.Equal(old.shape(), next.shape())}
+			return Followed{Place: followed, Changed: !c.sameCode(old, next)}
 		}
 	}
 	next := c.fileSuccessor(file)
@@ -86,6 +86,19 @@ func (c Change) Follow(p finding.Place) Followed {
 	}
 	gone := old.function != nil
 	return Followed{Place: next.placeOf(nil), Gone: gone, Changed: gone || !slices.Equal(file.fileShape(), next.fileShape())}
+}
+
+// sameCode allows for the new names of the functions and classes that it uses.
+func (c Change) sameCode(old, next located) bool {
+	former := sync.OnceValue(func() map[string]string { return c.FormerNames(next.file.Language) })
+	defined := func(name string) bool {
+		return slices.ContainsFunc(c.functions(next.file.Language), func(l located) bool {
+			return slices.Contains(strings.Split(l.function.name, "."), name)
+		})
+	}
+	return slices.EqualFunc(old.shape(), next.shape(), func(was, now string) bool {
+		return was == now || defined(now) && former()[now] == was
+	})
 }
 
 // Touched lists the functions of a file on To that are new, or changed in more than layout, name and position.

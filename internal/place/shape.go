@@ -23,8 +23,16 @@ func (f *File) shapeOf(e extent) shape {
 				words = append(words, "\n"+strconv.Itoa(current.depth-firstDepth))
 			}
 		}
-		if !f.isDocstring(current.extent) && !f.isLayout(i, current) {
-			words = append(words, f.spelling(f.tokens[i]))
+		if f.isDocstring(current.extent) || f.isLayout(i, current) {
+			continue
+		}
+		word := f.spelling(i)
+		// Python joins strings that stand side by side, and so does a formatter.
+		if prefix, text, isString := strings.Cut(word, `"`); isString && f.Language == Python && f.at(f.beside(i, -1)).kind == stringToken &&
+			len(words) > 0 && strings.HasPrefix(words[len(words)-1], prefix+`"`) {
+			words[len(words)-1] += text
+		} else {
+			words = append(words, word)
 		}
 	}
 	return words
@@ -36,12 +44,14 @@ func (f *File) isLayout(i int, in statement) bool {
 	switch t := f.at(i); {
 	case t.is(";"):
 		// The semicolon of "if (a);" is a statement.
-		emptyBody := f.at(i-1).is(")") && isControl(f.at(f.at(i-1).pair-1))
+		keyword := f.at(i-1).pair - 1
+		endsDo := f.at(keyword-1).is("}") && f.at(f.at(keyword-1).pair-1).is("do")
+		emptyBody := f.at(i-1).is(")") && isControl(f.at(keyword)) && !f.at(keyword-1).is(".") && !endsDo
 		return f.Language != CLike && !f.at(t.within).is("(") && !emptyBody
 	case t.is(`\`):
 		return f.Language == Python
 	case t.is(","):
-		return f.at(i+1).closes() && !f.makesTuple(i)
+		return f.at(i+1).closes() && !f.makesTuple(i, in)
 	case t.is("("):
 		return f.onlyWraps(i, in)
 	case t.is(")"):
@@ -51,37 +61,35 @@ func (f *File) isLayout(i int, in statement) bool {
 }
 
 // makesTuple reports whether a trailing comma is that of Python's (x,).
-func (f *File) makesTuple(comma int) bool {
+func (f *File) makesTuple(comma int, in statement) bool {
 	open := f.at(comma).within
-	if f.Language != Python || !f.at(open).is("(") || f.at(open-1).endsOperand() {
+	if f.Language != Python || !f.at(open).is("(") || !f.groups(open, in) || f.at(open-1).is("import") {
 		return false
 	}
 	return !slices.ContainsFunc(f.tokens[open:comma], func(t token) bool { return t.is(",") && t.within == open })
 }
 
-// onlyWraps reports whether parentheses are those that formatters add: around a whole value, or an arrow's parameter.
-func (f *File) onlyWraps(open int, in statement) bool {
-	end := f.at(open).pair
-	if end == open+2 && f.at(end+1).is("=>") {
-		return true
-	}
-	before := f.at(open - 1)
-	whole := end == in.to-1 || f.Language == Python && end == in.to-2 && f.at(end+1).is(":")
-	leads := before.is("=", "+=", "return", "=>") || f.Language == Python && before.is("if", "elif", "while", "in", "import")
-	return whole && leads && end > open+1 && before.within == f.at(in.from).within
-}
-
-// spelling gives a string one form, whichever quotes it has.
-func (f *File) spelling(t token) string {
+// spelling gives a string one form, whichever quotes it has, and a number whichever case.
+func (f *File) spelling(i int) string {
+	t := f.at(i)
 	prefix := t.text[:wordLength(t.text)]
+	if t.kind == wordToken && '0' <= t.text[0] && t.text[0] <= '9' {
+		return strings.ToLower(t.text)
+	}
 	if t.kind != stringToken || f.Language != Python && f.Language != JavaScript || !isQuoted(t.text[len(prefix):]) {
 		return t.text
 	}
 	text := withoutQuotes(t.text[len(prefix):])
+	if f.Language == JavaScript && f.at(t.within).is("{") && f.at(i-1).is("{", ",") && f.at(i+1).is(":") {
+		return text // A key means the same without quotes.
+	}
 	if !strings.ContainsAny(prefix, "rR") {
 		text = strings.NewReplacer(`\\`, `\\`, `\'`, `'`, `\"`, `"`).Replace(text)
 	}
-	return strings.TrimPrefix(strings.ToLower(prefix), "u") + `"` + text
+	if prefix = strings.ToLower(prefix); f.Language == Python && !strings.ContainsAny(prefix, "ft") {
+		text = strings.NewReplacer("{", "{{", "}", "}}").Replace(text) // As an f-string has it.
+	}
+	return strings.Trim(prefix, "uf") + `"` + text
 }
 
 func (f *File) functionShape(fn *function) shape {

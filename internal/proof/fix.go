@@ -13,7 +13,7 @@ import (
 
 // verifyFix asks whether the feature survived a change that stopped the attacks.
 func (e *Engine) verifyFix(ctx context.Context, p pair, result *Result) {
-	result.Fix, result.Hollow = finding.FixReplayBlocked, !p.head.acted()
+	result.Fix, result.Hollow = finding.FixReplayBlocked, !p.head.acted() || p.head.hasBenign && !p.head.benign.runs[0].Reach.Acted
 	const fixed = "it was confirmed on the base, and every attack misses on the head"
 	unverified := func(code finding.Code, why string, testsDue bool) {
 		if testsDue {

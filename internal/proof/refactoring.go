@@ -4,6 +4,7 @@ import (
 	"context"
 	"reflect"
 	"slices"
+	"strings"
 
 	"proofgate/internal/attempt"
 	"proofgate/internal/finding"
@@ -53,13 +54,21 @@ func (t *trial) heedsInput(ctx context.Context) bool {
 	return !unfinished(ordinary) && slices.ContainsFunc(t.attacks, func(attack attackRecord) bool { return attack.endsUnlike(ordinary) })
 }
 
-// defuses reports whether the edited script changes an attack that the base's handed to the code whole.
+// defuses reports whether the edited script changes an attack that the base's handed to the code whole, or only puts
+// something around it, such as quotes. It must come alone or, if the base's script too wrapped it, wrapped as then.
 func defuses(base, edited *trial) bool {
 	whole := func(run attempt.Result) bool { return run.Reach.Whole }
 	return edited.witnessed() && slices.ContainsFunc(base.attacks, func(attack attackRecord) bool {
 		i := edited.counterpart(attack)
-		return i >= 0 && slices.ContainsFunc(attack.runs, whole) &&
-			edited.attacks[i].allMissed() && !slices.ContainsFunc(edited.attacks[i].runs, whole)
+		if i < 0 || !slices.ContainsFunc(attack.runs, whole) || !edited.attacks[i].allMissed() {
+			return false
+		}
+		text, now := string(attack.input.Data), edited.attacks[i].runs[0].Reach.Given
+		before := slices.DeleteFunc(slices.Clone(attack.runs[0].Reach.Given), func(v string) bool { return !strings.Contains(v, text) })
+		asBefore := func(value string) bool {
+			return value == text || !slices.Contains(before, text) && slices.Contains(before, value)
+		}
+		return !slices.ContainsFunc(edited.attacks[i].runs, whole) || len(before) > 0 && !slices.ContainsFunc(now, asBefore)
 	})
 }
 

@@ -2,6 +2,7 @@ package proof
 
 import (
 	"bytes"
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -83,9 +84,9 @@ func (t *trial) variantContext() payload.Context {
 	if benign := t.version.Subject.Reproducer.Benign; benign != nil && !benign.Input.Raw && !bytes.Contains(benign.Input.Data, []byte("{{")) {
 		context.Ordinary = string(benign.Input.Data)
 	}
-	if source, err := t.revision.ReadFile(t.place.File, maxHashedBytes); err == nil && t.place.HasStatement() {
+	if source, err := t.revision.ReadFile(t.place.File, maxHashedBytes); err == nil && t.place.HasFunction() {
 		file := place.Parse(t.place.File, source)
-		context.Source, context.Patterns = file.Text(t.place.Statement), file.Patterns(t.place.Statement)
+		context.Source, context.Patterns = file.Text(t.place.Statement), file.Patterns(cmp.Or(t.place.Statement, t.place.Lines))
 	}
 	return context
 }

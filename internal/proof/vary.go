@@ -5,6 +5,7 @@ import (
 	"context"
 	"path"
 	"slices"
+	"strings"
 
 	"proofgate/internal/attempt"
 	"proofgate/internal/evidence"
@@ -48,17 +49,22 @@ func (e *Engine) vary(ctx context.Context, c Case, p pair) pair {
 // needsMore reports whether a pair is about to be called refuted or fixed, and no earlier change has settled that.
 func (e *Engine) needsMore(c Case, p pair) bool {
 	return p.head.outcome() == finding.NotReproduced &&
-		(!c.Settled || p.base == nil || p.base.outcome().Fires() || e.runsChangedCode(p.head))
+		(!c.Settled || p.base == nil || p.base.outcome().Fires() || e.usesChangedFile(p.head) || len(e.altered(p.base)) > 0)
 }
 
-// runsChangedCode reports whether the change edits a file that a run loaded, where a sanitiser or a guard may lie.
-// Where no witness lists those, every source file of the place's language counts.
-func (e *Engine) runsChangedCode(head *trial) bool {
-	own := head.place.File
+// usesChangedFile reports whether the change edits a file that a run loaded or opened, where a sanitiser or its list
+// may lie. Where no witness lists those, every source file of the place's language counts.
+func (e *Engine) usesChangedFile(head *trial) bool {
+	own, changed := head.place.File, e.Diff.Files()
 	if head.anyRun(func(run attempt.Result) bool { return slices.Contains(run.Loaded, own) }) {
-		return head.anyRun(func(run attempt.Result) bool { return slices.ContainsFunc(run.Loaded, e.Diff.Changed) })
+		opened := func(value string) bool {
+			return slices.ContainsFunc(changed, func(name string) bool { return strings.HasSuffix("/"+value, "/"+name) })
+		}
+		return head.anyRun(func(run attempt.Result) bool {
+			return slices.ContainsFunc(run.Loaded, e.Diff.Changed) || slices.ContainsFunc(run.Reach.Given, opened)
+		})
 	}
-	return slices.ContainsFunc(e.Diff.Files(), func(name string) bool {
+	return slices.ContainsFunc(changed, func(name string) bool {
 		alike := path.Ext(name) == path.Ext(own) || place.LanguageOf(own) != "" && place.LanguageOf(name) == place.LanguageOf(own)
 		return alike && !place.IsTest(name)
 	})

@@ -20,7 +20,7 @@ type Use struct {
 }
 
 // Altered lists the changed files through which a run on the base may have used the head's code: manifests of the
-// packages that the two share, the sources of a mounted project's build, and submodules whose old files could not be had.
+// packages that the two share, the sources of a mounted project's build or of an installed copy, and submodules whose old files could not be had.
 func (d *Diff) Altered(use Use) []string {
 	use.Witnessed = use.Witnessed && len(use.Targets) > 0 && !slices.ContainsFunc(use.Targets, func(name string) bool {
 		return !isWatched(lockfile.EcosystemOfSource(name))
@@ -36,7 +36,7 @@ func (d *Diff) Altered(use Use) []string {
 			altered = append(altered, manifest)
 		}
 	}
-	return sortedSet(append(altered, d.mountedChanges(use)...))
+	return sortedSet(slices.Concat(altered, d.mountedChanges(use), d.installedChanges(use)))
 }
 
 func isWatched(e lockfile.Ecosystem) bool { return e == lockfile.Python || e == lockfile.JavaScript }
@@ -109,16 +109,24 @@ func (d *Diff) mayServe(ecosystem lockfile.Ecosystem, targets []string) bool {
 	return isOwn || len(d.kept()) > 0 || ecosystem == lockfile.Python || len(d.head.mounts()) > 0
 }
 
+// shares gives the host's path of a file that the base loaded, and says whether the head has that very one.
+func (d *Diff) shares(loaded string) (host string, shared bool) {
+	host = pointedTo(d.head.checkout.root, filepath.FromSlash(loaded))
+	if name, inside := relativeTo(d.head.checkout.root, host); inside {
+		return host, setOf(d.kept()).covers(name) && !d.base.Owns(name)
+	}
+	return host, !holds(d.base.checkout.root, host)
+}
+
 // reinstalls reports whether a manifest's change bears on a file that the base loaded.
 func (d *Diff) reinstalls(manifest, loaded string) bool {
-	host := pointedTo(d.head.checkout.root, filepath.FromSlash(loaded))
-	name, inside := relativeTo(d.head.checkout.root, host)
-	if inside && (!setOf(d.kept()).covers(name) || d.base.Owns(name)) || !inside && holds(d.base.checkout.root, host) {
+	host, shared := d.shares(loaded)
+	if !shared {
 		return false
 	}
 	ecosystem, packages := d.packagesOf(host)
 	if ecosystem == "" {
-		return inside // It lies in a kept directory that no package manager laid out.
+		return holds(d.head.checkout.root, host) // It lies in a kept directory that no package manager laid out.
 	}
 	if ecosystem != lockfile.EcosystemOf(manifest) {
 		return false

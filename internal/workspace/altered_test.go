@@ -19,6 +19,19 @@ func TestAlteredWithNoWitness(t *testing.T) {
 	wantList(t, altered("app.go"), "go.mod", "vendor/lib.c")
 }
 
+func TestAnInstalledCopyOfTheRepositorysOwnCodeIsAltered(t *testing.T) {
+	p := committed(t, files{".gitignore": "node_modules\nvenv\n", "lib/quote.py": "1", "sh/package.json": `{"name": "sh"}`, "sh/src/q.ts": "1"})
+	p.write(files{"lib/quote.py": "2", "sh/src/q.ts": "2", "sh/README.md": "2", "venv/site-packages/quote.py": "2",
+		"venv/site-packages/other/quote.py": "3", "node_modules/sh/dist/q.js": "built", "node_modules/other/q.js": "2"})
+	_, diff := p.against("HEAD")
+	for loaded, want := range map[string][]string{
+		"lib/quote.py": nil, "venv/site-packages/quote.py": {"lib/quote.py"}, "venv/site-packages/other/quote.py": nil,
+		"node_modules/sh/dist/q.js": {"sh/src/q.ts"}, "node_modules/other/q.js": nil,
+	} {
+		wantList(t, diff.Altered(Use{Targets: []string{"app.py"}, Loaded: []string{loaded}, Witnessed: true}), want...)
+	}
+}
+
 func TestAlteredIsWhatWasLoaded(t *testing.T) {
 	host := plain(t, files{"site-packages/PyYAML-6.0.dist-info/RECORD": "yaml/__init__.py,,\n", "site-packages/six-1.egg-info/top_level.txt": "six\n"})
 	top := committed(t, files{".gitignore": "node_modules\n", "api/app.py": "1", "lib/net.py": "1", "docs/a.py": "1",

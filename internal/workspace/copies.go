@@ -1,11 +1,14 @@
 package workspace
 
 import (
+	"encoding/json"
 	"io/fs"
 	"path"
 	"slices"
 	"strings"
 	"time"
+
+	"proofgate/internal/lockfile"
 )
 
 const (
@@ -44,6 +47,39 @@ func (v *Revision) Copies(target string) []string {
 	})
 	copies := slices.Concat(identical, sortedSet(similar))
 	return copies[:min(len(copies), maxCopies)]
+}
+
+// installedChanges are the changed files of the repository's own packages, where the base loaded an installed copy
+// or build of one, as after pip install ./lib.
+func (d *Diff) installedChanges(use Use) (changed []string) {
+	namesakes, packages := map[string][]string{}, pathSet{}
+	for _, loaded := range use.Loaded {
+		if host, shared := d.shares(loaded); shared {
+			namesakes[path.Base(loaded)] = append(namesakes[path.Base(loaded)], host)
+			if ecosystem, names := d.packagesOf(host); ecosystem == lockfile.JavaScript && names != nil {
+				packages[names[0]] = true
+			}
+		}
+	}
+	if len(namesakes) == 0 {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Concat(d.Files(), d.outside), func(name string) bool {
+		own := hostPath(d.head.checkout.root, name)
+		isCopy := func(host string) bool { return host != own && readSmall(own) != "" && sameContent(host, own) }
+		return !slices.ContainsFunc(namesakes[path.Base(name)], isCopy) && (len(packages) == 0 || !packages[d.packageOf(name)])
+	})
+}
+
+// packageOf names the npm package that a source file lies in, if that is not the project's own.
+func (d *Diff) packageOf(name string) string {
+	var manifest struct{ Name string }
+	if lockfile.EcosystemOfSource(name) == lockfile.JavaScript {
+		for dir := path.Dir(name); manifest.Name == "" && dir != "." && path.Base(dir) != ".."; dir = path.Dir(dir) {
+			_ = json.Unmarshal([]byte(readSmall(hostPath(d.head.checkout.root, dir+"/package.json"))), &manifest) // Most have none.
+		}
+	}
+	return manifest.Name
 }
 
 func identicalTo(original, dir node, item fs.DirEntry) bool {
