@@ -51,6 +51,9 @@ type siege struct {
 // call, and the input that does arrive has not worked through other code.
 func (s *siege) run(ctx context.Context) (hit, bool) {
 	defer func() { s.waking.close() }()
+	if s.err != nil {
+		return hit{}, false
+	}
 	leads := s.ranked(ctx)
 	for i, l := range leads {
 		if l.strength <= lineRan && (!s.hunt.open() || s.elsewhere && leads[0].strength > lineRan) || s.spent() {

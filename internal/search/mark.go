@@ -35,7 +35,7 @@ func (s *study) markFields(ctx context.Context, st state, isFirst bool) {
 		return
 	}
 	// A late effect shows in the next read of the log, as a rumour.
-	if s.deep() && isFirst {
+	if s.deep() && isFirst && unseen != nil {
 		time.Sleep(20 * time.Millisecond)
 	}
 	keys := s.code.names(s.functions)

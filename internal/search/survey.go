@@ -168,7 +168,7 @@ func (s *survey) tour(ctx context.Context, who visitor) {
 			}
 			if next.destroyed {
 				s.restore(ctx)
-			} else if next.wrote || isRisky(next.way) || studied && next.way.hasBody() {
+			} else if next.wrote || isRisky(next.way) || studied && next.way.hasBody() && !next.isLikeGet() {
 				s.mend(ctx)
 			}
 		}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 	"time"
 
 	"proofgate/internal/app"
@@ -109,35 +110,65 @@ func (s *survey) waysFound() (count int) {
 	return count
 }
 
-// attackAll begins with a new start, since a reproducer will not find what the survey has left behind.
-func (s *survey) attackAll(ctx context.Context, progress *tracker) (results []Result) {
-	hunts := slices.DeleteFunc(slices.Clone(s.hunts), (*hunt).isGuide)
+// attackAll begins with a new start, since a reproducer will not find what the survey has left behind. Many targets
+// are dealt out to two copies of the application, in the same way on any machine.
+func (s *survey) attackAll(ctx context.Context, progress *tracker) []Result {
+	const leastToShare = 8
+	hunts, led := slices.DeleteFunc(slices.Clone(s.hunts), (*hunt).isGuide), 0
 	for _, h := range hunts {
-		if h.index < 0 && h.leads != nil {
+		if led += oneIf(h.leads != nil); h.index < 0 && h.leads != nil {
 			h.index, s.places = len(s.places), append(s.places, h.Place)
 		}
 	}
-	if s.own = s.own.closed(); slices.ContainsFunc(hunts, func(h *hunt) bool { return h.leads != nil }) {
+	if s.own = s.own.closed(); led > 0 {
 		s.restore(ctx)
 	}
 	s.supplyNeeds(ctx, hunts)
-	for _, h := range hunts {
-		siege := &siege{survey: s, hunt: h}
-		found, worked := siege.run(ctx)
-		result := Result{Target: h.Target, Search: siege.miss()}
-		if worked {
-			result.Draft = found.draft(h.Target, s.account)
-			result.Search = evidence.Search{
-				Result: evidence.SearchHit, Entry: evidence.EntryHTTP, Way: found.String(), Attacks: siege.attacks, Unflagged: h.unflagged,
-				Reason: "an attack worked: " + found.effect, Curl: found.curl(s.running.Address()),
-			}
-		}
-		if !h.unflagged || worked {
-			progress.settled(result)
-			results = append(results, result)
-		}
+	copies, results := []*survey{s}, make([]Result, len(hunts))
+	if led >= leastToShare && s.err == nil {
+		copies = append(copies, s.unstarted())
+		defer copies[1].close()
 	}
-	return results
+	var all sync.WaitGroup
+	for first, own := range copies {
+		all.Go(func() {
+			if own != s {
+				own.restore(ctx)
+			}
+			for i := first; i < len(hunts); i += len(copies) {
+				if results[i] = (&siege{survey: own, hunt: hunts[i]}).result(ctx); results[i].Search.Result != "" {
+					progress.settled(results[i])
+				}
+			}
+		})
+	}
+	all.Wait()
+	s.err = cmp.Or(s.err, copies[len(copies)-1].err)
+	return slices.DeleteFunc(results, func(r Result) bool { return r.Search.Result == "" })
+}
+
+// unstarted is the survey with a lab of its own. It shares only what a siege does not change.
+func (s *survey) unstarted() *survey {
+	other, lab := *s, *s.lab
+	lab.bench, lab.known = nil, slices.Clone(s.known)
+	other.lab, other.origins = &lab, slices.Clone(s.origins)
+	return &other
+}
+
+// result is empty for a miss where no scanner looked.
+func (s *siege) result(ctx context.Context) Result {
+	h := s.hunt
+	found, worked := s.run(ctx)
+	switch {
+	case worked:
+		return Result{Target: h.Target, Draft: found.draft(h.Target, s.account), Search: evidence.Search{
+			Result: evidence.SearchHit, Entry: evidence.EntryHTTP, Way: found.String(), Attacks: s.attacks, Unflagged: h.unflagged,
+			Reason: "an attack worked: " + found.effect, Curl: found.curl(s.running.Address()),
+		}}
+	case h.unflagged:
+		return Result{}
+	}
+	return Result{Target: h.Target, Search: s.miss()}
 }
 
 // miss says how far the search got.

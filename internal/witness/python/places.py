@@ -24,7 +24,13 @@ if TYPE_CHECKING:
 SUSPENDS = 0x20 | 0x80 | 0x200
 
 
+# A search has hundreds of places ask about the same code, which is kept so that its identity stays its own.
+known_lines: "dict[int, tuple[CodeType, set[int]]]" = {}
+
+
 def lines_of(code: "CodeType") -> "set[int]":
+    if id(code) in known_lines:
+        return known_lines[id(code)][1]
     if hasattr(code, "co_lines"):
         lines = {line for _, _, line in code.co_lines() if line}
     else:
@@ -32,6 +38,8 @@ def lines_of(code: "CodeType") -> "set[int]":
         for step in memoryview(vars(type(code))["co_lnotab"].__get__(code)).cast("b")[1::2]:
             line += step
             lines.add(line)
+    if EXPLORE:
+        known_lines[id(code)] = code, lines
     return lines
 
 
