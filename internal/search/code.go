@@ -10,6 +10,7 @@ import (
 	"unicode"
 
 	"proofgate/internal/app"
+	"proofgate/internal/concurrent"
 	"proofgate/internal/finding"
 	"proofgate/internal/place"
 	"proofgate/internal/search/probe"
@@ -26,7 +27,8 @@ type code struct {
 	// byName has the functions under the last part of their names.
 	byName map[string][]finding.Place
 	// named remembers the names in each function.
-	named map[finding.Place][]string
+	named       map[finding.Place][]string
+	definitions concurrent.Memo[[2]string, finding.Span]
 }
 
 func readCode(tree fs.FS, sources *place.Sources, languages []place.Language) *code {
@@ -160,12 +162,18 @@ func (c *code) literals(functions []finding.Place) (compared, others []string) {
 		file := c.sources.File(function.File)
 		take(file, function.Lines)
 		for _, word := range file.Words(function.Lines) {
-			if defined := file.Definition(word); len(word) > 2 && !function.Lines.Holds(defined.First) && !file.At(defined.First).HasFunction() {
+			if defined := c.definition(file, word); len(word) > 2 && !function.Lines.Holds(defined.First) && !file.At(defined.First).HasFunction() {
 				take(file, finding.Span{First: defined.First, Last: min(defined.Last, defined.First+20)})
 			}
 		}
 	}
 	return distinct(compared), distinct(others)
+}
+
+// definition remembers, since every handler of a large file names much the same.
+func (c *code) definition(file *place.File, word string) finding.Span {
+	lines, _ := c.definitions.Get([2]string{file.Path, word}, func() (finding.Span, error) { return file.Definition(word), nil })
+	return lines
 }
 
 // fileNames lists files of the directories that some functions name, with their endings and without.

@@ -100,8 +100,7 @@ func (r *Reader) frames(stack []frame) []finding.Frame {
 
 func (r *Reader) running(stack []frame) (places []int) {
 	for i, place := range r.watch.Places {
-		file := r.watch.absolute(place.File)
-		if slices.ContainsFunc(stack, func(f frame) bool { return f.File == file && f.within(place) }) {
+		if slices.ContainsFunc(stack, func(f frame) bool { return f.File == r.files[i] && f.within(place) }) {
 			places = append(places, i)
 		}
 	}

@@ -21,11 +21,13 @@ func Read(w Watch, data []byte) Log { return NewReader(w).Read(data) }
 type Reader struct {
 	watch         Watch
 	own, packages []string
-	offset        int64
-	spoilt        bool
-	started       bool
-	seen, blind   []bool
-	family        family
+	// files has the absolute path of each place.
+	files       []string
+	offset      int64
+	spoilt      bool
+	started     bool
+	seen, blind []bool
+	family      family
 	// inputCame says that the input has entered, or may have. routine are the lines that set timers before that.
 	inputCame bool
 	routine   []frame
@@ -36,6 +38,9 @@ func NewReader(w Watch) *Reader {
 	r := &Reader{watch: w, packages: w.packages(), seen: make([]bool, len(w.Places)), blind: make([]bool, len(w.Places))}
 	for _, file := range w.Own {
 		r.own = append(r.own, w.absolute(file))
+	}
+	for _, place := range w.Places {
+		r.files = append(r.files, w.absolute(place.File))
 	}
 	return r
 }
