@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -60,13 +61,20 @@ func (p *prover) inACaller(ctx context.Context, linked *link.Case, c proof.Case,
 			continue
 		}
 		if again.ofHead != nil {
-			again.ofHead.Warnings = append(again.ofHead.Warnings, fmt.Sprintf(
-				"%s no longer comes to %s, so it was held to %s. Write that into its finding, which a shallow clone needs: "+
-					"file: %q, function: %q, and no line", c.Head.Path, from.worked.Place, caller, caller.File, caller.Function))
+			again.ofHead.Warnings = append(again.ofHead.Warnings, heldTo(c.Head.Path, *from.worked.Place, caller))
 		}
 		return again
 	}
 	return first
+}
+
+func heldTo(path string, flagged, caller finding.Place) string {
+	lines := fmt.Sprintf("file: %q", cmp.Or(caller.File, "the file that now does the work"))
+	if caller.Function != "" {
+		lines += fmt.Sprintf(", function: %q", caller.Function)
+	}
+	return fmt.Sprintf("%s no longer comes to %s, so it was held to %s. A shallow clone cannot work that out once this is "+
+		"merged, so give its finding %s, and no line", path, flagged, cmp.Or(caller.String(), "the whole repository"), lines)
 }
 
 // proveAt holds a case to a caller. That counts if an attack works there, or if the feature is seen to have survived
@@ -149,11 +157,11 @@ func (p *prover) whenItWorked(ctx context.Context, v *link.Version) origin {
 // head has them. withOwn takes in the place's own, whose statement a fix may have switched off.
 func (o origin) callers(withOwn bool) (all []finding.Place) {
 	worked, since := o.worked, o.since
-	if worked == nil || worked.Outcome != finding.Confirmed || worked.Witness == nil || worked.Place == nil {
+	if worked == nil || worked.Outcome != finding.Confirmed || worked.Place == nil {
 		return nil
 	}
 	flagged := *worked.Place
-	for _, frame := range worked.Witness.Stack {
+	for _, frame := range cmp.Or(worked.Witness, &evidence.Witness{}).Stack {
 		if frame.Owner != finding.OwnerRepository {
 			continue
 		}
@@ -167,11 +175,14 @@ func (o origin) callers(withOwn bool) (all []finding.Place) {
 			all = append(all, now.Place)
 		}
 	}
+	if all == nil && since.To.File(flagged.File) == nil {
+		return []finding.Place{{}} // With no stack to go by, the whole repository is the place.
+	}
 	return all[:min(len(all), maxCallers)]
 }
 
 func siteAt(followed place.Followed) attempt.Site {
-	site := attempt.Site{Place: followed.Place, Gone: followed.Gone}
+	site := attempt.Site{Place: followed.Place, Gone: followed.Gone, Targets: []string{}}
 	if followed.Place.File != "" {
 		site.Targets = []string{followed.Place.File}
 	}

@@ -46,7 +46,23 @@ func (e *Engine) against(ctx context.Context, c Case, head *trial, version *Vers
 	head.base = base.facts(sameScript(head.version, version))
 	head.matchFlakiness(ctx, base)
 	base.matchFlakiness(ctx, head)
-	return pair{head: head, base: base}
+	p := pair{head: head, base: base}
+	if p.losesInput(ctx) {
+		head.objection = &finding.Reason{Code: finding.CodeNotEntered, Text: "the attacks missed, but no input arrives at " +
+			head.place.String() + " any more, and every input gets the same answer: send it the way that the code now reads it"}
+	}
+	return p
+}
+
+// losesInput reports whether the code no longer reads its input where the proof sends it, as when a field is renamed.
+// A fix that keeps the input from the place still answers the benign one as before, or by what it was given.
+func (p pair) losesInput(ctx context.Context) bool {
+	arrived := func(run attempt.Result) bool { return run.Reach.Arrived }
+	if p.head.outcome() != finding.NotReproduced || !p.head.benignServed() || !p.base.benignServed() ||
+		!arrived(p.base.benign.runs[0]) || !p.head.benign.runs[0].Reach.Ran || p.head.anyRun(arrived) {
+		return false
+	}
+	return !p.head.heedsInput(ctx) && (!p.head.base.sameScript || outputDifference(ctx, p) != "")
 }
 
 // missesLike reports whether the few runs that were made ended as the other revision's did, so that the code ran here too.
@@ -55,7 +71,9 @@ func (r *record) missesLike(other *record) bool {
 		i := other.counterpart(attack)
 		return i >= 0 && slices.ContainsFunc(attack.runs, func(run attempt.Result) bool {
 			theirs := other.attacks[i].runs[0]
-			return !run.Miss() || run.Exit != theirs.Exit || run.LastError != theirs.LastError || run.Reach.FunctionRan != theirs.Reach.FunctionRan
+			here, there := run.Reach, theirs.Reach
+			return !run.Miss() || run.Exit != theirs.Exit || run.LastError != theirs.LastError ||
+				here.FunctionRan != there.FunctionRan || here.Ran != there.Ran || here.Arrived != there.Arrived
 		})
 	})
 }

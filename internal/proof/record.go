@@ -33,8 +33,8 @@ type record struct {
 	plain *attempt.Result
 	// base is zero on the base, and without one.
 	base baseFacts
-	// variantFault keeps a miss from counting for what a variant showed.
-	variantFault *finding.Reason
+	// objection keeps a miss from counting, for what a variant or the other revision showed.
+	objection *finding.Reason
 }
 
 // baseFacts is what the base showed that bears on a miss on the head.

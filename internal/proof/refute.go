@@ -15,8 +15,8 @@ func (r *record) refute(attack attackRecord) verdict {
 			return why
 		}
 	}
-	if r.variantFault != nil {
-		return verdict{finding.Inconclusive, *r.variantFault}
+	if r.objection != nil {
+		return verdict{finding.Inconclusive, *r.objection}
 	}
 	miss, _ := first(attack.runs, attempt.Result.Miss)
 	return conclude(finding.NotReproduced, finding.CodeNotReproduced,

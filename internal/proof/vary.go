@@ -41,7 +41,7 @@ func (e *Engine) vary(ctx context.Context, c Case, p pair) pair {
 		}
 	}
 	if fault = cmp.Or(fault, faultOf(runs)); fault != nil {
-		p.head.variantFault = &finding.Reason{Code: fault.Code, Text: "the reproducer's attacks missed, but " + fault.Text}
+		p.head.objection = &finding.Reason{Code: fault.Code, Text: "the reproducer's attacks missed, but " + fault.Text}
 	}
 	return p
 }
@@ -55,13 +55,20 @@ func (e *Engine) needsMore(c Case, p pair) bool {
 // usesChangedFile reports whether the change edits a file that a run loaded or opened, where a sanitiser or its list
 // may lie. Where no witness lists those, every source file of the place's language counts.
 func (e *Engine) usesChangedFile(head *trial) bool {
-	own, changed := head.place.File, e.Diff.Files()
+	own, changed := head.place.File, slices.Concat(e.Diff.Files(), e.Diff.TrackedFiles())
 	if head.anyRun(func(run attempt.Result) bool { return slices.Contains(run.Loaded, own) }) {
-		opened := func(value string) bool {
-			return slices.ContainsFunc(changed, func(name string) bool { return strings.HasSuffix("/"+value, "/"+name) })
+		byBase := map[string][]string{}
+		for _, name := range changed {
+			byBase[path.Base(name)] = append(byBase[path.Base(name)], name)
+		}
+		// A sibling project's file is named from here, and loaded by its whole path.
+		isChanged := func(used string) bool {
+			return slices.ContainsFunc(byBase[path.Base(used)], func(name string) bool {
+				return path.Clean(used) == name || path.IsAbs(used) && strings.HasSuffix(used, path.Join("/", name))
+			})
 		}
 		return head.anyRun(func(run attempt.Result) bool {
-			return slices.ContainsFunc(run.Loaded, e.Diff.Changed) || slices.ContainsFunc(run.Reach.Given, opened)
+			return slices.ContainsFunc(run.Loaded, isChanged) || slices.ContainsFunc(run.Reach.Given, isChanged)
 		})
 	}
 	return slices.ContainsFunc(changed, func(name string) bool {

@@ -149,11 +149,14 @@ func (d *Diff) packagesOf(host string) (lockfile.Ecosystem, []string) {
 			return lockfile.JavaScript, []string{parts[i+1] + "/" + parts[i+2]}
 		case parts[i] == "node_modules":
 			return lockfile.JavaScript, parts[i+1 : i+2]
-		case isSitePackages(parts[i]):
+		case isSitePackages(parts[i]) || path.Ext(host) == ".py":
 			dir := filepath.FromSlash(strings.Join(parts[:i+1], "/"))
 			owners, _ := d.distributions.Get(dir, func() (map[string][]string, error) { return distributionsIn(dir), nil })
 			module, _, _ := strings.Cut(parts[i+1], ".")
-			return lockfile.Python, owners[module]
+			// pip install --target gives the directory any name.
+			if isSitePackages(parts[i]) || owners[module] != nil {
+				return lockfile.Python, owners[module]
+			}
 		}
 	}
 	if slices.ContainsFunc(d.head.mounts(), func(mount string) bool { return holds(mount, host) }) && !holds(d.workTree(), host) {

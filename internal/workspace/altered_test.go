@@ -33,7 +33,8 @@ func TestAnInstalledCopyOfTheRepositorysOwnCodeIsAltered(t *testing.T) {
 }
 
 func TestAlteredIsWhatWasLoaded(t *testing.T) {
-	host := plain(t, files{"site-packages/PyYAML-6.0.dist-info/RECORD": "yaml/__init__.py,,\n", "site-packages/six-1.egg-info/top_level.txt": "six\n"})
+	host := plain(t, files{"site-packages/PyYAML-6.0.dist-info/RECORD": "yaml/__init__.py,,\n", "site-packages/six-1.egg-info/top_level.txt": "six\n",
+		"target/six-1.dist-info/RECORD": "six.py,,\n", "target/PyYAML-6.0.dist-info/RECORD": "yaml/a.py,,\n"})
 	top := committed(t, files{".gitignore": "node_modules\n", "api/app.py": "1", "lib/net.py": "1", "docs/a.py": "1",
 		"api/requirements.txt": "pyyaml==5\nsix==1\n", "yarn.lock": "left@1:\n  version \"1\"\n\n\"@a/right@1\":\n  version \"1\"\n"})
 	top.write(files{"api/node_modules/left/i.js": "", "lib/net.py": "2", "lib/dist/net.js": "2", "docs/a.py": "2",
@@ -42,8 +43,10 @@ func TestAlteredIsWhatWasLoaded(t *testing.T) {
 	_, diff := p.against("HEAD")
 	p.ok(diff.head.Configure(Options{Keep: DefaultOptions().Keep, Mounts: []string{"../lib"}}))
 	for loaded, want := range map[string][]string{
-		"app.py":                          nil,
-		host.path("site-packages/six.py"): nil,
+		"app.py":                                    nil,
+		host.path("target/six.py"):                  nil,
+		host.path("target/yaml/a.py"):               {"requirements.txt"},
+		host.path("site-packages/six.py"):           nil,
 		host.path("site-packages/yaml/__init__.py"): {"requirements.txt"},
 		host.path("site-packages/unlisted/x.py"):    {"requirements.txt"},
 		p.path("node_modules/left/i.js"):            nil,

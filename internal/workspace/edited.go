@@ -23,8 +23,15 @@ func (v *Revision) EditedSince(ctx context.Context, start time.Time) []string {
 		}
 	}
 	edited := c.changedSince(ctx, names, start)
+	changedDirs := c.changedSince(ctx, slices.Collect(maps.Keys(dirs)), start)
+	for _, dir := range changedDirs {
+		// One that was moved here has kept its entries, and its files their times.
+		if info, err := os.Lstat(hostPath(c.root, dir)); err == nil && dir != "." && changeTime(info).After(info.ModTime()) {
+			edited = append(edited, dir)
+		}
+	}
 	// Only a directory that changed can have gained a file, so most runs need no second walk.
-	if len(c.changedSince(ctx, slices.Collect(maps.Keys(dirs)), start)) > 0 {
+	if len(changedDirs) > 0 {
 		if now, err := scanCheckout(ctx, c.root, c.parts[0].repo, c.hide); err == nil {
 			slices.Sort(names)
 			edited = append(edited, slices.DeleteFunc(now.ownFiles(), func(name string) bool {

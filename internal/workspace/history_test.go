@@ -80,11 +80,13 @@ func TestAlsoAt(t *testing.T) {
 }
 
 func TestEditedSince(t *testing.T) {
-	p := committed(t, files{"put back": "1", "removed": "1", "same": "1", "ahead": "1", ".gitignore": "*.log"})
+	p := committed(t, files{"put back": "1", "removed": "1", "same": "1", "ahead": "1", ".gitignore": "*.log", "swapped/a": "1", "kept/a": "1"})
 	p.ok(os.Chtimes(p.path("ahead"), time.Time{}, time.Now().Add(time.Hour)))
 	head, start := p.head(), time.Now()
 	time.Sleep(20 * time.Millisecond) // The file system's clock is coarser than ours.
-	p.write(files{"put back": "1", "new/added": "1", "ignored.log": "1"})
+	p.write(files{"put back": "1", "new/added": "1", "kept/ignored.log": "1"})
+	p.ok(os.Rename(p.path("swapped"), p.path("aside")))
+	p.ok(os.Rename(p.path("aside"), p.path("swapped")))
 	p.remove("removed")
-	wantList(t, head.EditedSince(t.Context(), start), "new/added", "put back", "removed")
+	wantList(t, head.EditedSince(t.Context(), start), "new/added", "put back", "removed", "swapped")
 }
