@@ -49,15 +49,19 @@ func (p *prover) inACaller(ctx context.Context, linked *link.Case, c proof.Case,
 	}
 	v, standing := linked.Versions()[len(results)-1], results[len(results)-1]
 	from := origin{worked: standing.BaseProof, since: p.revs.change}
-	if from.worked == nil || goesAround(from.worked) {
+	passedBy := v.OnHead().Place
+	if from.worked == nil || from.worked.Outcome != finding.Confirmed {
+		if p.revs.base != nil && passedBy.HasFunction() && p.revs.change.Reverse().Follow(passedBy).Changed {
+			return first // The change may put the bug back, for its other callers.
+		}
 		from = p.whenItWorked(ctx, v)
 	}
-	if gainsACaller(from.since, v.OnHead().Place) {
-		return first
-	}
 	for _, caller := range from.callers(standing.Proof.Reach != nil && standing.Proof.Reach.LastLine > 0) {
-		again, isFix := p.proveAt(ctx, c, from, caller)
-		if !isFix {
+		if gainsACaller(from.since, passedBy) {
+			break
+		}
+		again, counts := p.proveAt(ctx, c, from, caller)
+		if passedBy = caller; !counts {
 			continue
 		}
 		if again.ofHead != nil {
