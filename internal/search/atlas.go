@@ -76,14 +76,15 @@ func (a *atlas) addRoute(route probe.Route) {
 		methods = []string{"GET", "POST"}
 	}
 	patterns := []string{pattern}
-	if route.Guessed && strings.HasSuffix(pattern, "/") {
+	// For net/http it is a prefix. A router that names its handlers has patterns for that.
+	if route.Guessed && route.Function == "" && strings.HasSuffix(pattern, "/") {
 		patterns = append(patterns, pattern+"*")
 	}
 	for _, pattern := range patterns {
 		for _, method := range methods {
 			if slices.Contains([]string{"GET", "POST", "PUT", "PATCH", "DELETE"}, method) {
 				w := a.way(method, pattern, route.Guessed)
-				w.handlers = append(w.handlers, route.Handlers...)
+				w.handlers, w.installed = append(w.handlers, route.Handlers...), route.Installed
 			}
 		}
 	}

@@ -27,7 +27,7 @@ func (s *study) markFields(ctx context.Context, st state, isFirst bool) {
 		if inSink || marked.status != st.status || s.arrivedBy(f) {
 			s.telling = append(s.telling, f)
 		}
-		if !inSink && !s.isDull(f) && !s.isArgument(f) && (s.deep() || marked.status != st.status && s.own.looksAt(s.functions)) {
+		if !inSink && !s.isDull(f) && !s.isArgument(f) && (s.deep() || marked.status != st.status && s.mayHideBug()) {
 			unseen = append(unseen, f)
 		}
 	}
@@ -41,7 +41,7 @@ func (s *study) markFields(ctx context.Context, st state, isFirst bool) {
 	keys := s.code.names(s.functions)
 	for _, f := range unseen {
 		for _, d := range dresses(f, s.ordinary(st, f), keys[:min(len(keys), 8)]) {
-			if !s.mayGoOn() || !s.deep() && !s.own.looksAt(s.functions) {
+			if !s.mayGoOn() || !s.deep() && !s.mayHideBug() {
 				return
 			}
 			if _, inSink := s.markField(ctx, st, f, d); inSink && !d.inJSON {
@@ -129,7 +129,7 @@ func (s *study) vary(ctx context.Context, st state) {
 	}
 	literals = slices.DeleteFunc(distinct(literals), func(text string) bool {
 		return strings.HasPrefix(text, "/") || slices.Contains([]string{"GET", "POST"}, text) ||
-			slices.ContainsFunc(s.way.fields, func(f field) bool { return f.word() == text })
+			slices.ContainsFunc(s.way.fields, func(f field) bool { return f.word() == text && !slices.Contains(s.way.hunches, f) })
 	})
 	if literals = literals[:min(len(literals), maxLiterals)]; s.seeking() {
 		literals = append(literals, s.code.fileNames(s.functions)...)
@@ -152,7 +152,7 @@ func (s *study) vary(ctx context.Context, st state) {
 			if turn >= len(values[f]) {
 				continue
 			}
-			if !s.mayGoOn() || !s.deep() && !s.own.looksAt(s.functions) {
+			if !s.mayGoOn() || !s.deep() && !s.mayHideBug() {
 				return
 			}
 			s.grow(ctx, st.with(f, values[f][turn]), false)

@@ -22,7 +22,7 @@ func (s *study) keepForStored() {
 		}
 	}
 	states := slices.Concat(accepted, s.queue)
-	if len(states) == 0 || isRisky(s.way) || !s.deep() && (s.way.hasBody() || !s.own.looksAt(s.functions) || !states[0].hasSink()) {
+	if len(states) == 0 || isRisky(s.way) || !s.deep() && (s.way.hasBody() || !s.mayHideBug() || !states[0].hasSink()) {
 		return
 	}
 	reader := slices.MaxFunc(states, func(a, b state) int { return len(a.features) - len(b.features) })

@@ -96,6 +96,11 @@ func (s *study) seeking() bool {
 	return slices.ContainsFunc(s.near, func(h *hunt) bool { return (!h.ran || h.isGuide()) && h.effort < maxEffort })
 }
 
+// mayHideBug reports whether the way may lead to one that no scanner flagged, and that is looked for.
+func (s *study) mayHideBug() bool {
+	return (len(s.functions) > 0 || !s.way.installed) && s.own.looksAt(s.functions)
+}
+
 func (s *study) isAlive() bool {
 	const maxStuck, maxBroke = 2, 6
 	return s.err == nil && s.stuck < maxStuck && s.broke < maxBroke
@@ -136,7 +141,7 @@ func (s *study) run(ctx context.Context) bool {
 	if s.findUnique(ctx, first); s.deep() && s.readsUnseen(first) {
 		s.guessNames(ctx, first)
 	}
-	if s.seeking() || s.own.looksAt(s.functions) {
+	if s.seeking() || s.mayHideBug() {
 		s.tryAlone(ctx, first)
 	}
 	// Every state gets its markers before any is varied, which costs more.
@@ -146,7 +151,7 @@ func (s *study) run(ctx context.Context) bool {
 			marked++
 			continue
 		}
-		if s.deep() || varied == 0 && s.own.looksAt(s.functions) {
+		if s.deep() || varied == 0 && s.mayHideBug() {
 			s.vary(ctx, s.queue[varied])
 		}
 		varied++

@@ -70,6 +70,8 @@ type way struct {
 	method, path string
 	// guessed says that the framework did not list it, so it may not be there.
 	guessed bool
+	// installed says that its handler is a package's, such as an account library's.
+	installed bool
 	// wait is for one that goes on working after it has answered.
 	wait time.Duration
 	// answered says that it did more than a path that is not there.

@@ -62,6 +62,8 @@ type Route struct {
 	Function string
 	// Guessed says that the path may lack a prefix, or be only the start of one.
 	Guessed bool
+	// Installed says that the handler is a package's, and not the repository's.
+	Installed bool
 }
 
 // Read is a part of the request that the application asked for.

@@ -10,6 +10,7 @@ import (
 	pgos "os"
 	pgreflect "reflect"
 	pgruntime "runtime"
+	pgstrconv "strconv"
 	pgstrings "strings"
 	pgtime "time"
 )
@@ -45,25 +46,25 @@ func pgprobeRoute(method, pattern string) string {
 
 // pgprobeShape notes the fields of what a request is decoded into.
 func pgprobeShape(where string, target interface{}) interface{} {
-	pgprobeFields(where, pgreflect.TypeOf(target), []string{})
+	pgprobeFields(where, pgreflect.TypeOf(target), []string{}, "")
 	return target
 }
 
-func pgprobeFields(where string, t pgreflect.Type, path []string) {
+func pgprobeFields(where string, t pgreflect.Type, path []string, rules string) {
 	leaf := func(values ...interface{}) {
 		pgprobeNote("read", map[string]interface{}{"in": where, "name": path, "values": values})
 	}
 	switch {
 	case t == nil || len(path) > 5:
 	case t.Kind() == pgreflect.Ptr:
-		pgprobeFields(where, t.Elem(), path)
+		pgprobeFields(where, t.Elem(), path, rules)
 	case t.String() == "time.Time":
 		leaf("2024-01-02T03:04:05Z")
 	case t.String() == "multipart.FileHeader":
 		where = "file"
 		leaf()
 	case t.Kind() == pgreflect.Slice && t.Elem().Kind() != pgreflect.Uint8:
-		pgprobeFields(where, t.Elem(), append(path[:len(path):len(path)], "[]"))
+		pgprobeFields(where, t.Elem(), append(path[:len(path):len(path)], "[]"), rules)
 	case t.Kind() == pgreflect.Struct:
 		for i := 0; i < t.NumField(); i++ {
 			field := t.Field(i)
@@ -75,9 +76,9 @@ func pgprobeFields(where string, t pgreflect.Type, path []string) {
 	case t.Kind() == pgreflect.Bool:
 		leaf(true, false)
 	case t.Kind() >= pgreflect.Int && t.Kind() <= pgreflect.Float64:
-		leaf(1)
+		leaf(append(pgprobeAllowed(rules, true), 1)...)
 	case t.Kind() == pgreflect.String:
-		leaf()
+		leaf(pgprobeAllowed(rules, false)...)
 	case len(path) == 0:
 		leaf()
 	}
@@ -88,19 +89,51 @@ func pgprobeField(where string, field pgreflect.StructField, path []string) {
 	if where == "query" || where == "form" {
 		tags = []string{"query", "form"}
 	}
-	name := ""
+	name, rules := "", field.Tag.Get("binding")+","+field.Tag.Get("validate")
 	for i := 0; name == "" && i < len(tags); i++ {
 		name = pgstrings.Split(field.Tag.Get(tags[i]), ",")[0]
 	}
 	switch {
 	case field.Anonymous && name == "" && len(path) < 5 && field.Type.Kind() == pgreflect.Struct:
-		pgprobeFields(where, field.Type, path)
+		pgprobeFields(where, field.Type, path, "")
 	case field.PkgPath != "" || name == "-":
 	case name == "":
-		pgprobeFields(where, field.Type, append(path[:len(path):len(path)], field.Name))
+		pgprobeFields(where, field.Type, append(path[:len(path):len(path)], field.Name), rules)
 	default:
-		pgprobeFields(where, field.Type, append(path[:len(path):len(path)], name))
+		pgprobeFields(where, field.Type, append(path[:len(path):len(path)], name), rules)
 	}
+}
+
+// pgprobeAllowed gives values that pass the rules of go-playground's validator, which gin binds with.
+func pgprobeAllowed(rules string, isNumber bool) (values []interface{}) {
+	formats := map[string]string{
+		"email": "visitor@example.com", "url": "http://127.0.0.1:9/", "uri": "http://127.0.0.1:9/", "http_url": "http://127.0.0.1:9/",
+		"uuid": "00000000-0000-4000-8000-000000000001", "uuid4": "00000000-0000-4000-8000-000000000001",
+		"ip": "127.0.0.1", "ipv4": "127.0.0.1", "e164": "+12025550123", "hostname": "localhost", "alpha": "abcdefgh",
+	}
+	var bounds []interface{}
+	for _, rule := range pgstrings.Split(rules, ",") {
+		parts := append(pgstrings.SplitN(rule, "=", 2), "")
+		bound, _ := pgstrconv.Atoi(parts[1])
+		isLeast := parts[0] == "min" || parts[0] == "gte" || parts[0] == "len"
+		switch {
+		case formats[rule] != "":
+			values = append(values, formats[rule])
+		case parts[0] == "oneof":
+			for _, choice := range pgstrings.Fields(parts[1]) {
+				if isNumber {
+					values = append(values, pgjson.Number(choice))
+				} else {
+					values = append(values, choice)
+				}
+			}
+		case isLeast && isNumber && bound > 1:
+			bounds = append(bounds, bound)
+		case isLeast && bound > 1 && bound < 300:
+			bounds = append(bounds, pgstrings.Repeat("a", bound))
+		}
+	}
+	return append(values, bounds...)
 }
 
 // pgprobeRouter lists a router's routes once the search asks for them, when they have all been added.

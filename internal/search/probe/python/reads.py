@@ -31,7 +31,8 @@ def note_route(methods: "list[str]", path: str, view: "Any") -> None:
     parts = [part for part in parts if not hasattr(part, "mapping") or getattr(part, "__name__", "") in actions]
     codes = [part.__code__ for part in parts if isinstance(part, type(note_route))]
     handlers = [{"file": code.co_filename, "line": code.co_firstlineno} for code in codes if "-packages/" not in code.co_filename]
-    witness.note("route", {"methods": methods, "path": path, "handlers": handlers[:12]})
+    installed = "-packages/" in str(getattr(sys.modules.get(getattr(view, "__module__", "")), "__file__", ""))
+    witness.note("route", {"methods": methods, "path": path, "handlers": handlers[:12], "installed": installed})
 
 
 def note_read(where: str, name: "tuple[object, ...]" = (), *values: object) -> None:
