@@ -23,7 +23,7 @@ def wake(value: "Any", room: int = 12) -> "Any":
             items = [wake(item, room - 1) for item in value]
             return value if are_same(items, value) else getattr(kind, "_make", kind)(items)
         return wake_members(value, room)
-    except Exception:
+    except Exception:  # noqa: BLE001 - a value that cannot be copied must not fail the request
         return value
 
 
