@@ -35,7 +35,7 @@ const hot = new Set();
 const removed = [];
 /** @type {Stop | undefined} */
 let returning;
-/** @type {{number: number, scope: Scope, frames: import("./stack.cjs").Frame[]} | undefined} */
+/** @type {{numbers: number[], scope: Scope, frames: import("./stack.cjs").Frame[]} | undefined} */
 let postponed;
 
 let catching = false;
@@ -270,7 +270,8 @@ function hit(number, scope) {
 
 /** Under a step every call is slow, so the report waits for the pause. There, the program's context is out of reach. @param {number} number @param {Scope} scope */
 function postpone(number, scope) {
-  postponed = { number, scope, frames: [] };
+  postponed ??= { numbers: [], scope, frames: [] };
+  postponed.numbers.push(number);
   if (!timed && inStatement(stops[number].copy.place, stops[number].line)) origin.enterWith(postponed.frames);
   return true;
 }
@@ -282,7 +283,7 @@ const isDone = () =>
 /** Does what a condition cannot. @param {any} pause */
 function pausedAtPlace(pause) {
   if (pause.data?.className) threw(pause);
-  if (postponed) hit(postponed.number, postponed.scope);
+  if (postponed) for (const number of postponed.numbers) hit(number, postponed.scope);
   postponed = undefined;
   const asked = returning !== undefined || hot.size > 0 || isDone();
   const reached = stops.filter((stop) => pause.hitBreakpoints?.includes(stop.id));
