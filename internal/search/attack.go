@@ -105,10 +105,12 @@ func oneIf(holds bool) int {
 	return 0
 }
 
-// repeats reports whether an earlier lead gets the same text to the same call. Only JSON can carry an object.
+// repeats reports whether an earlier lead gets the same text to the same call. Only JSON can carry an object, and
+// an upload's name and content come in one object, of which the call may use either.
 func (l lead) repeats(earlier lead) bool {
 	sameWay := earlier.carrier.way.path == l.carrier.way.path || l.kept != "" && !strings.HasPrefix(l.kept, punctuation)
-	return sameWay && earlier.field.word() == l.field.word() && earlier.kept == l.kept && earlier.after == nil &&
+	sameField := earlier.field.word() == l.field.word() && (earlier.field.in == inFile) == (l.field.in == inFile)
+	return sameWay && sameField && earlier.kept == l.kept && earlier.after == nil &&
 		earlier.sighting.before == l.sighting.before && (earlier.carrier.body == asJSON || l.carrier.body != asJSON)
 }
 
