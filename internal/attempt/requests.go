@@ -26,7 +26,7 @@ type Visit struct {
 // appOf finds the application that a reproducer attacks or logs in to. It is nil if the reproducer needs none.
 func (r *Runner) appOf(ctx context.Context, subject *Subject, job Job) (*app.App, error) {
 	reproducer := subject.Reproducer
-	if reproducer.Requests == nil || len(reproducer.Services) > 0 && !reproducer.Login {
+	if reproducer.Requests == nil || len(reproducer.Services) > 0 && !usesPolicyLogin(reproducer) {
 		return nil, nil
 	}
 	file := subject.Sites[job.Revision].Place.File
@@ -40,6 +40,8 @@ func (r *Runner) appOf(ctx context.Context, subject *Subject, job Job) (*app.App
 	}
 	return found, err
 }
+
+func usesPolicyLogin(r *repro.Reproducer) bool { return r.Login && r.OwnLogin == nil }
 
 type emptiedApp struct {
 	app     *app.App
@@ -79,8 +81,10 @@ func startApp(ctx context.Context, scene Scene) (session.Servers, *Visit, error)
 		return nil, nil, err
 	}
 	client := running.Stranger()
-	if r.Login {
+	if usesPolicyLogin(r) {
 		client, err = running.User(ctx)
+	} else if r.Login {
+		err = running.Servers.Blame(logIn(ctx, client, *r.OwnLogin, box, "the reproducer's login"))
 	}
 	return running.Servers, &Visit{Client: client}, err
 }
@@ -89,12 +93,21 @@ func startApp(ctx context.Context, scene Scene) (session.Servers, *Visit, error)
 func visitService(ctx context.Context, scene Scene) (*Visit, error) {
 	box, port := scene.Target, scene.Servers[len(scene.Servers)-1].Port
 	client := request.NewClient(request.Server{Dial: box.Dial, Address: "localhost:" + strconv.Itoa(port), Timeout: box.Stage.Host.Timeout})
-	if known := scene.stage.app; scene.reproducer.Login && known != nil {
-		if err := client.Login(ctx, request.Login{Requests: known.Login, Headers: known.Headers, Fill: app.Fill(box)}); err != nil {
-			return nil, session.Fail(finding.CodeSetupFailed, "%v; correct app.login in the policy", err)
-		}
+	var err error
+	if r, known := scene.reproducer, scene.stage.app; r.OwnLogin != nil {
+		err = logIn(ctx, client, *r.OwnLogin, box, "the reproducer's login")
+	} else if r.Login && known != nil {
+		err = logIn(ctx, client, request.Login{Requests: known.Login, Headers: known.Headers}, box, "app.login in the policy")
 	}
-	return &Visit{Client: client}, nil
+	return &Visit{Client: client}, err
+}
+
+func logIn(ctx context.Context, client *request.Client, login request.Login, box *session.Box, source string) error {
+	login.Fill = app.Fill(box)
+	if err := client.Login(ctx, login); err != nil {
+		return errors.Join(ctx.Err(), session.Fail(finding.CodeSetupFailed, "%v; correct %s", err, source))
+	}
+	return nil
 }
 
 // sendRequests fails, as a script would, if a request gets no answer, or the benign input gets a server's error.

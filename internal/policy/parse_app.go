@@ -10,13 +10,12 @@ import (
 	"proofgate/internal/decode"
 	"proofgate/internal/evidence"
 	"proofgate/internal/repro"
-	"proofgate/internal/request"
 	"proofgate/internal/search"
 )
 
 func readApp(v decode.Value) app.Options {
 	v.Keys("run", "dir", "paths", "host", "port", "env", "services", "setup", "before", "values", "login", "headers")
-	requests := request.Reader{Check: func(at decode.Value, text string) { at.Check(repro.CheckFixed(text)) }}
+	requests := repro.FixedRequests()
 	options := app.Options{
 		Run:      readArgv(v.Get("run")),
 		Paths:    readEach(v.Get("paths"), readScanPath),

@@ -119,7 +119,7 @@ func appNotes(r *evidence.Report) (all []note) {
 			all, n = append(all, n), note{Title: "Its app: block"}
 		}
 		if app.Block != "" && app.Error == "" {
-			n.Lines = append(n.Lines, "This block was worked out. To keep or change it, put it in the policy:")
+			n.Lines = append(n.Lines, "Some of this was worked out. To keep or change it, add these keys to the policy:")
 			n.Code = linesOf(app.Block)
 		} else if app.Block != "" {
 			n.Lines, n.Code = append(n.Lines, "Fill this block in, and put it in the policy:"), linesOf(app.Block)

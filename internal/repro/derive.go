@@ -27,10 +27,10 @@ func (r *Reproducer) WithVariant(attack Input, spec oracle.Spec) *Reproducer {
 	return changed.rewritten(keys)
 }
 
-// WithLogin returns a copy whose requests are a user's, or a stranger's.
+// WithLogin returns a copy whose requests are a user's, or a stranger's. Only the policy's login can be added.
 func (r *Reproducer) WithLogin(login bool) *Reproducer {
 	changed := *r
-	changed.Login = login
+	changed.Login, changed.OwnLogin = login, nil
 	return changed.rewritten(map[string]any{"login": login})
 }
 

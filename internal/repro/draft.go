@@ -21,21 +21,22 @@ type Draft struct {
 	// Comments go on top, a line each.
 	Comments []string `json:"-"`
 
-	FindingID string            `json:"findingId,omitempty"`
-	Finding   DraftFinding      `json:"finding"`
-	Targets   []string          `json:"targets,omitempty"`
-	Lang      string            `json:"lang,omitempty"`
-	Pin       []string          `json:"pin,omitempty"`
-	Service   *DraftService     `json:"service,omitempty"`
-	Login     bool              `json:"login,omitempty"`
-	Requests  []request.Request `json:"requests,omitempty"`
-	Attacks   []DraftInput      `json:"attacks,omitempty"`
-	Benign    *DraftBenign      `json:"benign,omitempty"`
-	Oracle    oracle.Spec       `json:"oracle"`
-	Env       map[string]string `json:"env,omitempty"`
-	Build     []string          `json:"build,omitempty"`
-	Run       []string          `json:"run,omitempty"`
-	Files     map[string]string `json:"-"`
+	FindingID string        `json:"findingId,omitempty"`
+	Finding   DraftFinding  `json:"finding"`
+	Targets   []string      `json:"targets,omitempty"`
+	Lang      string        `json:"lang,omitempty"`
+	Pin       []string      `json:"pin,omitempty"`
+	Service   *DraftService `json:"service,omitempty"`
+	// Login is true for the policy's, or a *request.Login.
+	Login    any               `json:"login,omitempty"`
+	Requests []request.Request `json:"requests,omitempty"`
+	Attacks  []DraftInput      `json:"attacks,omitempty"`
+	Benign   *DraftBenign      `json:"benign,omitempty"`
+	Oracle   oracle.Spec       `json:"oracle"`
+	Env      map[string]string `json:"env,omitempty"`
+	Build    []string          `json:"build,omitempty"`
+	Run      []string          `json:"run,omitempty"`
+	Files    map[string]string `json:"-"`
 }
 
 // DraftFinding has a severity only if a person chose one: otherwise it follows the effect.
@@ -83,12 +84,7 @@ func (d Draft) YAML() []byte {
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	decoder.UseNumber()
 	root := flowNode(decoder)
-	root.Style = 0
-	for member := range slices.Chunk(root.Content, 2) {
-		if name := member[0].Value; name == "finding" || name == "requests" || name == "attacks" {
-			member[1].Style = 0
-		}
-	}
+	unfold(root)
 	if d.Oracle.Mechanism() == oracle.ByCallback {
 		root.Content = append(root.Content, textNode("network"), textNode("callback"))
 	}
@@ -107,6 +103,19 @@ func (d Draft) YAML() []byte {
 	encoder.SetIndent(2)
 	_ = encoder.Encode(root) // The nodes are ours, and the buffer takes everything.
 	return out.Bytes()
+}
+
+// unfold gives each key of a mapping its own line, and so each item of the keys that people edit.
+func unfold(mapping *yaml.Node) {
+	mapping.Style = 0
+	for member := range slices.Chunk(mapping.Content, 2) {
+		switch member[0].Value {
+		case "finding", "requests", "attacks":
+			member[1].Style = 0
+		case "login":
+			unfold(member[1])
+		}
+	}
 }
 
 // flowNode reads the next JSON value, keeping the order of its keys.

@@ -20,10 +20,11 @@ type Reproducer struct {
 	Run     []string
 	// Requests stand in place of Run. They go to the last of Services, or else to the policy's application.
 	Requests []request.Request
-	// Login says to make the requests of the policy's app.login first.
-	Login   bool
-	Attacks []Input
-	Benign  *Benign
+	// Login says to log in first: by OwnLogin or, if that is nil, by the policy's app.login.
+	Login    bool
+	OwnLogin *request.Login
+	Attacks  []Input
+	Benign   *Benign
 	// Services start in this order.
 	Services []Service
 	// SinkInReproducer says that the script itself causes the effect, with a value that the code returned.

@@ -23,10 +23,27 @@ func (r *reader) readAttack() {
 		requests.Fail("there is no request", `give one, such as {method: GET, path: /find, query: {name: "{{INPUT}}"}}`)
 	case r.root.Get("sink").Given():
 		r.root.Get("sink").Fail("requests have no script to be the sink", "remove sink")
-	case login.IsList() || login.IsMap():
-		login.Fail("expected true or false", "give the login's requests in the policy, under app.login")
+	case login.IsList():
+		login.Fail("expected true, false or a mapping", "write login: {requests: [...]}, or give the list in the policy, under app.login")
+	case login.IsMap():
+		r.out.Login, r.out.OwnLogin = true, readLogin(login)
+	default:
+		r.out.Login = login.Bool(false)
 	}
-	r.out.Login = login.Bool(false)
+}
+
+// FixedRequests reads requests that are the same for every input.
+func FixedRequests() request.Reader {
+	return request.Reader{Check: func(at decode.Value, text string) { at.Check(CheckFixed(text)) }}
+}
+
+func readLogin(v decode.Value) *request.Login {
+	v.Keys("requests", "headers")
+	login := &request.Login{Requests: FixedRequests().List(v.Get("requests")), Headers: FixedRequests().Headers(v.Get("headers"))}
+	if len(login.Requests)+len(login.Headers) == 0 {
+		v.Fail("the login is empty", "give its requests, or write login: true for the policy's")
+	}
+	return login
 }
 
 func (r *reader) useInRequest(at decode.Value, text string) {

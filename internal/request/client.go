@@ -168,11 +168,11 @@ func wantsToken(reply *Reply) bool {
 
 // Login is how a visitor becomes a user.
 type Login struct {
-	Requests []Request
+	Requests []Request `json:"requests,omitempty"`
 	// Headers are sent with every request after those.
-	Headers map[string]string
+	Headers map[string]string `json:"headers,omitempty"`
 	// Fill fills the placeholders of Requests.
-	Fill Fill
+	Fill Fill `json:"-"`
 }
 
 // LoginError names the request of a login that failed, and its reply.

@@ -3,8 +3,6 @@ package search
 import (
 	"cmp"
 	"encoding/base64"
-	"maps"
-	"slices"
 	"strings"
 
 	"proofgate/internal/repro"
@@ -21,20 +19,12 @@ func (h hit) draft(target Target, account *request.Login) *repro.Draft {
 	} else if h.callsListener {
 		d.Benign.Input = listenerURL
 	}
-	if d.Login = h.who == user && account.Requests == nil; h.who == user && !d.Login {
-		d.Requests = slices.Concat(account.Requests, withHeaders(d.Requests, account.Headers))
+	if h.who == user && account.Requests == nil {
+		d.Login = true
+	} else if h.who == user {
+		d.Login = account
 	}
 	return &d
-}
-
-func withHeaders(all []request.Request, headers map[string]string) []request.Request {
-	for i, r := range all {
-		if headers != nil {
-			all[i].Headers = maps.Clone(headers)
-			maps.Copy(all[i].Headers, r.Headers)
-		}
-	}
-	return all
 }
 
 // curl shows the hit's own requests, with values that a person can try on their own copy of the application.
