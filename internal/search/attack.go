@@ -62,7 +62,10 @@ func (s *siege) run(ctx context.Context) (hit, bool) {
 		if l.strength > lineRan && slices.ContainsFunc(leads[:i], l.repeats) {
 			continue
 		}
-		found, worked := s.down(ctx, l)
+		found, worked := s.down(ctx, l, func(payload.Attack) bool { return true })
+		if !worked && i == 0 {
+			found, worked = s.withARow(ctx, l)
+		}
 		if s.mend(ctx); worked {
 			found.callsListener = found.attack.Callback() && s.needsListener(ctx, found)
 			return found, true
@@ -118,7 +121,20 @@ func (s *siege) spent() bool {
 	return s.err != nil || s.attacks >= maxAttacks || s.timeouts >= maxTimeouts || s.shown >= maxShown
 }
 
-func (s *siege) down(ctx context.Context, l lead) (hit, bool) {
+// withARow tries the conditions again after a request that makes a row: in an empty table, true and false look alike.
+func (s *siege) withARow(ctx context.Context, l lead) (found hit, worked bool) {
+	const maxTried = 2
+	if !s.hunt.takes(witness.SQL) || l.before != nil || l.after != nil || l.strength < inValue || l.strength < inSink && s.hunt.called {
+		return hit{}, false
+	}
+	writers := slices.DeleteFunc(s.writersNear(l.carrier.way), func(writer state) bool { return writer.way.method != "POST" })
+	for i := 0; i < min(len(writers), maxTried) && !worked; i++ {
+		found, worked = s.down(ctx, s.withParents(writers[i]).supply(l), payload.Attack.Series)
+	}
+	return found, worked
+}
+
+func (s *siege) down(ctx context.Context, l lead, wanted func(payload.Attack) bool) (hit, bool) {
 	l.dress.numeric = false
 	benign, patterns := s.ordinaryInput(ctx, l)
 	// A marker that needed a URL's or an address's dress to pass may not be how an attack passes.
@@ -127,7 +143,7 @@ func (s *siege) down(ctx context.Context, l lead) (hit, bool) {
 		forms = []dress{{}, l.dress}
 	}
 	for _, form := range forms {
-		attacks := s.attacksFor(l, form, benign, patterns)
+		attacks := slices.DeleteFunc(s.attacksFor(l, form, benign, patterns), func(a payload.Attack) bool { return !wanted(a) })
 		// The line's own call was watched, and the marker was not in its text: most likely it is a bound parameter.
 		// A guard that stopped the marker is passed by few attacks but those that name a file which exists.
 		if l.strength < inSink && s.hunt.called || l.strength == stoppedShort && !s.hunt.takes(witness.ReadFile) {
@@ -234,7 +250,7 @@ func (s *siege) fires(ctx context.Context, h *hit) bool {
 
 // firesAfresh doubts a query's answer once rows have been written, which a reproducer will not find.
 func (s *siege) firesAfresh(ctx context.Context, h *hit) bool {
-	if !s.written || !s.hunt.takes(witness.SQL) || h.before != nil || h.after != nil {
+	if !s.written || !s.hunt.takes(witness.SQL) || h.after != nil {
 		return true
 	}
 	s.restore(ctx)

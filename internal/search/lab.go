@@ -77,7 +77,7 @@ type bench struct {
 	loggedIn *request.Client
 	// sent counts the requests, and armed the attacks.
 	sent, armed int
-	// written says that a request has changed a table or a file, and limited that a rate limit has set in.
+	// written says that a request may have changed a table or a file, and limited that a rate limit has set in.
 	written, limited bool
 	// uses counts the calls of each way that has unique fields.
 	uses map[*way]int
@@ -250,6 +250,8 @@ func (l *lab) do(ctx context.Context, client *request.Client, all []request.Requ
 	}()
 	for _, r := range all {
 		l.tried()
+		// The witness does not see every library's queries.
+		l.written = l.written || r.Method != http.MethodGet
 		reply, err := client.Do(ctx, r, app.Fill(box))
 		if l.sent++; reply != nil {
 			l.limited = l.limited || reply.Status == http.StatusTooManyRequests && l.sent > leastRate

@@ -63,13 +63,11 @@ func (s *survey) supplyNeeds(ctx context.Context, hunts []*hunt) {
 }
 
 func (s *survey) findNeed(ctx context.Context, h *hunt, l lead) need {
-	writers := slices.DeleteFunc(slices.Clone(s.writers), func(writer state) bool { return writer.way == l.carrier.way })
+	writers := s.writersNear(l.carrier.way)
 	if len(writers) == 0 || s.arrives(ctx, h, l) {
 		return need{}
 	}
 	defer s.restore(ctx) // The next lead may need the same row.
-	shared := func(writer state) int { return len(commonStart(writer.way.path, l.carrier.way.path)) }
-	slices.SortStableFunc(writers, func(a, b state) int { return shared(b) - shared(a) })
 	for _, writer := range writers[:min(len(writers), maxWriters)] {
 		n := s.withParents(writer)
 		n.id, _ = createdID(s.try(ctx, max(l.who, n.who), n.calls...), l.carrier.way)
@@ -82,6 +80,14 @@ func (s *survey) findNeed(ctx context.Context, h *hunt, l lead) need {
 		}
 	}
 	return need{}
+}
+
+// writersNear lists the writers of other ways, first those whose paths are most like this one's.
+func (s *survey) writersNear(w *way) []state {
+	writers := slices.DeleteFunc(slices.Clone(s.writers), func(writer state) bool { return writer.way == w })
+	shared := func(writer state) int { return len(commonStart(writer.way.path, w.path)) }
+	slices.SortStableFunc(writers, func(a, b state) int { return shared(b) - shared(a) })
+	return writers
 }
 
 // withParents puts before a writer under /projects/{id}/ the one that makes a project.
