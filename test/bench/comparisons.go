@@ -40,7 +40,12 @@ func comparisons() []comparison {
 		}},
 		{name: "prepare", work: "10 refuted proofs with `--base` and a 4 s build, on one core", baseline: "That build", goal: "1.5×", rounds: 3, prepare: (*bench).preparedProject},
 		{name: "requests", work: "20 `requests` proofs of a Django application", baseline: "100 starts with no sandbox", goal: "1.0×", rounds: 3, prepare: (*bench).requestProofs},
-		{name: "search", work: "A search of 50 routes and 30 findings", baseline: "One start and as many requests", goal: "3×, 60 s, 200 MB", rounds: 3, prepare: func(b *bench) (job, job) {
+		{name: "search", work: "A search of 50 routes and 30 findings", baseline: "One start and as many requests", goal: "3×", rounds: 3, prepare: func(b *bench) (job, job) {
+			search := b.search(50)
+			search.until = "Running 5 proofs"
+			return search, b.asManyRequests(search)
+		}},
+		{name: "proved", work: "The same, and the proofs of its 5 hits", baseline: "The same", goal: "60 s, 200 MB", rounds: 3, prepare: func(b *bench) (job, job) {
 			search := b.search(50)
 			return search, b.asManyRequests(search)
 		}},

@@ -33,6 +33,8 @@ type job struct {
 	exitCode int
 	// says is text that its output must hold.
 	says string
+	// until, if set, is text of the output at which the clock stops.
+	until string
 	// do, if set, takes the command's place.
 	do func()
 }
@@ -104,17 +106,35 @@ func (j job) run(binary string) (took time.Duration, peakKB int) {
 		return time.Since(started), 0
 	}
 	command := exec.Command(j.argv[0], j.argv[1:]...)
-	output := &strings.Builder{}
+	output := &transcript{awaited: j.until}
 	command.Dir, command.Stdout, command.Stderr = j.dir, output, output
 	started := time.Now()
 	check(command.Start())
 	stopSampling := sampleMemory(command.Process.Pid, binary)
 	err := command.Wait()
 	took, peakKB = time.Since(started), stopSampling()
-	if command.ProcessState.ExitCode() != j.exitCode || !strings.Contains(output.String(), j.says) {
+	if j.until != "" {
+		took = output.came.Sub(started)
+	}
+	if command.ProcessState.ExitCode() != j.exitCode || !strings.Contains(output.String(), j.says) || took < 0 {
 		panic(fmt.Sprintf("%v: %v, want exit %d and %q\n%s", j.argv, err, j.exitCode, j.says, output))
 	}
 	return took, peakKB
+}
+
+// transcript is a command's output, and when some text first came in it.
+type transcript struct {
+	strings.Builder
+	awaited string
+	came    time.Time
+}
+
+func (t *transcript) Write(data []byte) (int, error) {
+	n, err := t.Builder.Write(data)
+	if t.came.IsZero() && strings.Contains(t.String(), t.awaited) {
+		t.came = time.Now()
+	}
+	return n, err
 }
 
 func check(err error) {
