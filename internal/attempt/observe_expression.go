@@ -31,14 +31,15 @@ func lookForValue(_ context.Context, scene Scene) (look lookout, _ error) {
 	var series []oracle.Reply
 	if scene.used.Has("CONDITION") {
 		look.around = func(once func() (run, error)) (ran run, err error) {
-			for _, i := range rand.Perm(oracle.SeriesLength) {
-				fresh.Suppose(i%2 == 0)
+			order := rand.Perm(oracle.SeriesLength)
+			for round := 0; len(series) < len(order) && oracle.MayFollow(series); round++ {
+				fresh.Suppose(order[len(series)]%2 == 0)
 				if ran, err = once(); err != nil || ran.exit.Stopped == sandbox.StopTimeout {
 					break
 				}
-				series = append(series, oracle.Reply{Truth: fresh.Truth, Text: ran.stdout.String()})
-				if !oracle.MayFollow(series) {
-					break
+				// Of several requests, an earlier one may make a row, and so the first round is like no other.
+				if round > 0 || scene.Visit == nil || len(scene.Visit.Replies) < 2 {
+					series = append(series, oracle.Reply{Truth: fresh.Truth, Text: ran.stdout.String()})
 				}
 			}
 			return ran, err
