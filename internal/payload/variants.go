@@ -2,6 +2,7 @@ package payload
 
 import (
 	"encoding/json"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -52,14 +53,18 @@ func (c Class) Variants(context Context, own []string, spec oracle.Spec) []Attac
 func respellings(class, text string) (others []string) {
 	pairs := map[string][][2]string{
 		Command:   {{";", "|"}, {";", "\n"}, {"touch ", ">"}, {"touch {{CANARY}}", ">{{CANARY_VAR}}"}},
-		SQL:       {{" ", "/**/"}, {"UNION", "UnIoN"}, {"union", "UnIoN"}, {" OR ", " oR "}},
+		SQL:       {{" ", "/**/"}},
 		Traversal: {{"../", "....//"}, {"../", "%2e%2e/"}, {"../", "..%2f"}, {"../", "./../"}},
 		SSRF:      {{"127.0.0.1", "localhost"}, {"127.0.0.1", "2130706433"}},
 		Prototype: {{"__proto__.", "constructor.prototype."}, {"[__proto__]", "[constructor][prototype]"}},
 	}
 	switch class {
 	case SQL:
-		others = []string{"a'||'b"} // It fits any limit on length, and the witness sees it in the query as code.
+		// The first fits any limit on length, and the witness sees it in the query as code.
+		keyword := regexp.MustCompile(`(?i)\b(union|select|from|where|and|or|like|case|when|then|else|end|attach|create|table)\b`)
+		others = []string{"a'||'b", keyword.ReplaceAllStringFunc(text, func(word string) string {
+			return strings.ToLower(word[:1]) + strings.ToUpper(word[1:])
+		})}
 	case Slow:
 		// The last character only has to make the match fail.
 		_, last := utf8.DecodeLastRuneInString(text)

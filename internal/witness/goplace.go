@@ -124,7 +124,7 @@ func (s *goSource) watchStatement(index string, statement ast.Stmt, at token.Pos
 	if assigns {
 		s.insert(statement.End(), "; if @Ended(%s) { %s }", index, report("Made", index, made))
 	}
-	if !s.module.generics {
+	if !s.generics {
 		return
 	}
 	if returned, ok := statement.(*ast.ReturnStmt); ok && len(returned.Results) > 0 && s.isComputedText(returned.Results[0]) {

@@ -87,8 +87,10 @@ func (s *goSource) watchSinks() {
 				run[method.X] = true
 				s.surround(method.X, ")", "@Cmd(")
 			}
-		case s.module.generics:
-			if kind, i := s.methodSink(call, method); kind != "" && i < len(call.Args) && s.isComputedText(call.Args[i]) {
+		case s.generics:
+			// Only a lone argument may have several values.
+			kind, i := s.methodSink(call, method)
+			if kind != "" && i < len(call.Args) && (s.isComputedText(call.Args[i]) || len(call.Args) > 1 && s.isComputedOperand(call.Args[i])) {
 				s.surround(call.Args[i], ")", "@Argument(%q, %q, ", kind, method.Sel.Name)
 			}
 		}

@@ -27,8 +27,10 @@ type goSource struct {
 	// imports has the path behind each package's name.
 	imports map[string]string
 	edits   []insertion
-	// tail is declarations to add.
-	tail string
+	// head goes before the text, and tail is declarations to add.
+	head, tail string
+	// generics says that the file may call generic functions.
+	generics bool
 }
 
 type insertion struct {
@@ -58,6 +60,11 @@ func parseGo(tree fs.FS, name string) *goSource {
 		return nil
 	}
 	s := &goSource{name: name, text: string(data), module: module, file: file, lines: positions.File(file.Pos()), imports: map[string]string{}}
+	s.generics = !module.old && !module.vendored
+	// A constraint raises one file's version of Go, but a file can have only one.
+	if before := s.text[:s.lines.Offset(file.Package)]; module.old && !module.vendored && !strings.Contains(before, "build ") {
+		s.head, s.generics = "//go:build go1.21\n\n//line :1:1\n", true
+	}
 	for _, spec := range file.Imports {
 		imported, _ := strconv.Unquote(spec.Path.Value)
 		local := path.Base(imported)
@@ -111,7 +118,7 @@ func (s *goSource) instrument(places map[uint64]finding.Place, calls []string) s
 		text.WriteString(s.text[from:s.lines.Offset(edit.at)] + edit.text)
 		from = s.lines.Offset(edit.at)
 	}
-	return text.String() + s.text[from:] + "\n" + s.tail
+	return s.head + strings.TrimPrefix(text.String(), "\ufeff") + s.text[from:] + "\n" + s.tail
 }
 
 // qualified is "path.Name" for a name from an imported package, or "".
@@ -172,14 +179,25 @@ func isVariable(node ast.Node) bool {
 func (s *goSource) isComputedText(expression ast.Expr) bool {
 	switch expression := expression.(type) {
 	case *ast.BinaryExpr:
-		return expression.Op == token.ADD && (s.isComputedText(expression.X) || s.isComputedText(expression.Y))
+		return expression.Op == token.ADD && (s.isComputedOperand(expression.X) || s.isComputedOperand(expression.Y))
+	case *ast.IndexExpr:
+		return s.isComputedText(expression.X)
 	case *ast.SelectorExpr:
 		return s.isComputedText(expression.X)
 	case *ast.CallExpr:
+		if method, ok := expression.Fun.(*ast.SelectorExpr); ok && method.Sel.Name == "String" && len(expression.Args) == 0 {
+			return true
+		}
 		return slices.Contains([]string{"fmt.Sprintf", "fmt.Sprint", "strings.Join", "strings.ReplaceAll", "path.Join", "path/filepath.Join"},
 			s.qualified(expression.Fun)) || readsRequest(expression)
 	}
 	return isVariable(expression)
+}
+
+// isComputedOperand takes any call, since an operand has one value.
+func (s *goSource) isComputedOperand(operand ast.Expr) bool {
+	_, isCall := ast.Unparen(operand).(*ast.CallExpr)
+	return isCall || s.isComputedText(ast.Unparen(operand))
 }
 
 // readsRequest knows the methods that give one parameter of a request in net/http, gin, echo and chi.

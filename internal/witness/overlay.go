@@ -134,10 +134,11 @@ func goFiles(tree fs.FS, dir string, deep bool) (names []string) {
 
 type goModule struct {
 	dir, path string
-	generics  bool
+	// old says that its version of Go has no generics. A vendored package's own version is not looked up.
+	old, vendored bool
 }
 
-// moduleOf is the module whose build compiles a file. A vendored package's own version of Go is not looked up.
+// moduleOf is the module whose build compiles a file.
 func moduleOf(tree fs.FS, file string) (goModule, bool) {
 	dir := path.Dir(file)
 	above, _, vendored := strings.Cut("/"+file, "/vendor/")
@@ -146,12 +147,12 @@ func moduleOf(tree fs.FS, file string) (goModule, bool) {
 	}
 	for fs.ValidPath(dir) {
 		if manifest, err := fs.ReadFile(tree, path.Join(dir, "go.mod")); err == nil {
-			module := goModule{dir: dir}
+			module := goModule{dir: dir, old: true, vendored: vendored}
 			for line := range strings.Lines(string(manifest)) {
 				if words := strings.Fields(line); len(words) > 1 && words[0] == "module" {
 					module.path = strings.Trim(words[1], "\"`")
 				} else if len(words) > 1 && words[0] == "go" {
-					module.generics = !vendored && version.Compare("go"+words[1], "go1.18") >= 0
+					module.old = version.Compare("go"+words[1], "go1.18") < 0
 				}
 			}
 			return module, module.path != ""
