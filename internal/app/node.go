@@ -65,7 +65,10 @@ func nodeStarts(p project) (starts []start) {
 // scriptStart does without npm and the file watchers where it can, since each is a Node process more in every attempt.
 func scriptStart(name, script string) start {
 	s := start{language: place.JavaScript, run: []string{"npm", "run", name}}
-	if strings.ContainsAny(script, "\"'\\$&|;<>*`(") {
+	// Output that goes to a file could not say why a start failed.
+	toFiles, variables := regexp.MustCompile(`(\s+[12&]?>>?\s*(&\d|[\w./-]+))+\s*$`), regexp.MustCompile(`^(\w+=[\w:*,-]*\s+)+`)
+	script = toFiles.ReplaceAllString(script, "")
+	if strings.ContainsAny(variables.ReplaceAllString(script, ""), "\"'\\$&|;<>*`(") {
 		return s
 	}
 	words, env := slices.DeleteFunc(strings.Fields(script), func(word string) bool { return word == "cross-env" || word == "--watch" }), map[string]string{}

@@ -36,6 +36,7 @@ func TestTheLikeliestStart(t *testing.T) {
 		{"the example itself", "examples/app.py", []string{"examples/app.py", flaskApp + "app.run()"}, "in examples {{PYTHON}} app.py"},
 		{"another language", "tool.js", []string{"app.py", flaskApp}, ""},
 		{"a simple script", "a.js", []string{"package.json", `{"scripts": {"start": "cross-env A=b nodemon ./src/a.js"}}`, "src/a.js", expressApp}, "A=b {{NODE}} src/a.js"},
+		{"a script that logs to a file", "a.js", []string{"package.json", `{"scripts": {"start": "DEBUG=* node src/a.js > out.log 2>&1"}}`, "src/a.js", expressApp}, "DEBUG=* {{NODE}} src/a.js"},
 		{"a build", "src/a.ts", []string{"package.json", `{"scripts": {"start": "node dist/a.js", "build": "tsc"}}`, "src/a.ts", expressApp},
 			"{{NODE}} dist/a.js after [[npm run build]]"},
 		{"an exported application", "a.js", []string{"a.js", "const app = express();\nmodule.exports = app;"},

@@ -118,7 +118,7 @@ func appNotes(r *evidence.Report) (all []note) {
 			n.Lines, n.Code = append(n.Lines, subject+" last printed:"), log[max(0, len(log)-logLines):]
 			all, n = append(all, n), note{Title: "Its app: block"}
 		}
-		if app.Block != "" && app.Error == "" {
+		if app.Block != "" && (app.Error == "" || app.Routes > 0) {
 			n.Lines = append(n.Lines, "Some of this was worked out. To keep or change it, add these keys to the policy:")
 			n.Code = linesOf(app.Block)
 		} else if app.Block != "" {

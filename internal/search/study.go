@@ -43,8 +43,9 @@ type study struct {
 	read, wrote, destroyed bool
 	// readWhole says that it took a part of the request as a whole.
 	readWhole bool
-	// unrun are the near hunts whose lines had not run when the study began.
-	unrun []*hunt
+	// unrun are the near hunts whose lines had not run when the study began, and unmarked those of them whose line
+	// no state that got markers has run.
+	unrun, unmarked []*hunt
 	// telling are the hunches that made a difference.
 	telling []field
 }
@@ -110,6 +111,17 @@ func (s *study) mayGoOn() bool {
 	return s.isAlive() && (s.spent < shallowTries || s.spent < deepTries && s.deep() || s.spent < seekingTries && s.seeking())
 }
 
+// refund leaves tries for the markers of the first state that runs a line, however many it took to find.
+func (s *study) refund(st state) {
+	before := len(s.unmarked)
+	s.unmarked = slices.DeleteFunc(s.unmarked, func(h *hunt) bool { return st.features[ranFeature(h, true)] })
+	if len(s.unmarked) < before {
+		s.spent = min(s.spent, deepTries-shallowTries)
+	}
+}
+
+func ranFeature(h *hunt, ran bool) string { return fmt.Sprint("ran ", h.index, ran) }
+
 // run reports whether the way was there to study.
 func (s *study) run(ctx context.Context) bool {
 	const maxStates = 24
@@ -118,6 +130,7 @@ func (s *study) run(ctx context.Context) bool {
 		return false
 	}
 	s.unrun = slices.DeleteFunc(slices.Clone(s.near), func(h *hunt) bool { return h.ran })
+	s.unmarked = slices.Clone(s.unrun)
 	first := s.begin(ctx)
 	spent := s.spent
 	if repaired, changed := s.repair(ctx, first); changed {
@@ -147,6 +160,7 @@ func (s *study) run(ctx context.Context) bool {
 	// Every state gets its markers before any is varied, which costs more.
 	for marked, varied := 0, 0; varied < min(len(s.queue), maxStates); {
 		if marked < min(len(s.queue), maxStates) {
+			s.refund(s.queue[marked])
 			s.markFields(ctx, s.queue[marked], marked == 0)
 			marked++
 			continue
@@ -307,7 +321,7 @@ func (s *study) learn(c call, seen observation) state {
 	for _, h := range s.hunts {
 		if visit := h.visit(seen.Log); visit.FunctionRan {
 			st.ran, frames = append(st.ran, h), append(frames, finding.Frame{File: h.Place.File, Line: h.Place.Lines.Last})
-			st.features[fmt.Sprint("line ", h.index, visit.LastLine)], st.features[fmt.Sprint("ran ", h.index, visit.StatementRan)] = true, true
+			st.features[fmt.Sprint("line ", h.index, visit.LastLine)], st.features[ranFeature(h, visit.StatementRan)] = true, true
 		}
 	}
 	for _, sink := range seen.Sinks {
