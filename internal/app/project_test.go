@@ -28,6 +28,9 @@ func TestTheLikeliestStart(t *testing.T) {
 		}, "FLASK_APP=blog:create_app() {{PYTHON}} -m flask run after [[{{PYTHON}} -m flask init-db]]"},
 		{"a package's main", "rota/a.py", []string{"rota/__init__.py", "", "rota/__main__.py", flaskApp + "app.run()\n"}, "{{PYTHON}} -m rota"},
 		{"fastapi in a bare package", "q/a.py", []string{"q/service.py", "from . import a\napi = FastAPI()\n"}, "{{PYTHON}} -m uvicorn q.service:api"},
+		{"an object that a function completes", "a.py", []string{
+			"base.py", "def bare():\n    app = FastAPI()\n", "main.py", "app = start_application()\n",
+		}, "{{PYTHON}} -m uvicorn main:app"},
 		{"django", "web/shop/views.py", []string{"web/manage.py", "import django", "web/seed.py", ""},
 			"in web {{PYTHON}} manage.py runserver --noreload 8000 after [[{{PYTHON}} manage.py migrate --noinput --run-syncdb] [{{PYTHON}} seed.py] " +
 				"[{{PYTHON}} manage.py shell -c " + addMember + "]]"},

@@ -28,6 +28,7 @@ func (o Options) HasMember() bool {
 func pythonStarts(p project) (starts []start) {
 	var (
 		object  = regexp.MustCompile(`(?m)^(\w+)(?:\s*:\s*[\w.]+)?\s*=\s*(?:\w+\.)?(Flask|FastAPI|Starlette|create_app|make_app)\(`)
+		made    = regexp.MustCompile(`(?m)^(app|application|api)(?:\s*:\s*[\w.]+)?\s*=\s*[\w.]*_(?:app|application|api)\(`)
 		factory = regexp.MustCompile(`(?m)^def (\w+)\([^)]*\).*:\s*\n(?:(?:[ \t].*)?\n)*?[ \t]+\w+.*=\s*(?:\w+\.)?(Flask|FastAPI|Starlette)\(`)
 		runs    = regexp.MustCompile(`(?m)^[^#\n]*?\b([\w()]+)\.run\(`)
 		serves  = regexp.MustCompile(`serve_forever\(|run_app\(|\bserve\(\w|IOLoop\.|(?m:^\s*run\(.*port)`)
@@ -44,7 +45,7 @@ func pythonStarts(p project) (starts []start) {
 		} else if server == "" && (strings.Contains(text, "FastAPI(") || strings.Contains(text, "Starlette(")) {
 			server = "FastAPI"
 		}
-		if slices.ContainsFunc([]string{"Flask(", "FastAPI(", "Starlette(", "_app(", "run(", "serve", "IOLoop", "django"},
+		if slices.ContainsFunc([]string{"Flask(", "FastAPI(", "Starlette(", "_ap", "run(", "serve", "IOLoop", "django"},
 			func(sign string) bool { return strings.Contains(text, sign) }) {
 			texts[file] = text
 		}
@@ -80,6 +81,8 @@ func pythonStarts(p project) (starts []start) {
 			if name, kind = found[1], found[2]; strings.HasSuffix(kind, "_app") {
 				kind = server
 			}
+		} else if found := made.FindStringSubmatch(text); found != nil && !strings.Contains(text, "django") {
+			name, kind = found[1], server
 		} else if found := factory.FindStringSubmatch(text); found != nil {
 			name, kind, rank, call = found[1], found[2], 40, []string{"--factory"}
 		}
