@@ -29,12 +29,9 @@ func (n *namer) add(f *finding.Finding, content string, column int) {
 	// Only the first word: a product's edition, as in "Semgrep OSS", changes with a login.
 	tool, _, _ := strings.Cut(strings.ToLower(f.Tool), " ")
 	parts := []string{
-		slug(f.Rule[strings.LastIndexByte(f.Rule, '.')+1:]),
+		IDStart(f.Rule),
 		slug(path.Base(f.File)),
 		shortHash(tool, lastingRule(f.Rule), lastingPath(f.File), strings.Join(strings.Fields(content), "")),
-	}
-	if strings.TrimFunc(parts[0], isDigit) == "" {
-		parts[0] = cmp.Or(slug(f.Rule), "finding")
 	}
 	id := strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "-")
 	if n.alike == nil {
@@ -42,6 +39,14 @@ func (n *namer) add(f *finding.Finding, content string, column int) {
 	}
 	f.MadeID = true
 	n.alike[id] = append(n.alike[id], occurrence{f, column})
+}
+
+// IDStart is what the ids that are made for a rule's findings begin with.
+func IDStart(rule string) string {
+	if last := slug(rule[strings.LastIndexByte(rule, '.')+1:]); strings.TrimFunc(last, isDigit) != "" {
+		return last
+	}
+	return cmp.Or(slug(rule), "finding")
 }
 
 // lastingRule drops a directory that differs from one CI job to the next. Semgrep puts that of its

@@ -3,6 +3,7 @@ package link
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"proofgate/internal/finding"
 	"proofgate/internal/ingest"
@@ -45,7 +46,7 @@ func (f finder) find() claim {
 	return suppressed
 }
 
-// lookUp tries findingId, match, and the id of the proof's own finding, in that order.
+// lookUp tries findingId, match, the id of the proof's own finding and its statement, in that order.
 func (f finder) lookUp(index *ingest.Index, all []finding.Finding) claim {
 	if at, found := index.ByID(f.link.FindingID); found && f.link.FindingID != "" {
 		return f.byID(all[at])
@@ -58,6 +59,22 @@ func (f finder) lookUp(index *ingest.Index, all []finding.Finding) claim {
 	if own := f.link.Finding; own != nil && own.ID != "" {
 		if at, found := index.ByID(own.ID); found {
 			return f.byID(all[at])
+		}
+	}
+	return f.byStatement(all)
+}
+
+// byStatement follows a made id, which changes when its code moves to another file. A waived id stays the proof's.
+func (f finder) byStatement(all []finding.Finding) claim {
+	id, own := cmp.Or(f.link.FindingID, cmp.Or(f.link.Finding, &finding.Finding{}).ID), f.own.head.Place
+	if !own.HasStatement() || own.File == f.anchor.file || f.locator.waived(id) {
+		return claim{}
+	}
+	for _, reported := range all {
+		if reported.MadeID && reported.File == own.File && strings.HasPrefix(id, ingest.IDStart(reported.Rule)+"-") {
+			if at := f.placeOf(reported); at.head.Place == own {
+				return claim{Finding: reported, linked: true, at: at}
+			}
 		}
 	}
 	return claim{}

@@ -36,6 +36,7 @@ func (l location) known() bool { return l.head != Site{} || l.base != Site{} }
 type locator struct {
 	head, base *Side
 	change     Change
+	waived     func(id string) bool
 	// forward leads from the base to the head.
 	forward place.Change
 	// tracked is the change's TrackedFiles.
@@ -47,7 +48,7 @@ type locator struct {
 }
 
 func newLocator(in Input) *locator {
-	l := &locator{head: &in.Head, change: in.Change, pasts: map[*workspace.Past]*place.Sources{}}
+	l := &locator{head: &in.Head, change: in.Change, waived: in.Waived, pasts: map[*workspace.Past]*place.Sources{}}
 	l.strays = map[Stray]bool{}
 	if in.Change != nil {
 		l.base, l.tracked = &in.Base, sync.OnceValue(in.Change.TrackedFiles)

