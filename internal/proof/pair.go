@@ -59,7 +59,7 @@ func (e *Engine) against(ctx context.Context, c Case, head *trial, version *Vers
 func (p pair) losesInput(ctx context.Context) bool {
 	arrived := func(run attempt.Result) bool { return run.Reach.Arrived }
 	if p.head.outcome() != finding.NotReproduced || !p.head.benignServed() || !p.base.benignServed() ||
-		!arrived(p.base.benign.runs[0]) || !p.head.benign.runs[0].Reach.Ran || p.head.anyRun(arrived) {
+		!arrived(p.base.benign.runs[0]) || !p.head.benign.runs[0].Reach.Ran || p.head.anyRun(arrived) || p.head.public != nil {
 		return false
 	}
 	return !p.head.heedsInput(ctx) && (!p.head.base.sameScript || outputDifference(ctx, p) != "")

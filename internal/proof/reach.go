@@ -71,7 +71,7 @@ func (r *record) anyRun(fits func(attempt.Result) bool) bool {
 			return true
 		}
 	}
-	return slices.ContainsFunc(r.benign.runs, fits)
+	return slices.ContainsFunc(r.benign.runs, fits) || r.public != nil && fits(*r.public)
 }
 
 // failsAfterPlace reports whether the benign input ran the place, and was then not served.

@@ -21,6 +21,8 @@ type record struct {
 	// byExitCode says that the oracle asserts an exit code, which a broken run has too.
 	byExitCode bool
 	hasBenign  bool
+	// loopbackBenign says that the benign input is an address which a fix may refuse.
+	loopbackBenign bool
 	// byRequests, needsLogin, hasService and byCrash are what the reproducer is like.
 	byRequests, needsLogin, hasService, byCrash bool
 	// place is the finding's on this revision, and gone says that its function is not there.
@@ -31,6 +33,8 @@ type record struct {
 	benign exercise
 	// plain is a run with a plain word, where there is no benign input to compare an attack's run with.
 	plain *attempt.Result
+	// public is a run with a public address that made the place's call, where the benign input's loopback was refused.
+	public *attempt.Result
 	// base is zero on the base, and without one.
 	base baseFacts
 	// objection keeps a miss from counting, for what a variant or the other revision showed.

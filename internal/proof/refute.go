@@ -42,11 +42,14 @@ func (r *record) whyNotSound(attack attackRecord) (verdict, bool) {
 		return inconclusive(finding.CodeControlUnfinished, "the attack missed, but the benign input gave no answer: %s", why)
 	}
 	// Code that wraps a program fails for any input where that is not installed, on the base too.
-	if r.benignServed() || r.base.failsAfterPlace && r.failsAfterPlace() {
+	if r.benignServed() || r.public != nil || r.base.failsAfterPlace && r.failsAfterPlace() {
 		return verdict{}, false
 	}
-	return inconclusive(finding.CodeBenignNotServed,
-		"the attack missed, but the benign input failed too: %s", r.whyNotServed())
+	why := r.whyNotServed()
+	if r.loopbackBenign {
+		why += "; if a fix allows only some hosts, give benign one of those in a change before it"
+	}
+	return inconclusive(finding.CodeBenignNotServed, "the attack missed, but the benign input failed too: %s", why)
 }
 
 // whyWeak finds what the attack's own runs showed against their miss.

@@ -36,7 +36,7 @@ func (e *Engine) newTrial(c Case, version *Version, revision *workspace.Revision
 		return t
 	}
 	r := version.Subject.Reproducer
-	t.hasBenign = r.Benign != nil
+	t.hasBenign, t.loopbackBenign = r.Benign != nil, hasLoopbackBenign(r)
 	t.byExitCode, t.byCrash = r.Oracle.BrokenRunsFire(), r.Oracle.Mechanism() == oracle.ByCrash
 	t.byRequests, t.needsLogin, t.hasService = r.Requests != nil, r.Login, len(r.Services) > 0
 	t.place, t.gone = version.Subject.Sites[revision].Place, version.Subject.Sites[revision].Gone
@@ -103,6 +103,9 @@ func (t *trial) settle(ctx context.Context) *trial {
 	missed := slices.ContainsFunc(t.attacks, attackRecord.allMissed)
 	if !witnessed && missed && t.benignServed() {
 		t.showExercised(ctx, &t.benign, benignJob(t.revision, t.version.Subject))
+	}
+	if witnessed && missed && !t.anyHit() {
+		t.runPublic(ctx)
 	}
 	unseen := func(attack attackRecord) bool {
 		return attack.allMissed() && len(attack.input.Data) > 0 && (!t.entered(attack) || t.constantUnder(attack) != "" || t.unsentUnder(attack) != "")

@@ -1,0 +1,52 @@
+package proof
+
+import (
+	"cmp"
+	"context"
+	"regexp"
+	"strings"
+
+	"proofgate/internal/attempt"
+	"proofgate/internal/oracle"
+	"proofgate/internal/repro"
+)
+
+// A right fix of a request forgery refuses the loopback, which is the only address that answers in the sandbox.
+// So it may well refuse the benign input too.
+
+func hasLoopbackBenign(r *repro.Reproducer) bool {
+	if r.Benign == nil || r.Oracle.Mechanism() != oracle.ByCallback {
+		return false
+	}
+	input := string(r.Benign.Input.Data)
+	return strings.Contains(input, "127.0.0.1") || strings.Contains(input, "localhost")
+}
+
+// runPublic looks for an address that gets to the place's call where the benign input is turned away. The call then
+// fails, for want of a network. Behind a login, a stub or a renamed field, none gets there.
+func (t *trial) runPublic(ctx context.Context) {
+	calls := func(run attempt.Result) bool { return run.Reach.Ran && run.Reach.Acted }
+	if !t.loopbackBenign || t.public != nil || calls(t.benign.runs[0]) || !t.benign.runs[0].Reach.FunctionRan {
+		return
+	}
+	for _, address := range t.publicAddresses() {
+		job := benignJob(t.revision, t.version.Subject)
+		job.Input = repro.NewInput(address)
+		if run := t.runner.Run(ctx, job); calls(run) && !run.Hit() {
+			t.public = &run
+			return
+		}
+	}
+}
+
+// publicAddresses are any name and number, and then the hosts that the place's file spells out, which it may allow.
+func (t *trial) publicAddresses() []string {
+	const maxSpelt = 6
+	addresses := []string{"https://example.com/", "http://1.2.3.4/"}
+	source, _ := t.revision.ReadFile(t.place.File, maxHashedBytes) // Without it, there are only those two.
+	host := regexp.MustCompile("[\"'`](https?://)?\\.?((?:[a-z0-9-]+\\.)+[a-z]{2,}(?:/[\\w./-]*)?)[\"'`]")
+	for _, found := range host.FindAllStringSubmatch(string(source), maxSpelt) {
+		addresses = append(addresses, cmp.Or(found[1], "https://")+found[2])
+	}
+	return addresses
+}
