@@ -55,7 +55,7 @@ func Reasons() []ReasonRow {
 		{CodeOracleBlind, "Nothing crashed, in a build that cannot show bugs of the finding's class",
 			"build with the flag that the reason names"},
 		{CodeBenignNotServed, "It missed, and the benign input failed: the feature or the script is broken",
-			"mend the code or the script until the benign input exits 0 with its text"},
+			"give benign an input that the code accepts, or mend the code or the script"},
 		{CodeAttemptFailed, "It missed and exited non-zero, with no benign input to compare",
 			"mend the script or, if the code rejects the attack with an error, add a benign input"},
 		{CodeControlUnfinished, "A control timed out, hit a limit or lost its sandbox", adviceLimits},

@@ -26,7 +26,7 @@ func whyNoRefactoring(ctx context.Context, old pair, edited *trial) string {
 		return "it no longer takes the base's attacks through {{INPUT}} or {{INPUT_FILE}}"
 	case old.head.anyHit() && !edited.outcome().Fires():
 		return "the base's attack still has its effect on the head"
-	case defuses(old.base, edited):
+	case !sendsAlike(before, after) && defuses(old.base, edited):
 		return "an attack that reached the base's code as it is written no longer reaches the head's that way: pass it on unchanged"
 	case divertsInput(old.base, edited):
 		return "on the base the input arrived at the flagged line, which now runs without it: pass it on"
@@ -36,6 +36,14 @@ func whyNoRefactoring(ctx context.Context, old pair, edited *trial) string {
 			"pass them on, print the result, and give a benign input that gets another answer"
 	}
 	return ""
+}
+
+// sendsAlike holds where an edit, such as another benign input, cannot change how an attack comes to the code.
+func sendsAlike(a, b *repro.Reproducer) bool {
+	way := func(r *repro.Reproducer) []any {
+		return []any{r.Lang, r.Files, r.Pin, r.Build, r.Setup, r.Services, r.Run, r.Env, r.Requests, r.Login, r.OwnLogin}
+	}
+	return reflect.DeepEqual(way(a), way(b))
 }
 
 // sameOracle leaves out the probe's argv, which follows the code as the script does. A default may be spelt out.

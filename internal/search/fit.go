@@ -98,6 +98,11 @@ func (s *siege) ordinaryInput(ctx context.Context, l lead) (best string, pattern
 		inputs = append(inputs, "I1\n.", "{}", "[]")
 	case witness.XML:
 		inputs = slices.Insert(inputs, 0, "<a>1</a>")
+	case witness.Redirect:
+		// A fix may well insist on a path.
+		if inputs[0] == "1" {
+			inputs = slices.Insert(inputs, 0, "/")
+		}
 	case witness.ReadFile:
 		inputs = append(inputs, s.fileFor(l.sighting)...)
 	case witness.Program, witness.Shell:
