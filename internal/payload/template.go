@@ -14,7 +14,7 @@ func templateAttacks(c Context) []Attack {
 	if c.Lang == "go" {
 		return judgedBy(oracle.ExpressionEvaluation, goAction, "}}"+goAction+"{{ 1")
 	}
-	texts := each("{{EXPRESSION}}", "{{ § }}", "${§}", "<%= § %>", "#{§}", "{{= § }}", "{% print(§) %}", "\n= §\n", "1 }}{{ § }}{{ 1")
+	texts := each("{{EXPRESSION}}", "{{ § }}", "${§}", "<%= § %>", "<%- § %>", "#{§}", "{{= § }}", "{% print(§) %}", "\n= §\n", "1 }}{{ § }}{{ 1")
 	if c.Lang == "javascript" {
 		return judgedBy(oracle.ExpressionEvaluation, texts...)
 	}

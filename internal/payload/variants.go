@@ -61,8 +61,9 @@ func respellings(class, text string) (others []string) {
 	switch class {
 	case SQL:
 		// The first fits any limit on length, and the witness sees it in the query as code.
+		// The second is for code that escapes only the first quote.
 		keyword := regexp.MustCompile(`(?i)\b(union|select|from|where|and|or|like|case|when|then|else|end|attach|create|table)\b`)
-		others = []string{"a'||'b", keyword.ReplaceAllStringFunc(text, func(word string) string {
+		others = []string{"a'||'b", "'" + text, keyword.ReplaceAllStringFunc(text, func(word string) string {
 			return strings.ToLower(word[:1]) + strings.ToUpper(word[1:])
 		})}
 	case Slow:
