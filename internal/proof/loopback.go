@@ -1,7 +1,6 @@
 package proof
 
 import (
-	"cmp"
 	"context"
 	"regexp"
 	"strings"
@@ -29,11 +28,21 @@ func (t *trial) runPublic(ctx context.Context) {
 	if !t.loopbackBenign || t.public != nil || calls(t.benign.runs[0]) || !t.benign.runs[0].Reach.FunctionRan {
 		return
 	}
-	for _, address := range t.publicAddresses() {
+	send := func(address string) attempt.Result {
 		job := benignJob(t.revision, t.version.Subject)
 		job.Input = repro.NewInput(address)
-		if run := t.runner.Run(ctx, job); calls(run) && !run.Hit() {
-			t.public = &run
+		return t.runner.Run(ctx, job)
+	}
+	for _, address := range t.publicAddresses() {
+		run := send(address)
+		if !calls(run) || run.Hit() {
+			continue
+		}
+		// The listener speaks no TLS, so no variant would show that the loopback gets through in such an address.
+		rest, overTLS := strings.CutPrefix(address, "https://")
+		host, _, _ := strings.Cut(rest, "/")
+		if !overTLS || !calls(send("https://"+host+"@127.0.0.1:9/")) && !calls(send("https://2130706433:9/")) {
+			t.public, t.publicAddress = &run, address
 			return
 		}
 	}
@@ -42,11 +51,11 @@ func (t *trial) runPublic(ctx context.Context) {
 // publicAddresses are any name and number, and then the hosts that the place's file spells out, which it may allow.
 func (t *trial) publicAddresses() []string {
 	const maxSpelt = 6
-	addresses := []string{"https://example.com/", "http://1.2.3.4/"}
-	source, _ := t.revision.ReadFile(t.place.File, maxHashedBytes) // Without it, there are only those two.
-	host := regexp.MustCompile("[\"'`](https?://)?\\.?((?:[a-z0-9-]+\\.)+[a-z]{2,}(?:/[\\w./-]*)?)[\"'`]")
+	addresses := []string{"http://1.2.3.4/", "https://1.2.3.4/", "https://example.com/"}
+	source, _ := t.revision.ReadFile(t.place.File, maxHashedBytes) // Without it, there are only those.
+	host := regexp.MustCompile("[\"'`](?:https?://)?\\.?((?:[a-z0-9-]+\\.)+[a-z]{2,}(?:/[\\w./-]*)?)[\"'`]")
 	for _, found := range host.FindAllStringSubmatch(string(source), maxSpelt) {
-		addresses = append(addresses, cmp.Or(found[1], "https://")+found[2])
+		addresses = append(addresses, "http://"+found[1], "https://"+found[1])
 	}
 	return addresses
 }

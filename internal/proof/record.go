@@ -33,8 +33,9 @@ type record struct {
 	benign exercise
 	// plain is a run with a plain word, where there is no benign input to compare an attack's run with.
 	plain *attempt.Result
-	// public is a run with a public address that made the place's call, where the benign input's loopback was refused.
-	public *attempt.Result
+	// public is the run with publicAddress, which made the place's call where the benign input's loopback was refused.
+	public        *attempt.Result
+	publicAddress string
 	// base is zero on the base, and without one.
 	base baseFacts
 	// objection keeps a miss from counting, for what a variant or the other revision showed.

@@ -84,6 +84,7 @@ func (t *trial) variantContext() payload.Context {
 	if benign := t.version.Subject.Reproducer.Benign; benign != nil && !benign.Input.Raw && !bytes.Contains(benign.Input.Data, []byte("{{")) {
 		context.Ordinary = string(benign.Input.Data)
 	}
+	context.Ordinary = cmp.Or(t.publicAddress, context.Ordinary)
 	if source, err := t.revision.ReadFile(t.place.File, maxHashedBytes); err == nil && t.place.HasFunction() {
 		file := place.Parse(t.place.File, source)
 		context.Source, context.Patterns = file.Text(t.place.Statement), file.Patterns(cmp.Or(t.place.Statement, t.place.Lines))
