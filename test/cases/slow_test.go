@@ -14,8 +14,8 @@ import (
 	"proofgate/internal/testkit"
 )
 
-// TestCasesWithPackages installs what the headers "npm:" and "conda:" name, so it needs their registries.
-func TestCasesWithPackages(t *testing.T) {
+// TestSlowCases installs what the headers "npm:" and "conda:" name, so it needs their registries.
+func TestSlowCases(t *testing.T) {
 	paths, err := filepath.Glob(filepath.Join(testkit.ProjectRoot(), "testdata", "cases", "*", "slow", "*.txtar"))
 	if err != nil || len(paths) == 0 {
 		t.Fatalf("no cases: %v", err)
@@ -34,6 +34,8 @@ func TestCasesWithPackages(t *testing.T) {
 				create := []string{"micromamba", "create", "-yq", "-p", prefix, "-c", "conda-forge"}
 				testkit.Run(t, t.TempDir(), append(create, strings.Fields(string(packages[1]))...)...)
 				t.Setenv("PATH", filepath.Join(prefix, "bin")+":"+os.Getenv("PATH"))
+			} else {
+				t.Parallel()
 			}
 			runCase(t, archive)
 		})
