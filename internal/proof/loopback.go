@@ -33,6 +33,10 @@ func (t *trial) runPublic(ctx context.Context) {
 		job.Input = repro.NewInput(address)
 		return t.runner.Run(ctx, job)
 	}
+	refuses := func(address string) bool {
+		run := send(address)
+		return !unfinished(run) && run.Reach.FunctionRan && !calls(run)
+	}
 	for _, address := range t.publicAddresses() {
 		run := send(address)
 		if !calls(run) || run.Hit() {
@@ -41,7 +45,7 @@ func (t *trial) runPublic(ctx context.Context) {
 		// The listener speaks no TLS, so no variant would show that the loopback gets through in such an address.
 		rest, overTLS := strings.CutPrefix(address, "https://")
 		host, _, _ := strings.Cut(rest, "/")
-		if !overTLS || !calls(send("https://"+host+"@127.0.0.1:9/")) && !calls(send("https://2130706433:9/")) {
+		if !overTLS || refuses("https://"+host+"@127.0.0.1:9/") && refuses("https://2130706433:9/") {
 			t.public, t.publicAddress = &run, address
 			return
 		}
