@@ -84,10 +84,8 @@ func sameScript(a, b *Version) bool {
 	if a.Subject == nil || b.Subject == nil {
 		return false
 	}
-	script := func(r *repro.Reproducer) []any {
-		return []any{r.Files, r.Run, r.Env, r.Requests, cmp.Or(r.Benign, &repro.Benign{}).Input}
-	}
-	return reflect.DeepEqual(script(a.Subject.Reproducer), script(b.Subject.Reproducer))
+	benign := func(v *Version) repro.Input { return cmp.Or(v.Subject.Reproducer.Benign, &repro.Benign{}).Input }
+	return sendsAlike(a.Subject, b.Subject) && reflect.DeepEqual(benign(a), benign(b))
 }
 
 // matchFlakiness makes more attempts where the other revision shows that a few misses mean little.

@@ -1,7 +1,9 @@
 package proof
 
 import (
+	"bytes"
 	"context"
+	"maps"
 	"reflect"
 	"slices"
 	"strings"
@@ -26,7 +28,7 @@ func whyNoRefactoring(ctx context.Context, old pair, edited *trial) string {
 		return "it no longer takes the base's attacks through {{INPUT}} or {{INPUT_FILE}}"
 	case old.head.anyHit() && !edited.outcome().Fires():
 		return "the base's attack still has its effect on the head"
-	case !sendsAlike(before, after) && defuses(old.base, edited):
+	case !sendsAlike(old.head.version.Subject, edited.version.Subject) && defuses(old.base, edited):
 		return "an attack that reached the base's code as it is written no longer reaches the head's that way: pass it on unchanged"
 	case divertsInput(old.base, edited):
 		return "on the base the input arrived at the flagged line, which now runs without it: pass it on"
@@ -39,11 +41,8 @@ func whyNoRefactoring(ctx context.Context, old pair, edited *trial) string {
 }
 
 // sendsAlike holds where an edit, such as another benign input, cannot change how an attack comes to the code.
-func sendsAlike(a, b *repro.Reproducer) bool {
-	way := func(r *repro.Reproducer) []any {
-		return []any{r.Lang, r.Files, r.Pin, r.Build, r.Setup, r.Services, r.Run, r.Env, r.Requests, r.Login, r.OwnLogin}
-	}
-	return reflect.DeepEqual(way(a), way(b))
+func sendsAlike(a, b *attempt.Subject) bool {
+	return reflect.DeepEqual(a.Reproducer.Way(), b.Reproducer.Way()) && maps.EqualFunc(a.Pins, b.Pins, bytes.Equal)
 }
 
 // sameOracle leaves out the probe's argv, which follows the code as the script does. A default may be spelt out.

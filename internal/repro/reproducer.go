@@ -44,6 +44,14 @@ type Reproducer struct {
 	document map[string]any
 }
 
+// Way is all that can bear on how an input comes to the code: everything but the claim, the inputs and the oracle.
+func (r *Reproducer) Way() Reproducer {
+	way := *r
+	way.Link, way.Targets, way.Attacks, way.Benign, way.Oracle = Link{}, nil, nil, nil, oracle.Spec{}
+	way.Digest, way.document = "", nil
+	return way
+}
+
 // Link says which finding a reproducer is about. Any part may be missing.
 type Link struct {
 	// Finding is the reproducer's own; fields that it leaves out are zero.
