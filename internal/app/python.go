@@ -25,10 +25,15 @@ func (o Options) HasMember() bool {
 	return slices.ContainsFunc(o.Setup, func(argv []string) bool { return slices.Contains(argv, addMember) })
 }
 
+// assignment finds a module's variable, and the function whose result it is given.
+func assignment(variable, function string) *regexp.Regexp {
+	return regexp.MustCompile(`(?m)^(` + variable + `)(?:\s*:\s*[\w.]+)?\s*=\s*(?:\w+\.)*(` + function + `)\(`)
+}
+
 func pythonStarts(p project) (starts []start) {
 	var (
-		object  = regexp.MustCompile(`(?m)^(\w+)(?:\s*:\s*[\w.]+)?\s*=\s*(?:\w+\.)?(Flask|FastAPI|Starlette|create_app|make_app)\(`)
-		made    = regexp.MustCompile(`(?m)^(app|application|api)(?:\s*:\s*[\w.]+)?\s*=\s*[\w.]*_(?:app|application|api)\(`)
+		object  = assignment(`\w+`, `Flask|FastAPI|Starlette|create_app|make_app`)
+		made    = assignment(`app|application|api`, `\w*_(?:app|application|api)`)
 		factory = regexp.MustCompile(`(?m)^def (\w+)\([^)]*\).*:\s*\n(?:(?:[ \t].*)?\n)*?[ \t]+\w+.*=\s*(?:\w+\.)?(Flask|FastAPI|Starlette)\(`)
 		runs    = regexp.MustCompile(`(?m)^[^#\n]*?\b([\w()]+)\.run\(`)
 		serves  = regexp.MustCompile(`serve_forever\(|run_app\(|\bserve\(\w|IOLoop\.|(?m:^\s*run\(.*port)`)

@@ -40,7 +40,7 @@ func (a *App) Start(ctx context.Context, box *session.Box, watch *witness.Watch)
 			err = fmt.Errorf("%s was answered with %s", r, reply.First().Summary())
 		}
 		if err != nil {
-			return nil, running.failure(ctx, "app.before failed: %v; correct it in the policy", err)
+			return nil, setupFailure(ctx, running.Servers, "app.before failed: %v; correct it in the policy", err)
 		}
 	}
 	return running, nil
@@ -135,16 +135,26 @@ func (r *Running) User(ctx context.Context) (*request.Client, error) {
 		return nil, session.Fail(finding.CodeSetupFailed, "the policy does not say how to log in: add the requests under app.login")
 	}
 	client := r.Stranger()
-	if err := client.Login(ctx, request.Login{Requests: r.Login, Headers: r.Headers, Fill: Fill(r.box)}); err != nil {
-		return nil, r.failure(ctx, "%v; correct app.login in the policy, or have app.setup create the account", err)
+	const remedy = "correct app.login in the policy, or have app.setup create the account"
+	if err := LogIn(ctx, client, r.box, r.Servers, request.Login{Requests: r.Login, Headers: r.Headers}, remedy); err != nil {
+		return nil, err
 	}
 	return client, nil
 }
 
-func (r *Running) failure(ctx context.Context, format string, args ...any) error {
+// LogIn logs a client in to the last of a box's servers. A login that fails is a session.Failure.
+func LogIn(ctx context.Context, client *request.Client, box *session.Box, servers session.Servers, login request.Login, remedy string) error {
+	login.Fill = Fill(box)
+	if err := client.Login(ctx, login); err != nil {
+		return setupFailure(ctx, servers, "%v; %s", err, remedy)
+	}
+	return nil
+}
+
+func setupFailure(ctx context.Context, servers session.Servers, format string, args ...any) error {
 	failure := session.Fail(finding.CodeSetupFailed, format, args...)
-	failure.Log = r.Log()
-	return errors.Join(ctx.Err(), r.Servers.Blame(failure))
+	failure.Log = servers[len(servers)-1].Log.String()
+	return errors.Join(ctx.Err(), servers.Blame(failure))
 }
 
 // Log is what the application has printed.

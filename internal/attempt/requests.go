@@ -67,6 +67,8 @@ func (r *Runner) knockOutApp(ctx context.Context, stage *stage, job Job) (Result
 	return r.runOn(ctx, stage, job)
 }
 
+const ownLoginRemedy = "correct the reproducer's login"
+
 // startApp starts the policy's application after the reproducer's own set-up, and comes to it as a visitor.
 func startApp(ctx context.Context, scene Scene) (session.Servers, *Visit, error) {
 	box, r := scene.Target, scene.reproducer
@@ -84,7 +86,7 @@ func startApp(ctx context.Context, scene Scene) (session.Servers, *Visit, error)
 	if usesPolicyLogin(r) {
 		client, err = running.User(ctx)
 	} else if r.Login {
-		err = running.Servers.Blame(logIn(ctx, client, *r.OwnLogin, box, "the reproducer's login"))
+		err = app.LogIn(ctx, client, box, running.Servers, *r.OwnLogin, ownLoginRemedy)
 	}
 	return running.Servers, &Visit{Client: client}, err
 }
@@ -95,19 +97,11 @@ func visitService(ctx context.Context, scene Scene) (*Visit, error) {
 	client := request.NewClient(request.Server{Dial: box.Dial, Address: "localhost:" + strconv.Itoa(port), Timeout: box.Stage.Host.Timeout})
 	var err error
 	if r, known := scene.reproducer, scene.stage.app; r.OwnLogin != nil {
-		err = logIn(ctx, client, *r.OwnLogin, box, "the reproducer's login")
+		err = app.LogIn(ctx, client, box, scene.Servers, *r.OwnLogin, ownLoginRemedy)
 	} else if r.Login && known != nil {
-		err = logIn(ctx, client, request.Login{Requests: known.Login, Headers: known.Headers}, box, "app.login in the policy")
+		err = app.LogIn(ctx, client, box, scene.Servers, request.Login{Requests: known.Login, Headers: known.Headers}, "correct app.login in the policy")
 	}
 	return &Visit{Client: client}, err
-}
-
-func logIn(ctx context.Context, client *request.Client, login request.Login, box *session.Box, source string) error {
-	login.Fill = app.Fill(box)
-	if err := client.Login(ctx, login); err != nil {
-		return errors.Join(ctx.Err(), session.Fail(finding.CodeSetupFailed, "%v; correct %s", err, source))
-	}
-	return nil
 }
 
 // sendRequests fails, as a script would, if a request gets no answer, or the benign input gets a server's error.

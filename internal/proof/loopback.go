@@ -25,9 +25,10 @@ func hasLoopbackBenign(r *repro.Reproducer) bool {
 // fails, for want of a network. Behind a login, a stub or a renamed field, none gets there.
 func (t *trial) runPublic(ctx context.Context) {
 	calls := func(run attempt.Result) bool { return run.Reach.Ran && run.Reach.Acted }
-	if !t.loopbackBenign || t.public != nil || calls(t.benign.runs[0]) || !t.benign.runs[0].Reach.FunctionRan {
+	if !t.loopbackBenign || t.triedPublic || calls(t.benign.runs[0]) || !t.benign.runs[0].Reach.FunctionRan {
 		return
 	}
+	t.triedPublic = true
 	send := func(address string) attempt.Result {
 		job := benignJob(t.revision, t.version.Subject)
 		job.Input = repro.NewInput(address)

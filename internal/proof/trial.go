@@ -23,6 +23,8 @@ type trial struct {
 	baseline attempt.Baseline
 	// confidence is set when extra attempts were made because of the other revision.
 	confidence float64
+	// triedPublic keeps a trial that is settled again from repeating those runs.
+	triedPublic bool
 }
 
 func (e *Engine) newTrial(c Case, version *Version, revision *workspace.Revision) *trial {
