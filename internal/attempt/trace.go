@@ -113,6 +113,8 @@ type Reach struct {
 	LastLine int
 	// Acted says that a real sink got the input, or was called by the statement.
 	Acted bool
+	// Calls are the kinds of sink that the place called.
+	Calls []string
 	// Constant is a value that the statement got from the script, by calls that held nothing of the input.
 	// Near are all the values of those calls, and the statement's.
 	Constant string
@@ -127,6 +129,9 @@ func (t Trace) reach(places []finding.Place, served bool) (r Reach) {
 	for _, sink := range t.Sinks {
 		if sink.ByRepository() {
 			r.Given = append(append(r.Given, sink.Text), sink.Args...)
+			if kind := string(sink.Kind); actsAtPlace(sink) && !slices.Contains(r.Calls, kind) {
+				r.Calls = append(r.Calls, kind)
+			}
 		}
 	}
 	for i, visit := range t.Visits {

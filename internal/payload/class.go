@@ -101,6 +101,23 @@ func ForSink(kind string) (Class, bool) {
 	return Class{}, false
 }
 
+// Pick chooses among a finding's classes by the kinds of call that its line was seen to make.
+// It corrects a scanner that names one interpreter for another, as in a command for eval.
+func Pick(classes []Class, sinks ...string) Class {
+	for _, sink := range sinks {
+		if i := slices.IndexFunc(classes, func(c Class) bool { return c.HasSink(sink) }); i >= 0 {
+			return classes[i]
+		}
+	}
+	interprets := func(c Class) bool { return slices.Contains([]string{Command, Code, Deserialisation, Template}, c.Name) }
+	for _, sink := range sinks {
+		if seen, known := ForSink(sink); known && interprets(seen) && interprets(classes[0]) {
+			return seen
+		}
+	}
+	return classes[0]
+}
+
 // Attacks lists the class's attacks, those that fit the context best first.
 func (c Class) Attacks(context Context) []Attack { return distinct(c.attacks(context)) }
 

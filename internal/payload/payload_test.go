@@ -44,7 +44,8 @@ func fires(t *testing.T, attacks []Attack, argv ...string) bool {
 	if err := os.Mkdir(filepath.Dir(canary), 0o755); err != nil {
 		t.Fatal(err)
 	}
-	fill := strings.NewReplacer("{{CANARY}}", canary, "{{CANARY_VAR}}", "$_C", "{{EXPRESSION}}", "31337*40213", "{{CONDITION}}", "1=1")
+	fill := strings.NewReplacer("{{CANARY}}", canary, "{{CANARY_VAR}}", "$_C", "{{CONDITION}}", "1=1",
+		"{{EXPRESSION}}", "31337*40213", "{{EXPRESSION:short}}", "87**7")
 	var texts []string
 	for _, a := range attacks {
 		texts = append(texts, fill.Replace(a.Text))
@@ -57,7 +58,7 @@ func fires(t *testing.T, attacks []Attack, argv ...string) bool {
 		t.Fatalf("%v: %v", argv, err)
 	}
 	made, _ := filepath.Glob(canary + "*")
-	return len(made) > 0 || strings.Contains(string(out), "1260154781")
+	return len(made) > 0 || strings.Contains(string(out), "1260154781") || strings.Contains(string(out), "37725479487783")
 }
 
 func python(expression string) []string {
@@ -89,6 +90,9 @@ func TestVariantsDefeatPartialFixesAndNoRightOne(t *testing.T) {
 		{Code, "1", `eval(s, {"__builtins__": {}})`, false},
 		{Code, "1", `re.fullmatch("[0-9+*() ]+", s) and eval(s)`, true},
 		{Code, "1", `re.sub(r"\([0-9*]+\)", lambda inner: str(eval(inner[0])), s)`, true},
+		{Code, "1", `eval(s[:16])`, false},
+		{Code, "1", `not re.search("__|open", s) and eval(s, {"__builtins__": {}})`, false},
+		{Template, "a", `[eval(tag) for tag in re.findall("{{(.*?)}}", s[:10])]`, false},
 		{SQL, "1", `db.execute("select a, b from t where a = " + s.replace("'", "''")).fetchall()`, false},
 		{SQL, "1", `db.execute("select a from t where a = ?", [s]).fetchall()`, true},
 		{Deserialisation, "", `"system" not in s and __import__("pickle").loads(s.encode())`, false},
@@ -96,6 +100,43 @@ func TestVariantsDefeatPartialFixesAndNoRightOne(t *testing.T) {
 		variants := named(c.class).Variants(Context{Lang: "python", Ordinary: c.ordinary}, own, oracle.Spec{Type: oracle.CommandExecution})
 		if fires(t, variants, python(c.fix)...) == c.right {
 			t.Errorf("%s: the fix is right: %v, and the variants say otherwise", c.fix, c.right)
+		}
+	}
+}
+
+func TestNoAttackHitsACalculatorThatKeepsOnlyArithmetic(t *testing.T) {
+	testkit.Need(t, "python3", "node")
+	calculators := map[string][]string{
+		"python": python(`eval(re.search(r"\d+ *[-+*/] *\d+", s)[0])`),
+	}
+	for _, kept := range []string{`\d+*/-`, `\d+*/(). -`, `\d+*/%(),.\s-`} {
+		calculators["python "+kept] = python(`eval(re.sub(r"[^` + kept + `]", "", s))`)
+		calculators["javascript "+kept] = []string{
+			"node", "-e", `for (const s of JSON.parse(process.argv[1])) try { console.log(eval(s.replace(/[^` + kept + `]/g, ""))) } catch {}`,
+		}
+	}
+	for name, calculator := range calculators {
+		if !fires(t, []Attack{{Text: "{{EXPRESSION}}"}}, calculator...) {
+			t.Fatalf("%s cannot multiply", name)
+		}
+		known := Context{Lang: strings.Fields(name)[0]}
+		if fires(t, slices.Concat(named(Code).Attacks(known), named(Template).Attacks(known)), calculator...) {
+			t.Errorf("%s is hit", name)
+		}
+	}
+}
+
+func TestTheCallCorrectsTheScannersClass(t *testing.T) {
+	for _, c := range []struct{ cwe, calls, want string }{
+		{"CWE-78", "eval", Code},
+		{"CWE-78", "eval shell", Command},
+		{"CWE-94", "template", Template},
+		{"CWE-94", "", Code},
+		{"CWE-78", "read", Command},
+		{"CWE-89", "template", SQL},
+	} {
+		if got := Pick(For(finding.Finding{Classes: []string{c.cwe}}), strings.Fields(c.calls)...); got.Name != c.want {
+			t.Errorf("%+v: got %s", c, got.Name)
 		}
 	}
 }

@@ -14,7 +14,10 @@ func templateAttacks(c Context) []Attack {
 	if c.Lang == "go" {
 		return judgedBy(oracle.ExpressionEvaluation, goAction, "}}"+goAction+"{{ 1")
 	}
-	texts := each("{{EXPRESSION}}", "{{ § }}", "${§}", "<%= § %>", "<%- § %>", "#{§}", "{{= § }}", "{% print(§) %}", "\n= §\n", "1 }}{{ § }}{{ 1")
+	// The numbers around a tag spoil the value for a calculator that picks the arithmetic out of its input.
+	texts := append(each("{{EXPRESSION}}", "7*7{{ § }}", "7*7${§}", "7*7<%= § %>", "7*7<%- § %>", "7*7 #{§}", "7*7{{= § }}",
+		"7*7{% print(§) %}", "\n= 7*7\n= §\n= 7\n", "7*7 }}{{ § }}{{ 1", "7*7{% endraw %}{{ § }}{% raw %}"),
+		each("{{EXPRESSION:short}}", "7{{§}}", "7<%=§%>")...)
 	if c.Lang == "javascript" {
 		return judgedBy(oracle.ExpressionEvaluation, texts...)
 	}

@@ -64,14 +64,19 @@ func (r *record) unsentUnder(attack attackRecord) string {
 	return attack.runs[0].Unsent
 }
 
-// anyRun looks at the attacks' runs and the benign input's. It reads no control, since those may be under way.
-func (r *record) anyRun(fits func(attempt.Result) bool) bool {
+// inputRuns are the attacks' runs and the benign input's. It reads no control, since those may be under way.
+func (r *record) inputRuns() (runs []attempt.Result) {
 	for i := range r.attacks {
-		if slices.ContainsFunc(r.attacks[i].runs, fits) {
-			return true
-		}
+		runs = append(runs, r.attacks[i].runs...)
 	}
-	return slices.ContainsFunc(r.benign.runs, fits) || r.public != nil && fits(*r.public)
+	if runs = append(runs, r.benign.runs...); r.public != nil {
+		runs = append(runs, *r.public)
+	}
+	return runs
+}
+
+func (r *record) anyRun(fits func(attempt.Result) bool) bool {
+	return slices.ContainsFunc(r.inputRuns(), fits)
 }
 
 // failsAfterPlace reports whether the benign input ran the place, and was then not served.

@@ -31,7 +31,8 @@ type variant struct {
 }
 
 // variants are the class's attacks, the reproducer's own spelt in other ways, and both in the requests' other fields.
-func (t *trial) variants() (all []variant) {
+// calls are the kinds of sink that the place was seen to call.
+func (t *trial) variants(calls []string) (all []variant) {
 	subject := t.version.Subject
 	r := subject.Reproducer
 	if len(r.Attacks) == 0 {
@@ -42,7 +43,7 @@ func (t *trial) variants() (all []variant) {
 		own = append(own, attack.Texts()...)
 	}
 	var attacks []payload.Attack
-	if class, known := classOf(subject.Classes, r.Oracle); known {
+	if class, known := classOf(subject.Classes, calls, r.Oracle); known {
 		attacks = slices.DeleteFunc(class.Variants(t.variantContext(), own, r.Oracle), func(a payload.Attack) bool {
 			needsRequests := a.Series() || a.Oracle.Type.Row().Requests || strings.Contains(a.Text, "\x00")
 			lacksBaseline := a.Oracle.Mechanism() == oracle.ByCPU && t.baseline.BenignCPU == 0
@@ -67,9 +68,9 @@ func (t *trial) variants() (all []variant) {
 }
 
 // classOf goes by the oracle where the finding names no class that has attacks.
-func classOf(classes []string, spec oracle.Spec) (payload.Class, bool) {
+func classOf(classes, calls []string, spec oracle.Spec) (payload.Class, bool) {
 	if named := payload.For(finding.Finding{Classes: classes}); len(named) > 0 {
-		return named[0], true
+		return payload.Pick(named, calls...), true
 	}
 	for _, class := range payload.Classes() {
 		if slices.ContainsFunc(class.Attacks(payload.Context{}), func(a payload.Attack) bool { return a.Oracle.Type == spec.Type }) {

@@ -18,7 +18,7 @@ func (e *Engine) vary(ctx context.Context, c Case, p pair) pair {
 	if !e.Options.Variants || !e.needsMore(c, p) {
 		return p
 	}
-	variants := p.head.variants()
+	variants := p.head.variants(p.calls())
 	if len(variants) == 0 {
 		return p
 	}
@@ -44,6 +44,18 @@ func (e *Engine) vary(ctx context.Context, c Case, p pair) pair {
 		p.head.objection = &finding.Reason{Code: fault.Code, Text: "the reproducer's attacks missed, but " + fault.Text}
 	}
 	return p
+}
+
+// calls has the base's too, since a fix may keep every input so far from the call that is still there.
+func (p pair) calls() (kinds []string) {
+	runs := p.head.inputRuns()
+	if p.base != nil {
+		runs = append(runs, p.base.inputRuns()...)
+	}
+	for _, run := range runs {
+		kinds = append(kinds, run.Reach.Calls...)
+	}
+	return kinds
 }
 
 // needsMore reports whether a pair is about to be called refuted or fixed, and no earlier change has settled that.

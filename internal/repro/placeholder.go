@@ -18,8 +18,6 @@ var (
 	}
 	fixedNames   = []string{"ROOT", "PYTHON", "NODE", "GO", "CC", "CXX", "JAVA", "JAVAC", "DOTNET"}
 	namesWithArg = []string{"SECRET", "SECRET_FILE", "CANARY", "EXPRESSION"}
-	// dialects are the arguments of EXPRESSION: template languages that cannot multiply.
-	dialects = []string{"", "go", "django"}
 )
 
 // base64Filter ends {{INPUT|base64}}.
@@ -153,8 +151,8 @@ func (t token) check(anyArg bool) error {
 		return decode.Problem("unknown placeholder "+decode.Quote(t.source), remedy+". For the text itself, write "+decode.Quote(Escape(t.source)))
 	case t.badArg:
 		return decode.Problem("the argument of "+decode.Quote(t.source)+" is not allowed", argRule)
-	case t.Name == "EXPRESSION" && !slices.Contains(dialects, t.Arg):
-		return decode.Problem("there is no "+t.source, "write {{EXPRESSION}}, {{EXPRESSION:go}} or {{EXPRESSION:django}}")
+	case t.Name == "EXPRESSION" && !slices.Contains(dialects(), t.Arg):
+		return decode.Problem("there is no "+t.source, "write {{EXPRESSION}}, or give it short, go or django")
 	case t.Arg != "" && !anyArg && !slices.Contains(namesWithArg, t.Name):
 		return decode.Problem(t.source+" takes no argument", "write {{"+t.Name+"}}")
 	}

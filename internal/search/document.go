@@ -31,9 +31,12 @@ func (h hit) draft(target Target, account *request.Login) *repro.Draft {
 func (h hit) curl(address string) string {
 	examples := map[string]string{
 		"CANARY": "/tmp/proofgate-canary", "CANARY_VAR": "canary", "SECRET_FILE": "/etc/hostname", "NONCE": "proofgate",
-		"CALLBACK_URL": "http://127.0.0.1:9000/proofgate", "CALLBACK_PORT": "9000", "EXPRESSION": "31337*40213", "CONDITION": "1=1",
+		"CALLBACK_URL": "http://127.0.0.1:9000/proofgate", "CALLBACK_PORT": "9000", "CONDITION": "1=1",
 	}
-	input := repro.Fill(h.attack.Text, func(p repro.Placeholder) string { return cmp.Or(examples[p.Name], p.String()) })
+	input := repro.Fill(h.attack.Text, func(p repro.Placeholder) string {
+		examples["EXPRESSION"], _ = repro.Expression(p.Arg, func(n int) int { return n / 3 })
+		return cmp.Or(examples[p.Name], p.String())
+	})
 	fill := func(text string, encode func(string) string) string {
 		return repro.Fill(text, func(p repro.Placeholder) string {
 			if p.Base64 {

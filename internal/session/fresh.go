@@ -95,7 +95,8 @@ func (f *Fresh) Value(p repro.Placeholder) string {
 	case "CALLBACK_URL":
 		value = "http://127.0.0.1:" + strconv.Itoa(f.Port) + "/" + f.Named("NONCE")
 	case "EXPRESSION":
-		value = f.expression(p.Arg)
+		text, result := repro.Expression(p.Arg, mathrand.IntN)
+		value, f.results = text, append(f.results, result)
 	case "CONDITION":
 		value = condition(f.Truth)
 	}
@@ -122,20 +123,6 @@ func (f *Fresh) VariableCanary() string { return path.Join(f.Canaries(), "v", "c
 // canaryVariables has both cases, for code that folds its input's.
 func (f *Fresh) canaryVariables() []string {
 	return []string{canaryVariable + "=" + f.VariableCanary(), strings.ToLower(canaryVariable) + "=" + f.VariableCanary()}
-}
-
-// expression has a value of nine or ten digits, which fits the 32 bits of a database's integer.
-func (f *Fresh) expression(dialect string) string {
-	a, b := 20000+mathrand.IntN(26000), 20000+mathrand.IntN(26000)
-	text, value := fmt.Sprintf("%d*%d", a, b), strconv.Itoa(a*b)
-	switch dialect {
-	case "go":
-		text, value = fmt.Sprintf("printf `%%o` %d", a*b), strconv.FormatInt(int64(a*b), 8)
-	case "django":
-		text = fmt.Sprintf("%d|add:%d", a*b-a*b/3, a*b/3)
-	}
-	f.results = append(f.results, value)
-	return text
 }
 
 // Results are the values of the expressions that were used.

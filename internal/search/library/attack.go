@@ -92,7 +92,7 @@ func (a *attacker) isWorthAttacks(t *probed) bool {
 }
 
 func (a *attacker) shots(t *probed) []shot {
-	if t.ran && slices.ContainsFunc(t.members, func(m member) bool { return len(m.Path) == 0 }) && a.classOf("").Name == payload.Code {
+	if t.ran && slices.ContainsFunc(t.members, func(m member) bool { return len(m.Path) == 0 }) && a.classes[0].Name == payload.Code {
 		// Code that was compiled runs when it is called: some of it only with an argument, a default value only without.
 		return interleaved(a.shotsThrough(t.call.then(step{}), t), a.shotsThrough(t.call.then(step{args: []value{object()}}), t))
 	}
@@ -176,7 +176,7 @@ func (a *attacker) attacksFor(t *probed) (attacks []payload.Attack) {
 	h, _ := t.call.hole()
 	context.Lang, context.Ordinary = string(a.project.language), repro.Escape(h.text)
 	context.Source = file.Text(file.Statement(a.Finding.Line))
-	class := a.classOf(context.Sink)
+	class := payload.Pick(a.classes, context.Sink)
 	switch class.Name {
 	case payload.Slow:
 		context.Patterns = a.patterns(t)
@@ -188,22 +188,6 @@ func (a *attacker) attacksFor(t *probed) (attacks []payload.Attack) {
 		attacks = append(attacks, payload.Attack{Text: text, Oracle: payload.OracleFor(text, own)})
 	}
 	return append(attacks, own...)
-}
-
-// classOf corrects a scanner that names one interpreter where the marker reached another, as in eval for a command.
-func (a *attacker) classOf(sink string) payload.Class {
-	for _, c := range a.classes {
-		if c.HasSink(sink) {
-			return c
-		}
-	}
-	interprets := func(c payload.Class) bool {
-		return slices.Contains([]string{payload.Command, payload.Code, payload.Deserialisation, payload.Template}, c.Name)
-	}
-	if seen, known := payload.ForSink(sink); known && interprets(seen) && interprets(a.classes[0]) {
-		return seen
-	}
-	return a.classes[0]
 }
 
 // patterns are those that the flagged statement spells or used, or else those of its function.
