@@ -2,6 +2,7 @@ package payload
 
 import (
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -23,6 +24,23 @@ type Context struct {
 	Source string
 	// Patterns are the regular expressions that the statement uses.
 	Patterns []string
+	// Addresses are those that the statement's file spells out, which the code may allow.
+	Addresses []string
+}
+
+// AddressesIn finds the first few strings in a source file that look like a host, with its path and without its scheme.
+func AddressesIn(source string) (addresses []string) {
+	const most = 6
+	address := regexp.MustCompile("[\"'`](https?://)?\\.?((?:[a-z0-9-]+\\.)+[a-z]{2,}(?:/[\\w./-]*)?)[\"'`]")
+	all := address.FindAllStringSubmatch(source, -1)
+	// One with no scheme may be a file's name.
+	slices.SortStableFunc(all, func(a, b []string) int { return min(len(b[1]), 1) - min(len(a[1]), 1) })
+	for _, found := range all {
+		if len(addresses) < most && !slices.Contains(addresses, found[2]) {
+			addresses = append(addresses, found[2])
+		}
+	}
+	return addresses
 }
 
 // Attack is one input, and the oracle that sees its effect.

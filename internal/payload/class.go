@@ -101,21 +101,24 @@ func ForSink(kind string) (Class, bool) {
 	return Class{}, false
 }
 
-// Pick chooses among a finding's classes by the kinds of call that its line was seen to make.
-// It corrects a scanner that names one interpreter for another, as in a command for eval.
-func Pick(classes []Class, sinks ...string) Class {
+// Pick chooses among a finding's classes by the kinds of call that its line was seen to make. It corrects a scanner that
+// names one interpreter for another, as in a command for eval. Where no call tells, every interpreter that is named stays.
+func Pick(classes []Class, sinks ...string) []Class {
 	for _, sink := range sinks {
 		if i := slices.IndexFunc(classes, func(c Class) bool { return c.HasSink(sink) }); i >= 0 {
-			return classes[i]
+			return classes[i : i+1]
 		}
 	}
 	interprets := func(c Class) bool { return slices.Contains([]string{Command, Code, Deserialisation, Template}, c.Name) }
+	if !interprets(classes[0]) {
+		return classes[:1]
+	}
 	for _, sink := range sinks {
-		if seen, known := ForSink(sink); known && interprets(seen) && interprets(classes[0]) {
-			return seen
+		if seen, known := ForSink(sink); known && interprets(seen) {
+			return []Class{seen}
 		}
 	}
-	return classes[0]
+	return slices.DeleteFunc(slices.Clone(classes), func(c Class) bool { return !interprets(c) })
 }
 
 // Attacks lists the class's attacks, those that fit the context best first.

@@ -106,6 +106,8 @@ func scriptAttacks(c Context) []Attack {
 	texts = append(texts, n.quote+n.closers+";"+scriptEffect+"//", `\`+n.quote+"+"+taggedEffect+n.closers+"//")
 	attacks := judgedBy(oracle.CommandExecution, texts...)
 	fresh := judgedBy(oracle.ExpressionEvaluation,
-		inside(n.quote, "[7*7].map(Boolean)[0]*{{EXPRESSION}}"), inside(n.quote, "!isNaN(7)*{{EXPRESSION:short}}"))
+		inside(n.quote, "[7*7].map(Boolean)[0]*{{EXPRESSION}}"), inside(n.quote, "!isNaN(7)*{{EXPRESSION:short}}"),
+		// JavaScript can spell any program with no letter.
+		inside(n.quote, "(_=>7*7&&_*{{EXPRESSION}})(1)"))
 	return slices.Concat(attacks[:2], fresh[:1], attacks[2:], fresh[1:])
 }

@@ -18,6 +18,14 @@ func named(name string) Class {
 	return Classes()[slices.IndexFunc(Classes(), func(c Class) bool { return c.Name == name })]
 }
 
+func names(classes []Class) string {
+	var all []string
+	for _, c := range classes {
+		all = append(all, c.Name)
+	}
+	return strings.Join(all, " ")
+}
+
 func TestFor(t *testing.T) {
 	for want, f := range map[string]finding.Finding{
 		Command:               {Classes: []string{"CWE-78"}},
@@ -26,11 +34,7 @@ func TestFor(t *testing.T) {
 		Prototype:             {Title: "Prototype Pollution in a package", Classes: []string{"CWE-20"}},
 		"":                    {Title: "A weak hash cannot crash", Classes: []string{"CWE-327"}},
 	} {
-		var got []string
-		for _, c := range For(f) {
-			got = append(got, c.Name)
-		}
-		if strings.Join(got, " ") != want {
+		if got := names(For(f)); got != want {
 			t.Errorf("%+v: got %v, want %s", f, got, want)
 		}
 	}
@@ -131,12 +135,12 @@ func TestTheCallCorrectsTheScannersClass(t *testing.T) {
 		{"CWE-78", "eval", Code},
 		{"CWE-78", "eval shell", Command},
 		{"CWE-94", "template", Template},
-		{"CWE-94", "", Code},
+		{"CWE-94", "respond", Code + " " + Template},
 		{"CWE-78", "read", Command},
 		{"CWE-89", "template", SQL},
 	} {
-		if got := Pick(For(finding.Finding{Classes: []string{c.cwe}}), strings.Fields(c.calls)...); got.Name != c.want {
-			t.Errorf("%+v: got %s", c, got.Name)
+		if got := names(Pick(For(finding.Finding{Classes: []string{c.cwe}}), strings.Fields(c.calls)...)); got != c.want {
+			t.Errorf("%+v: got %s", c, got)
 		}
 	}
 }
@@ -183,6 +187,14 @@ func TestVariantsGetPastALengthLimitAndALastCharacter(t *testing.T) {
 		if !slices.ContainsFunc(variants, func(a Attack) bool { return fits(a.Text) }) {
 			t.Errorf("%s: got %v", cwe, variants)
 		}
+	}
+}
+
+func TestARedirectStartsLikeAHostThatTheFileNames(t *testing.T) {
+	addresses := AddressesIn(`open("a.txt"); open('b.txt'); open("c.txt"); if url.startswith("https://shop.example.com"):`)
+	variants := named(Redirect).Variants(Context{Ordinary: "/", Addresses: addresses}, nil, oracle.Spec{})
+	if !slices.ContainsFunc(variants, func(a Attack) bool { return a.Text == "https://shop.example.com.{{NONCE}}.invalid/" }) {
+		t.Errorf("got %v", variants)
 	}
 }
 

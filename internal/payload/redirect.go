@@ -17,9 +17,15 @@ func redirectClass() Class {
 func redirectAttacks(c Context) []Attack {
 	const host = "{{NONCE}}.invalid/"
 	texts := each(host, "https://§", "//§", `/\§`, "/§", `\\§`, "///§", "/\t/§", "@§", ".§", " //§", "https:§", "/.//§")
-	if ordinary, err := url.Parse(c.Ordinary); err == nil && ordinary.Hostname() != "" {
-		start := ordinary.Scheme + "://" + ordinary.Hostname()
-		texts = append(texts, start+"@"+host, start+"."+host, "https://"+host+"?"+c.Ordinary)
+	allowed := []string{c.Ordinary}
+	for _, address := range c.Addresses[:min(len(c.Addresses), 3)] {
+		allowed = append(allowed, "https://"+address)
+	}
+	for _, address := range allowed {
+		if parsed, err := url.Parse(address); err == nil && parsed.Hostname() != "" {
+			start := parsed.Scheme + "://" + parsed.Hostname()
+			texts = append(texts, start+"@"+host, start+"."+host, "https://"+host+"?"+address)
+		}
 	}
 	return judgedBy(oracle.OpenRedirect, texts...)
 }

@@ -10,7 +10,7 @@ func templateClass() Class {
 }
 
 func templateAttacks(c Context) []Attack {
-	const goAction = "{{ {{EXPRESSION:go}} }}"
+	const goAction = "{{{{EXPRESSION:go}}}}"
 	if c.Lang == "go" {
 		return judgedBy(oracle.ExpressionEvaluation, goAction, "}}"+goAction+"{{ 1")
 	}

@@ -55,6 +55,7 @@ func respellings(class, text string) (others []string) {
 		Command:   {{";", "|"}, {";", "\n"}, {"touch ", ">"}, {"touch {{CANARY}}", ">{{CANARY_VAR}}"}},
 		SQL:       {{" ", "/**/"}},
 		Traversal: {{"../", "....//"}, {"../", "%2e%2e/"}, {"../", "..%2f"}, {"../", "./../"}},
+		Template:  {{"<%", "<<%%"}},
 		SSRF:      {{"127.0.0.1", "localhost"}, {"127.0.0.1", "2130706433"}},
 		Prototype: {{"__proto__.", "constructor.prototype."}, {"[__proto__]", "[constructor][prototype]"}},
 	}

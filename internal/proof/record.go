@@ -21,8 +21,8 @@ type record struct {
 	// byExitCode says that the oracle asserts an exit code, which a broken run has too.
 	byExitCode bool
 	hasBenign  bool
-	// loopbackBenign says that the benign input is an address which a fix may refuse.
-	loopbackBenign bool
+	// localBenign says that the benign input is an address which a fix may refuse.
+	localBenign bool
 	// byRequests, needsLogin, hasService and byCrash are what the reproducer is like.
 	byRequests, needsLogin, hasService, byCrash bool
 	// place is the finding's on this revision, and gone says that its function is not there.

@@ -46,7 +46,7 @@ func (r *record) whyNotSound(attack attackRecord) (verdict, bool) {
 		return verdict{}, false
 	}
 	why := r.whyNotServed()
-	if r.loopbackBenign {
+	if r.localBenign {
 		why += "; if a fix allows only some hosts, give benign one of those in a change before it"
 	}
 	return inconclusive(finding.CodeBenignNotServed, "the attack missed, but the benign input failed too: %s", why)

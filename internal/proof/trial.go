@@ -38,7 +38,7 @@ func (e *Engine) newTrial(c Case, version *Version, revision *workspace.Revision
 		return t
 	}
 	r := version.Subject.Reproducer
-	t.hasBenign, t.loopbackBenign = r.Benign != nil, hasLoopbackBenign(r)
+	t.hasBenign, t.localBenign = r.Benign != nil, hasLocalBenign(r)
 	t.byExitCode, t.byCrash = r.Oracle.BrokenRunsFire(), r.Oracle.Mechanism() == oracle.ByCrash
 	t.byRequests, t.needsLogin, t.hasService = r.Requests != nil, r.Login, len(r.Services) > 0
 	t.place, t.gone = version.Subject.Sites[revision].Place, version.Subject.Sites[revision].Gone

@@ -43,13 +43,14 @@ func (t *trial) variants(calls []string) (all []variant) {
 		own = append(own, attack.Texts()...)
 	}
 	var attacks []payload.Attack
-	if class, known := classOf(subject.Classes, calls, r.Oracle); known {
-		attacks = slices.DeleteFunc(class.Variants(t.variantContext(), own, r.Oracle), func(a payload.Attack) bool {
-			needsRequests := a.Series() || a.Oracle.Type.Row().Requests || strings.Contains(a.Text, "\x00")
-			lacksBaseline := a.Oracle.Mechanism() == oracle.ByCPU && t.baseline.BenignCPU == 0
-			return needsRequests && !t.byRequests || len(a.Text) > maxVariantBytes || lacksBaseline
-		})
+	for _, class := range classesOf(subject.Classes, calls, r.Oracle) {
+		attacks = append(attacks, class.Variants(t.variantContext(), own, r.Oracle)...)
 	}
+	attacks = slices.DeleteFunc(attacks, func(a payload.Attack) bool {
+		needsRequests := a.Series() || a.Oracle.Type.Row().Requests || strings.Contains(a.Text, "\x00")
+		lacksBaseline := a.Oracle.Mechanism() == oracle.ByCPU && t.baseline.BenignCPU == 0
+		return needsRequests && !t.byRequests || len(a.Text) > maxVariantBytes || lacksBaseline
+	})
 	add := func(r *repro.Reproducer, attacks []payload.Attack, field string) {
 		for _, a := range attacks {
 			input := repro.NewInput(a.Text)
@@ -67,17 +68,17 @@ func (t *trial) variants(calls []string) (all []variant) {
 	return all
 }
 
-// classOf goes by the oracle where the finding names no class that has attacks.
-func classOf(classes, calls []string, spec oracle.Spec) (payload.Class, bool) {
+// classesOf goes by the oracle where the finding names no class that has attacks.
+func classesOf(classes, calls []string, spec oracle.Spec) []payload.Class {
 	if named := payload.For(finding.Finding{Classes: classes}); len(named) > 0 {
-		return payload.Pick(named, calls...), true
+		return payload.Pick(named, calls...)
 	}
 	for _, class := range payload.Classes() {
 		if slices.ContainsFunc(class.Attacks(payload.Context{}), func(a payload.Attack) bool { return a.Oracle.Type == spec.Type }) {
-			return class, true
+			return []payload.Class{class}
 		}
 	}
-	return payload.Class{}, false
+	return nil
 }
 
 func (t *trial) variantContext() payload.Context {
@@ -86,7 +87,8 @@ func (t *trial) variantContext() payload.Context {
 		context.Ordinary = string(benign.Input.Data)
 	}
 	context.Ordinary = cmp.Or(t.publicAddress, context.Ordinary)
-	if source, err := t.revision.ReadFile(t.place.File, maxHashedBytes); err == nil && t.place.HasFunction() {
+	source, err := t.revision.ReadFile(t.place.File, maxHashedBytes)
+	if context.Addresses = payload.AddressesIn(string(source)); err == nil && t.place.HasFunction() {
 		file := place.Parse(t.place.File, source)
 		context.Source, context.Patterns = file.Text(t.place.Statement), file.Patterns(cmp.Or(t.place.Statement, t.place.Lines))
 	}

@@ -18,7 +18,7 @@ func Expression(dialect string, draw func(int) int) (text, value string) {
 		cube := base * base * base
 		return fmt.Sprintf("%d**7", base), strconv.FormatInt(cube*cube*base, 10)
 	case "go":
-		return fmt.Sprintf("printf `%%o` %d", a*b), strconv.FormatInt(int64(a*b), 8)
+		return fmt.Sprintf("%#x", a*b), strconv.Itoa(a * b)
 	case "django":
 		return fmt.Sprintf("%d|add:%d", a*b-a*b/3, a*b/3), strconv.Itoa(a * b)
 	}

@@ -43,6 +43,7 @@ func (s *siege) attacksFor(l lead, form dress, benign string, patterns []string)
 	if known.Patterns = distinct(append(file.Patterns(at.Statement), patterns...)); form == (dress{base64: form.base64}) && !l.dress.inJSON {
 		known.Ordinary = repro.Escape(benign)
 	}
+	known.Addresses = payload.AddressesIn(strings.Join(file.Lines(), "\n"))
 	if l.strength == inSink || l.sink.Kind == "" {
 		known.Before, known.After = repro.Escape(l.sighting.before), repro.Escape(l.sighting.after)
 	}

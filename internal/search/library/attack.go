@@ -176,7 +176,7 @@ func (a *attacker) attacksFor(t *probed) (attacks []payload.Attack) {
 	h, _ := t.call.hole()
 	context.Lang, context.Ordinary = string(a.project.language), repro.Escape(h.text)
 	context.Source = file.Text(file.Statement(a.Finding.Line))
-	class := payload.Pick(a.classes, context.Sink)
+	class := payload.Pick(a.classes, context.Sink)[0]
 	switch class.Name {
 	case payload.Slow:
 		context.Patterns = a.patterns(t)

@@ -111,7 +111,7 @@ func (h *hunt) run(ctx context.Context) (found Found, err error) {
 	found.Search = h.missed(pool[0], len(pool), a.attacks)
 	if h.Anywhere && pool[0].visit.FunctionRan && pool[0].call.takesInput() {
 		found.Draft, err = a.unproved(ctx, pool[0])
-		found.Interpreted = pool[0].arrival != nil && payload.Pick(a.classes, pool[0].arrival.Sink).HasSink(pool[0].arrival.Sink) && !pool[0].failed()
+		found.Interpreted = pool[0].arrival != nil && payload.Pick(a.classes, pool[0].arrival.Sink)[0].HasSink(pool[0].arrival.Sink) && !pool[0].failed()
 	}
 	return found, err
 }

@@ -22,12 +22,14 @@ const LIBRARIES = [
   ["/knex/lib/raw.js", "sql", "prototype", "set"],
   ["node:sqlite", "sql", "DatabaseSync.prototype", "prepare exec"],
   ["/ejs/lib/ejs.js", "template", "", "compile"],
+  ["/ejs/lib/cjs/ejs.js", "template", "", "compile"],
   ["/pug/lib/index.js", "template", "", "compile"],
   ["/nunjucks/src/environment.js", "template", "Environment.prototype", "renderString"],
   ["/handlebars/lib/index.js", "template", "", "compile"],
   ["/dot/doT.js", "template", "", "template"],
   ["/node-serialize/lib/serialize.js", "deserialise", "", "unserialize"],
   ["/libxmljs/index.js", "xml", "", "parseXml parseXmlString"],
+  ["/libxmljs/dist/lib/parse.js", "xml", "", "parseXml parseXmlAsync"],
   ["/libxmljs2/index.js", "xml", "", "parseXml parseXmlString"],
 ];
 
