@@ -41,14 +41,14 @@ func newLinker(ctx context.Context, in link.Input, revs revisions, waived func(i
 	return link.New(in)
 }
 
-// link makes the plan. A match that may have passed to another finding is run first, to see which code it is about.
+// link makes the plan. A proof that may have passed to another finding is run first, to see which code it is about.
 func (p *prover) link(ctx context.Context, linker link.Linker) (link.Plan, error) {
 	plan := linker.Link()
 	var strays []link.Stray
 	for _, c := range plan.Cases {
 		for _, v := range c.Versions() {
 			stray := link.Stray{Path: v.Path, FindingID: v.Item.ID}
-			if !v.Unsure() || slices.Contains(strays, stray) {
+			if !v.Unsure() && !v.Inherited() || slices.Contains(strays, stray) {
 				continue
 			}
 			if misses, err := p.missesPlace(ctx, v); err != nil {
@@ -66,8 +66,13 @@ func (p *prover) link(ctx context.Context, linker link.Linker) (link.Plan, error
 
 // missesPlace reports whether a proof's attacks miss on the head, and no witness sees it in its function on any revision.
 // One that works or is broken stays with its finding, whose severity it then has.
+// One that was written for another statement must bring its attack to this one, and give an answer.
 func (p *prover) missesPlace(ctx context.Context, v *link.Version) (bool, error) {
 	onHead, err := p.proveOn(ctx, v, p.revs.head)
+	if err == nil && v.Inherited() {
+		answers := onHead.Outcome == finding.NotReproduced || onHead.Outcome == finding.Confirmed
+		return !answers || onHead.Reach == nil || !onHead.Reach.Arrived, nil
+	}
 	if err != nil || onHead.Reach == nil || !goesAround(onHead) {
 		return err == nil && onHead.Reach == nil && onHead.Outcome == finding.NotReproduced, err
 	}

@@ -63,6 +63,8 @@ type claim struct {
 	alwaysMatters bool
 	// unsure says that a match may have passed to this finding from one that was fixed beside it.
 	unsure bool
+	// heir says that the finding's statement took the place of the one that the proof was written for.
+	heir bool
 	// pasts are the commits on which the proof may have worked.
 	pasts []*workspace.Past
 	// err makes the proof invalid.

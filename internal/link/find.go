@@ -36,6 +36,9 @@ func (f finder) find() claim {
 		return result
 	}
 	suppressed := f.lookUp(f.suppressedIndex, f.suppressed)
+	if !result.linked && !suppressed.linked && result.err == nil && result.ID == "" {
+		return f.heir()
+	}
 	if !suppressed.linked || result.linked && suppressed.alwaysMatters {
 		return result
 	}
@@ -64,20 +67,56 @@ func (f finder) lookUp(index *ingest.Index, all []finding.Finding) claim {
 	return f.byStatement(all)
 }
 
-// byStatement follows a made id, which changes when its code moves to another file. A waived id stays the proof's.
+// byStatement follows a made id, which changes when its code moves to another file.
 func (f finder) byStatement(all []finding.Finding) claim {
-	id, own := cmp.Or(f.link.FindingID, cmp.Or(f.link.Finding, &finding.Finding{}).ID), f.own.head.Place
-	if !own.HasStatement() || own.File == f.anchor.file || f.locator.waived(id) {
+	own := f.own.head.Place
+	if !own.HasStatement() || own.File == f.anchor.file {
 		return claim{}
 	}
-	for _, reported := range all {
-		if reported.MadeID && reported.File == own.File && strings.HasPrefix(id, ingest.IDStart(reported.Rule)+"-") {
-			if at := f.placeOf(reported); at.head.Place == own {
-				return claim{Finding: reported, linked: true, at: at}
-			}
+	for _, c := range f.ofSameRule(all) {
+		if c.at.head.Place == own {
+			return c
 		}
 	}
 	return claim{}
+}
+
+// heir follows a made id to the statement that took the place of its own, such as a fix that the scanner still flags.
+func (f finder) heir() claim {
+	if own := f.own.head.Place; own.HasStatement() || !own.HasFunction() {
+		return claim{}
+	}
+	heirs := slices.DeleteFunc(f.ofSameRule(f.active), func(c claim) bool { return !f.own.holds(c.at) || f.wasBeside(c) })
+	if len(heirs) != 1 || f.locator.waived(heirs[0].ID) || f.locator.strays[Stray{f.path, heirs[0].ID}] {
+		return claim{}
+	}
+	c := heirs[0]
+	// The proof loses none of its weight by the link.
+	if c.heir, c.alwaysMatters = true, true; f.own.base.Place.HasStatement() {
+		c.at.base = f.own.base
+	}
+	return c
+}
+
+// ofSameRule lists the findings in the place's file whose made ids start as the proof's does. A waived id stays the proof's.
+func (f finder) ofSameRule(all []finding.Finding) (claims []claim) {
+	id := cmp.Or(f.link.FindingID, cmp.Or(f.link.Finding, &finding.Finding{}).ID)
+	if f.locator.waived(id) {
+		return nil
+	}
+	for _, reported := range all {
+		if reported.MadeID && reported.File == f.own.head.Place.File && strings.HasPrefix(id, ingest.IDStart(reported.Rule)+"-") {
+			claims = append(claims, claim{Finding: reported, linked: true, at: f.placeOf(reported)})
+		}
+	}
+	return claims
+}
+
+// wasBeside reports whether a finding's line was there before the proof was written.
+func (f finder) wasBeside(c claim) bool {
+	then, now := cmp.Or(f.written.before, f.written.at), f.locator.head.Sources.File(c.File)
+	return then != nil && then.File(f.anchor.file) != nil &&
+		copiesOf(then.File(f.anchor.file), now.Text(finding.Span{First: c.Line, Last: c.Line})) != nil
 }
 
 // byID leaves a finding alone whose made id has passed to it from the code that the proof is about.

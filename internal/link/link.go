@@ -104,16 +104,20 @@ func (l Linker) Link() Plan {
 	return b.Plan
 }
 
-// Stray names a proof, and a finding that its match fits though it is about other code.
+// Stray names a proof, and a finding that it seems to fit though it is about other code.
 type Stray struct{ Path, FindingID string }
 
-// Without makes the plan again, with some matches that Version.Unsure picks left unlinked.
+// Without makes the plan again, with some proofs that Version.Unsure or Version.Inherited picks left unlinked.
 func (l Linker) Without(strays []Stray) Plan {
 	for _, stray := range strays {
 		l.strays[stray] = true
 	}
 	plan := l.Link()
 	for _, stray := range strays {
+		hasMatch := func(p Proof) bool { return p.Path == stray.Path && p.Link.Match != nil }
+		if !slices.ContainsFunc(slices.Concat(l.Head.Proofs, l.Base.Proofs, l.Later.Proofs, l.Blocks.Proofs), hasMatch) {
+			continue
+		}
 		message := "the match of " + stray.Path + " fits it, and nothing shows that the reproducer runs its function, " +
 			"so they are not linked: give the match the line that it is about"
 		plan.Warnings = append(plan.Warnings, evidence.Warning{FindingID: stray.FindingID, Message: message})

@@ -66,6 +66,9 @@ func (v *Version) Linked() bool { return v.claim.err == nil }
 // Unsure reports whether its match may have passed to this finding from one that was fixed beside it.
 func (v *Version) Unsure() bool { return v.claim.unsure }
 
+// Inherited reports whether its finding's statement took the place of the one that it was written for.
+func (v *Version) Inherited() bool { return v.claim.heir }
+
 // Pasts are the commit that wrote the proof and the one before, as far as they are known and are not the change's.
 func (v *Version) Pasts() []*workspace.Past { return v.claim.pasts }
 
