@@ -14,7 +14,7 @@ inputs:
   repo:
     description: The directory under test, if it is not the workspace.
   search:
-    description: Look for a proof of each finding that has none, even if the policy does not ask for that.
+    description: Look for a proof of each finding, even if the policy does not ask for that.
     default: "false"
   report-only:
     description: Report what would fail, and pass.

@@ -43,7 +43,7 @@ Exit codes: 0 pass, 1 policy violated, 2 could not run, 3 undecided.`,
 	flags.SortFlags = false
 	flags.StringArrayVar(&options.Findings, "findings", nil, "findings files that match `GLOB`: SARIF, Proofgate's own, hermaguard or agentic-security (repeatable)")
 	flags.StringArrayVar(&options.Proofs, "proofs", nil, "also run the reproducers in `DIR` (repeatable)")
-	flags.BoolVar(&options.Search, "search", false, "look for a proof of each finding that has none, and for bugs that no scanner flagged")
+	flags.BoolVar(&options.Search, "search", false, "look for a proof of each finding, and for bugs that no scanner flagged")
 	flags.BoolVar(&options.ReportOnly, "report-only", false, "write the same report, but exit 0 in place of 1 or 3")
 	flags.StringVar(&options.Patch, "patch", "", "compare the working tree, as the base, with a copy that has `FILE` applied")
 	flags.StringArrayVar(&options.Only, "only", nil, "check only the finding or proof `ID` (repeatable)")

@@ -25,7 +25,7 @@ const foundDir, foundComment = "found", "Found by Proofgate's search."
 // fileNames are those that are taken.
 type fileNames map[string]bool
 
-// take makes a file's name from a finding's id.
+// take makes a file's name, less its ending, from a finding's id.
 func (taken fileNames) take(id string) string {
 	const maxLength = 80
 	stem := strings.Join(strings.FieldsFunc(strings.ToLower(id), func(r rune) bool {
@@ -39,14 +39,14 @@ func (taken fileNames) take(id string) string {
 		name = fmt.Sprint(stem, "-", n)
 	}
 	taken[name] = true
-	return name + ".yml"
+	return name
 }
 
 // foundProof gives a hit its file's name, and the command that keeps it.
 func foundProof(o Options, result *search.Result, names fileNames) link.Proof {
 	id := result.Target.Finding.ID
 	result.Draft.Comments = append([]string{foundComment}, result.Draft.Comments...)
-	result.Search.Reproducer = path.Join(foundDir, names.take(id))
+	result.Search.Reproducer = path.Join(foundDir, names.take(id)+".yml")
 	words := []string{"proofgate", "keep"}
 	// The Action's directories are the runner's, and its reader has the report as a download.
 	if o.Repo != "." && o.Additions == nil {
@@ -145,23 +145,36 @@ func Keep(repo, out string, ids []string) (written []string, err error) {
 	}
 	names := fileNames{}
 	for _, id := range ids {
-		name, data := names.take(id), foundFile(filepath.Dir(report.Locate(out)), hits[id])
+		ending, data := ".yml", foundFile(filepath.Dir(report.Locate(out)), hits[id])
 		if data == nil {
 			// A merged report has no folder beside it, and holds each reproducer as JSON.
-			name, data = strings.TrimSuffix(name, ".yml")+".json", saved.Reproducers[hits[id].Proof.ReproducerDigest]
+			ending, data = ".json", saved.Reproducers[hits[id].Proof.ReproducerDigest]
 		}
-		if err := repro.Parse(name, data, nil).Err; err != nil {
+		if err := repro.Parse("hit"+ending, data, nil).Err; err != nil {
 			return written, fmt.Errorf("the report does not hold the reproducer of %q: %w\nrun the search again", id, err)
 		}
-		name = path.Join(finding.ProofsDir, name)
-		if err := createIn(repo, name, data); errors.Is(err, fs.ErrExist) {
-			return written, fmt.Errorf("%s is there already\nremove it, if the hit is to take its place", name)
-		} else if err != nil {
+		name, err := addProof(repo, func() string { return names.take(id) + ending }, data)
+		if err != nil {
 			return written, err
 		}
 		written = append(written, name)
 	}
 	return written, nil
+}
+
+// addProof takes the first free name, since a finding's older proof may be for another way in.
+func addProof(repo string, nextName func() string, data []byte) (string, error) {
+	for {
+		name := path.Join(finding.ProofsDir, nextName())
+		if err := createIn(repo, name, data); !errors.Is(err, fs.ErrExist) {
+			return name, err
+		}
+		if there, err := os.ReadFile(filepath.Join(repo, name)); err != nil {
+			return name, fmt.Errorf("cannot add a proof: %w\nmove what is in the way", err)
+		} else if bytes.Equal(there, data) {
+			return name, fmt.Errorf("%s is there already\ncommit it with the fix", name)
+		}
+	}
 }
 
 // foundFile is nil if the hit's file is not beside the report, whose paths are not trusted.

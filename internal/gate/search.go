@@ -72,11 +72,12 @@ func (p *prover) searchOn(on *revision) search.Request {
 }
 
 // needsNoSearch leaves a finding that only its reproducer makes to the search for what no scanner flagged.
+// Having a proof excuses none: it tries one way in, and the code may have gained another.
 func needsNoSearch(it *link.Item) bool {
-	return it.HasStandingProof() || !it.Reported || it.InBlock && len(it.Cases) > 0
+	return !it.Reported || it.InBlock && len(it.Cases) > 0
 }
 
-// unflaggedScope leaves out the places of the findings that are proved, or searched by another shard.
+// unflaggedScope leaves out the places of the findings that another shard searches.
 func (p *prover) unflaggedScope(whole link.Plan, searchedHere []*link.Item) *search.Scope {
 	scope := &search.Scope{Everywhere: p.revs.base == nil}
 	head := p.revs.head.sources
@@ -85,8 +86,8 @@ func (p *prover) unflaggedScope(whole link.Plan, searchedHere []*link.Item) *sea
 	}
 	for _, it := range whole.Items {
 		target := search.Target{Finding: it.AsReported(), Place: head.At(it.File, it.Line)}
-		accounted := it.HasStandingProof() || !needsNoSearch(it) && !slices.Contains(searchedHere, it)
-		if accounted && target.Place.HasStatement() && search.WhyNot(target, head) == "" {
+		elsewhere := !needsNoSearch(it) && !slices.Contains(searchedHere, it)
+		if elsewhere && target.Place.HasStatement() && search.WhyNot(target, head) == "" {
 			scope.Covered = append(scope.Covered, target.Place)
 		}
 	}

@@ -43,22 +43,23 @@ func holdsUp(p *evidence.Proof) bool {
 	return !elsewhere && !missed && p.Outcome != finding.NotReproduced && p.Outcome != finding.SelfFulfilling
 }
 
-// addsNothing holds where the change's own reproducer confirms that bug with the same force, or where a hit that
-// only warns would stand in front of a reproducer that may block. One that takes a waived id has no force.
+// addsNothing holds where a reproducer confirms that bug already, or where a hit that only warns would stand in front
+// of a reproducer that may block. One that the change wrote must have the hit's force, which a waived id has not.
 func (s searched) addsNothing(found *link.Version, filed filedResults, rules policy.Policy, today time.Time) bool {
 	isFound := func(result *proof.Result) bool { return result.Proof.Origin == evidence.OriginSearch }
 	hit, search := filed[found.Item][slices.IndexFunc(filed[found.Item], isFound)], s.results[found.Item].Search
 	for it, results := range filed {
 		written := slices.DeleteFunc(slices.Clone(results), isFound)
-		if len(written) == 0 || it != found.Item && (!search.Unflagged || rules.Waives(it.ID, today)) {
+		standing := it.HasStandingProof()
+		if len(written) == 0 || it != found.Item && (!search.Unflagged || !standing && rules.Waives(it.ID, today)) {
 			continue
 		}
 		a := assessItem(it, written, rules)
 		if it == found.Item && !slices.Contains(rules.Search.BlockOn, search.Entry) && a.Proof.Outcome != finding.NotReproduced {
 			return true
 		}
-		samePlace := a.Proof.Place != nil && *a.Proof.Place == found.OnHead().Place
-		if samePlace && a.Verdict == finding.Verified && a.Change == hit.Change && rules.Matters(&a) {
+		samePlace := a.Proof.Place != nil && *a.Proof.Place == found.OnHead().Place || standing && it == found.Item
+		if samePlace && a.Verdict == finding.Verified && a.Change == hit.Change && (standing || rules.Matters(&a)) {
 			return true
 		}
 	}

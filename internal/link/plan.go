@@ -50,7 +50,6 @@ type Case struct {
 }
 
 // HasStandingProof reports whether a finding has a proof that the change did not write, and keeps.
-// Only such a one takes the place of a search, or a change could switch that off with a proof that does not work.
 func (it *Item) HasStandingProof() bool {
 	return slices.ContainsFunc(it.Cases, func(c *Case) bool {
 		return c.Head != nil && (c.Head.Item == it && !c.proposed || c.Base != nil && c.Base.Item == it)

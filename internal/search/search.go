@@ -1,4 +1,4 @@
-// Package search looks for a proof of each finding that has none. It finds the application's ways in, follows
+// Package search looks for a proof of each finding. It finds the application's ways in, follows
 // a harmless marker to the finding's place, tries the class's attacks there, and writes a hit down as a reproducer.
 //
 // A search only proposes. A hit is proved like any other reproducer, and a miss says nothing about safety.
