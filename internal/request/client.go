@@ -66,15 +66,20 @@ func (e *UnsavedError) Error() string { return e.Message }
 // Do sends a request. The reply is nil only if the application gave none: it may come with an error.
 func (c *Client) Do(ctx context.Context, r Request, fill Fill) (*Reply, error) {
 	reply, err := c.send(ctx, r, fill)
-	if err == nil && c.login != nil && c.login.Refuses(r, reply) && !c.closed[r.String()] {
+	// A request's own cookie or header may stand in for the session's, which says nothing of the same one without it.
+	kind := fmt.Sprint(r, sortedKeys(r.Cookies), sortedKeys(r.Headers))
+	if err == nil && c.login != nil && c.login.Refuses(r, reply) && !c.closed[kind] {
 		if err := c.Login(ctx, *c.login); err != nil {
 			return reply, err
 		}
 		if c.Fetched != nil {
 			c.Fetched()
 		}
+		session := c.Cookies()
 		reply, err = c.send(ctx, r, fill)
-		c.closed[r.String()] = err == nil && c.login.Refuses(r, reply)
+		if c.closed[kind] = err == nil && c.login.Refuses(r, reply); c.closed[kind] {
+			c.visit.cookies = session // The refusal may have come with a stranger's.
+		}
 	}
 	if err != nil {
 		return reply, fmt.Errorf("%s: %w", r, err)

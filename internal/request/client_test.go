@@ -151,6 +151,32 @@ func TestLoginIsRepeatedAndFormsAreFetched(t *testing.T) {
 	}
 }
 
+func TestASpoiltSessionCookieClosesNoRoute(t *testing.T) {
+	logins := 0
+	client := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path == "/login" {
+			logins++
+			http.SetCookie(w, &http.Cookie{Name: "sid", Value: fmt.Sprint(logins)})
+		} else if sid, err := r.Cookie("sid"); err != nil || sid.Value != fmt.Sprint(logins) {
+			http.SetCookie(w, &http.Cookie{Name: "sid", Value: "stranger"})
+			w.WriteHeader(http.StatusUnauthorized)
+		}
+	})
+	if err := client.Login(t.Context(), Login{Requests: must(t, "[{method: POST, path: /login}]"), Fill: input("")}); err != nil {
+		t.Fatal(err)
+	}
+	expect := func(text string, status, wantLogins int) {
+		t.Helper()
+		if reply, err := client.Do(t.Context(), must(t, text)[0], input("")); err != nil || reply.Status != status || client.Logins != wantLogins {
+			t.Fatalf("%s: got %v, %v after %d logins", text, reply, err, client.Logins)
+		}
+	}
+	expect("[{path: /page, cookies: {sid: marker}}]", http.StatusUnauthorized, 2)
+	expect("[{path: /page}]", http.StatusOK, 2)
+	expect("[{path: /page, cookies: {sid: another}}]", http.StatusUnauthorized, 2)
+	expect("[{path: /page}]", http.StatusOK, 3)
+}
+
 func TestFailedLoginNamesTheRequestAndTheReply(t *testing.T) {
 	for text, want := range map[string]string{
 		"{path: /in, form: {word: wrong}}":                   `POST /in was answered with the same form again: 200 OK, "Wrong word"`,
