@@ -1,6 +1,7 @@
 package oracle
 
 import (
+	"math"
 	"slices"
 	"strings"
 	"unicode"
@@ -26,7 +27,8 @@ func evaluation(_ Spec, o Observation) Judgement {
 	return missUnlessUnarmed(o, "nothing showed that the expression was evaluated", "nothing uses {{EXPRESSION}} or {{CONDITION}}")
 }
 
-// MayFollow looks for a word that every true reply has one number of times, and every false reply another.
+// MayFollow looks for a word that every true reply has one number of times, and every false reply another,
+// or that only those of one kind have: a list grows where each round adds a row.
 // Echoes, tokens and times differ from reply to reply, and so never do.
 func MayFollow(series []Reply) bool {
 	firstTrue := slices.IndexFunc(series, func(r Reply) bool { return r.Truth })
@@ -38,10 +40,10 @@ func MayFollow(series []Reply) bool {
 	for i, reply := range series {
 		counts[i] = countWords(reply.Text)
 	}
-	tells := func(word string) bool {
-		want := map[bool]int{true: counts[firstTrue][word], false: counts[firstFalse][word]}
+	tells := func(word string, most int) bool {
+		want := map[bool]int{true: min(counts[firstTrue][word], most), false: min(counts[firstFalse][word], most)}
 		for i, reply := range series {
-			if want[true] == want[false] || counts[i][word] != want[reply.Truth] {
+			if want[true] == want[false] || min(counts[i][word], most) != want[reply.Truth] {
 				return false
 			}
 		}
@@ -49,7 +51,7 @@ func MayFollow(series []Reply) bool {
 	}
 	for _, words := range []map[string]int{counts[firstTrue], counts[firstFalse]} {
 		for word := range words {
-			if tells(word) {
+			if tells(word, math.MaxInt) || tells(word, 1) {
 				return true
 			}
 		}

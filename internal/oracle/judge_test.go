@@ -2,6 +2,7 @@ package oracle
 
 import (
 	"fmt"
+	"strings"
 	"syscall"
 	"testing"
 	"time"
@@ -16,6 +17,12 @@ func TestJudge(t *testing.T) {
 	of := func(kind Type) Spec { return Spec{Type: kind} }
 	asserting := func(assert, miss *Assertion) Spec {
 		return Spec{ArbitraryAssertion, Params{Assert: assert, Miss: miss}}
+	}
+	growing := func(o Observation) Observation {
+		for i := range o.Series {
+			o.Series[i].Text = strings.Repeat(o.Series[i].Text+" ", i+1)
+		}
+		return o
 	}
 	series := func(ifTrue, ifFalse string) Observation {
 		o := Observation{Armed: true}
@@ -85,6 +92,8 @@ func TestJudge(t *testing.T) {
 		"value shown":                {of(ExpressionEvaluation), Observation{Value: Sighting{Stdout: true}}, seen},
 		"rows follow":                {of(ExpressionEvaluation), series("<tr>a</tr><tr>b</tr>", "<tr>a</tr>"), seen},
 		"rows repeat":                {of(ExpressionEvaluation), series("a a", "a"), seen},
+		"rows grow in true replies":  {of(ExpressionEvaluation), growing(series("row ", "")), seen},
+		"rows grow in all":           {of(ExpressionEvaluation), growing(series("row ", "row ")), none},
 		"only the echo differs":      {of(ExpressionEvaluation), series("nothing for", "nothing for"), none},
 		"too short a series":         {of(ExpressionEvaluation), Observation{Armed: true, Series: []Reply{{true, "a"}, {false, "b"}}}, none},
 		"polluted":                   {of(PrototypePollution), Observation{Polluted: true}, seen},

@@ -184,8 +184,10 @@ func (a *atlas) addForm(page string, form request.Form) {
 	}
 	for _, control := range form.Controls {
 		f, values := field{in, control.Name}, []any{}
+		// What a page shows in a text field later is what was stored there, and no further choice.
+		isStored := slices.Contains([]string{"", "text", "textarea"}, control.Type) && len(w.choices[f]) > 0
 		for _, value := range control.Values {
-			if !holdsMarker(value) {
+			if !isStored && !holdsMarker(value) && strings.TrimSpace(value) != "" {
 				values = append(values, value)
 			}
 		}

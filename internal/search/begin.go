@@ -36,6 +36,10 @@ func (s *study) begin(ctx context.Context) (best state) {
 			return best
 		}
 		if !best.features["read form"] {
+			// A refusal at the door does not show that the handler takes no form.
+			if turnedAway(best.reply) || best.status == http.StatusNotFound {
+				w.accept(asForm)
+			}
 			w.accept(asJSON)
 		}
 	}

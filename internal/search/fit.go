@@ -16,6 +16,10 @@ import (
 // shapes lists the ways to send an attack. One that is a JSON value may also be the field's, or the whole body.
 func shapes(l lead, form dress, attack payload.Attack) []hit {
 	l.dress = form
+	// A browser can be sent to post a form, and never JSON. Many handlers take either.
+	if by := attack.Oracle.Mechanism(); (by == oracle.ByRedirect || by == oracle.ByBrowser) && l.carrier.body == asJSON && l.after == nil {
+		l.carrier.body = asForm
+	}
 	asText := hit{lead: l, attack: attack}
 	asText.attack.Text, asText.attack.Structured = form.wrap(attack.Text), false
 	if !attack.Structured || l.carrier.body != asJSON || l.field.in != inBody {

@@ -23,16 +23,19 @@ func (s *survey) register(ctx context.Context) {
 	// A reproducer will not find the survey's accounts, and the first account is often the only one that may register.
 	s.restore(ctx)
 	var best *request.Login
+	var bestCalls []call
 	for _, calls := range candidates {
 		account, opens := s.tryLogin(ctx, calls)
 		if opens || best == nil {
-			best = account
+			best, bestCalls = account, calls
 		}
 		if opens || best != nil && s.closed == nil {
 			break
 		}
 	}
-	s.account, s.loggedIn = best, nil
+	if s.account, s.loggedIn = best, nil; best != nil {
+		s.markSignIn(ctx, bestCalls)
+	}
 }
 
 // logins lists the series of calls that may make a user, the likeliest first.
@@ -88,7 +91,7 @@ func asAccount(c call, name, email string) call {
 			c = c.with(f, app.Password)
 		case mentions(word, "mail"):
 			c = c.with(f, email)
-		case mentions(word, "user", "login", "name", "ident"):
+		case namesAccount(word):
 			c = c.with(f, name)
 		}
 	}

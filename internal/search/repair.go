@@ -99,7 +99,8 @@ func (s *study) findUnique(ctx context.Context, first state) {
 	names := map[field]string{}
 	for f, value := range first.values {
 		text, isText := value.(string)
-		if isText && f.in == inBody && mentions(f.word(), "name", "title", "slug", "mail", "login", "label", "code", "key") {
+		if isText && f.in == inBody && !s.renames(s.way, f) &&
+			mentions(f.word(), "name", "title", "slug", "mail", "login", "label", "code", "key") {
 			names[f] = text
 		}
 	}

@@ -17,11 +17,20 @@ func (s *study) keepForStored() {
 	accepted := slices.DeleteFunc(slices.Clone(s.queue), func(st state) bool { return st.status == 0 || st.status >= 400 || turnedAway(st.reply) })
 	if len(accepted) > 0 && !isRisky(s.way) && (s.way.hasBody() || s.wrote || accepted[0].reply.First().Header["Set-Cookie"] != nil) {
 		for _, st := range slices.CompactFunc(slices.Clone(accepted), func(a, b state) bool { return a.body == b.body }) {
+			for _, f := range st.sent() {
+				if s.renames(s.way, f) {
+					st.call = st.with(f, s.ownValues(s.way, f)[0])
+				}
+			}
 			st.reply = nil
 			s.writers = append(s.writers, st)
 		}
 	}
 	states := slices.Concat(accepted, s.queue)
+	// One with a spoilt session runs the login's code too, and so would seem to get furthest.
+	if len(accepted) > 0 {
+		states = slices.DeleteFunc(states, func(st state) bool { return turnedAway(st.reply) })
+	}
 	if len(states) == 0 || isRisky(s.way) || !s.deep() && (s.way.hasBody() || !s.mayHideBug() || !states[0].hasSink()) {
 		return
 	}
@@ -62,7 +71,8 @@ func (s *survey) followStored(ctx context.Context) {
 		for _, writer := range round {
 			marked := writer.call
 			for _, f := range writer.sent() {
-				if _, isText := writer.values[f].(string); isText && f.in != inPath && len(writer.way.choices[f]) < 2 && !slices.Contains(writer.way.picky, f) {
+				_, isText := writer.values[f].(string)
+				if isText && f.in != inPath && len(writer.way.choices[f]) < 2 && !slices.Contains(writer.way.picky, f) && !s.renames(writer.way, f) {
 					marked = marked.with(f, s.newMarker(lead{who: writer.who, carrier: writer.call, field: f}).word())
 				}
 			}

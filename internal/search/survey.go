@@ -162,8 +162,9 @@ func (s *survey) tour(ctx context.Context, who visitor) {
 				next.way.wait, s.visited[next.way] = lateWait, nil
 				s.newStudy(who, next.way).run(ctx)
 			}
-			// It may have ended the session, which no public page would show.
-			if isRisky(next.way) && next.way.method != "DELETE" {
+			// It may have ended the session or renamed the account, which no public page would show.
+			renames := func(f field) bool { return s.renames(next.way, f) }
+			if isRisky(next.way) && next.way.method != "DELETE" || who == user && slices.ContainsFunc(next.way.fields, renames) {
 				s.loggedIn = nil
 			}
 			if next.destroyed {
@@ -228,7 +229,7 @@ func (s *survey) choices(w *way, f field) (values []any) {
 	if given, has := s.app.Values[f.word()]; has {
 		values = append(values, given)
 	}
-	values = append(values, w.choices[f]...)
+	values = slices.Concat(values, s.ownValues(w, f), w.choices[f])
 	// A name that is taken would make a new row fail, so what replies have shown comes first only for a look-up.
 	if f.in == inPath || f.in == inQuery || strings.HasSuffix(poolKey(f.word()), "id") {
 		return append(append(values, s.pool.values(f)...), guess(f))
