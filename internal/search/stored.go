@@ -57,6 +57,8 @@ func (s *survey) followStored(ctx context.Context) {
 	if readers = readers[:min(len(readers), maxReaders)]; len(readers) == 0 {
 		return
 	}
+	// One with a body may overwrite what was stored.
+	slices.SortStableFunc(readers, func(a, b state) int { return oneIf(a.way.hasBody()) - oneIf(b.way.hasBody()) })
 	for round := range slices.Chunk(s.writers, len(s.writers)/maxRounds+1) {
 		// One visitor does it all, since a session may be the store.
 		var client *request.Client

@@ -34,8 +34,8 @@ type survey struct {
 	nowhere map[bool]absence
 	// crawled has the trail of a bare GET of each path.
 	crawled map[string]string
-	// stocked is the start of the application that has the writers' rows.
-	stocked *bench
+	// stocked is the start of the application that has the writers' rows, and depleted one that may have lost some.
+	stocked, depleted *bench
 	// cut says why the survey did not get to its end, if it did not.
 	cut error
 	// closed are calls that turned a stranger away, those that only read first.
@@ -63,6 +63,10 @@ func (s *survey) run(ctx context.Context) {
 			h.effort, h.closed = 0, ""
 		}
 		s.tour(ctx, user)
+	}
+	// The readers look up the first rows, and a deleted row's id may never come again.
+	if s.depleted == s.bench && s.readers != nil {
+		s.restore(ctx)
 	}
 	s.restock(ctx)
 	s.followStored(ctx)
@@ -166,6 +170,9 @@ func (s *survey) tour(ctx context.Context, who visitor) {
 			renames := func(f field) bool { return s.renames(next.way, f) }
 			if isRisky(next.way) && next.way.method != "DELETE" || who == user && slices.ContainsFunc(next.way.fields, renames) {
 				s.loggedIn = nil
+			}
+			if next.wrote && isRisky(next.way) {
+				s.depleted = s.bench
 			}
 			if next.destroyed {
 				s.restore(ctx)
