@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"maps"
-	"net/http"
 	"slices"
 	"strings"
 
@@ -100,8 +99,7 @@ func show(ctx context.Context, scene Scene, reply *request.Reply, mark string) (
 func (v *Visit) pages(mark string) []*request.Reply {
 	return slices.DeleteFunc(slices.Clone(v.Replies), func(reply *request.Reply) bool {
 		sent := reply.Sent
-		isForm := sent.Method == http.MethodPost && sent.JSON == nil && sent.Body == ""
 		hidden := slices.AppendSeq(slices.Collect(maps.Values(sent.Headers)), maps.Values(sent.Cookies))
-		return sent.Method != http.MethodGet && !isForm || strings.Contains(strings.Join(hidden, " "), mark)
+		return !sent.Navigates() || strings.Contains(strings.Join(hidden, " "), mark)
 	})
 }

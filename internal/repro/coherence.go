@@ -5,6 +5,7 @@ import (
 
 	"proofgate/internal/decode"
 	"proofgate/internal/oracle"
+	"proofgate/internal/request"
 )
 
 // checkCoherent finds keys that are each well formed, and cannot work together.
@@ -58,9 +59,20 @@ func (r *reader) checkOracleCanFire() {
 		at.Fail(string(row.Type)+" needs benign", "add a benign input, whose CPU time the attack's is compared with")
 	case row.Requests && out.Requests == nil:
 		at.Fail(string(row.Type)+" looks at the replies to requests", "give requests in place of run")
+	case row.Requests && !showsInput(out):
+		at.Fail(string(row.Type)+" looks at what a browser could be shown, and no link or form leads there from the attack",
+			"send it in a GET or a form, or add the GET that shows it")
 	case out.Requests == nil && slices.ContainsFunc(out.Attacks, func(in Input) bool { return UsesIn(out.Oracle, in.Texts()).Has("CONDITION") }):
 		r.root.Get("attacks").Fail("{{CONDITION}} is judged by a series of requests", "give requests in place of run, or use {{EXPRESSION}}")
 	case row.Database && len(out.Watch) == 0 && out.Oracle.Params.Probe == nil && !hasCanary:
 		at.Fail(string(row.Type)+" has no database to look at", "add watch: {"+out.Oracle.Canary()+": PATH} for a file, or params.probe for a server")
 	}
+}
+
+// showsInput reports whether a browser could make the request that has the attack, or a later one.
+func showsInput(r *Reproducer) bool {
+	first := slices.IndexFunc(r.Requests, func(sent request.Request) bool {
+		return UsesIn(r.Oracle, request.Texts(sent)).Has("INPUT", "NONCE")
+	})
+	return slices.ContainsFunc(r.Requests[max(first, 0):], request.Request.Navigates)
 }

@@ -64,6 +64,11 @@ type Fill func(text string, encode func(value string) string) string
 // String names the request in a message.
 func (r Request) String() string { return r.Method + " " + r.Path }
 
+// Navigates reports whether a link or a form could make the request, so that a browser would show its reply.
+func (r Request) Navigates() bool {
+	return r.Method == "GET" || r.Method == "POST" && r.JSON == nil && r.Body == ""
+}
+
 // Texts lists every text of some requests in which a placeholder may stand, without the {{SAVED:name}} ones.
 func Texts(requests ...Request) []string {
 	var texts []string
