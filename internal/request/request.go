@@ -7,6 +7,7 @@ package request
 import (
 	"encoding/json"
 	"maps"
+	"net/http"
 	"slices"
 	"strings"
 )
@@ -66,7 +67,7 @@ func (r Request) String() string { return r.Method + " " + r.Path }
 
 // Navigates reports whether a link or a form could make the request, so that a browser would show its reply.
 func (r Request) Navigates() bool {
-	return r.Method == "GET" || r.Method == "POST" && r.JSON == nil && r.Body == ""
+	return r.Method == http.MethodGet || r.Method == http.MethodPost && r.JSON == nil && r.Body == ""
 }
 
 // Texts lists every text of some requests in which a placeholder may stand, without the {{SAVED:name}} ones.
