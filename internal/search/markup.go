@@ -43,6 +43,9 @@ func (s *siege) ranOwnMarkup(ctx context.Context, h hit, trace attempt.Trace) bo
 	if !at.HasStatement() || rendersPage(trace, s.hunt.index) {
 		return true
 	}
+	if probe.Dormant(h.attack.Text) == h.attack.Text {
+		return false // It would work whichever statement wrote it.
+	}
 	if s.waking == nil {
 		s.waking = &lab{app: s.app, deadline: s.deadline, tried: s.tried, account: s.account}
 		s.waking.pins = probe.Waking(s.app.Revision.FS(), s.code.sources.File(at.File), at.Statement)
